@@ -1,0 +1,76 @@
+"""Why a model made a call."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+_LINE_WIDTH = 60
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One thing that counted towards a class.
+
+    Attributes
+    ----------
+    pattern : str
+        A pattern in PROSITE syntax or, for a table, a condition on a column.
+    label : object
+        The class that it counted for.
+    weight : float
+        What it added to that class's score.
+    positions : tuple of int
+        The residues that it matched, 1-based. Empty for a table.
+    """
+
+    pattern: str
+    label: Any
+    weight: float
+    positions: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A record's best class and the evidence for it. Printing it marks the sequence.
+
+    Attributes
+    ----------
+    label : object
+        The best class, however unsure; ``None`` if the record could not be scored.
+    confidence : float
+    evidence : list of Evidence
+        Strongest first or, for a tree, from root to leaf.
+    sequence : str
+        The residues that the positions refer to. Empty for a table.
+    note : str
+        Anything else needed to read the evidence, or why there is none.
+    """
+
+    label: Any
+    confidence: float
+    evidence: list[Evidence] = field(default_factory=list)
+    sequence: str = ""
+    note: str = ""
+
+    @property
+    def marked(self) -> set[int]:
+        """The 1-based positions of the residues that counted for the best class."""
+        supporting = (e for e in self.evidence if e.label == self.label and e.weight > 0)
+        return {position for evidence in supporting for position in evidence.positions}
+
+    def __str__(self) -> str:
+        label = "no class" if self.label is None else self.label
+        lines = [f"{label} (confidence {self.confidence:.4f})", self.note]
+        for evidence in self.evidence:
+            where = evidence.positions
+            span = f"  at {where[0]}-{where[-1]}" if where else ""
+            rival = "" if evidence.label == self.label else f"  for {evidence.label}"
+            lines.append(f"{evidence.weight:9.3f}  {evidence.pattern}{span}{rival}")
+        marked = self.marked
+        for start in range(0, len(self.sequence), _LINE_WIDTH):
+            residues = self.sequence[start : start + _LINE_WIDTH]
+            marks = "".join(" ^"[start + i + 1 in marked] for i in range(len(residues)))
+            if "^" in marks:
+                lines += [f"{start + 1:9}  {residues}", f"{'':9}  {marks}".rstrip()]
+        return "\n".join(filter(None, lines))

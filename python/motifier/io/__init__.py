@@ -1,0 +1,1 @@
+"""Reading sequences, tables and labels as people save them."""

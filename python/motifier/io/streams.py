@@ -1,0 +1,59 @@
+"""Bytes in and out: compressed files, standard input, and writing that is all or nothing."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from xopen import xopen
+
+Source = str | os.PathLike[str]
+"""A file's path, or ``-`` for standard input."""
+
+BLOCK_SIZE = 1 << 20
+
+
+def source_name(source: Source) -> str:
+    """What messages call a source."""
+    return "standard input" if source == "-" else os.fspath(source)
+
+
+def read_blocks(source: Source) -> Iterator[bytes]:
+    """A source's bytes, decompressed, in blocks of ``BLOCK_SIZE``."""
+    file: BinaryIO
+    with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
+        try:
+            with xopen(file, "rb", threads=0) as stream:
+                while block := stream.read(BLOCK_SIZE):
+                    yield block
+        except Exception as error:  # Each compression library has its own exception type.
+            raise ValueError(f"{source_name(source)} is truncated or damaged: {error}") from None
+
+
+@contextmanager
+def replacing(path: Source) -> Iterator[Path]:
+    """Give a draft path to write to, which takes the place of ``path`` if the block succeeds."""
+    target = Path(path)
+    if target.exists() and not target.is_file():  # A device or a pipe cannot be replaced.
+        yield target
+        return
+    target = target.resolve()
+    draft = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    try:
+        draft.touch()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    try:
+        mode = (target if target.exists() else draft).stat().st_mode
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.chmod(mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,59 @@
+"""The names under which models are trained and saved. Nothing is imported until it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+Input = Literal["sequences", "table"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a model name stands for: an estimator, and the parameters that the name fixes."""
+
+    path: str
+    takes: Input
+    preset: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def estimator(self) -> type[Any]:
+        estimator: type[Any] = resolve_name(f"motifier.{self.path}")
+        return estimator
+
+
+MODELS = {
+    "auto": Entry("sequence.auto:AutoClassifier", "sequences"),
+    "motif": Entry("sequence.motif:MotifClassifier", "sequences"),
+    "density": Entry("sequence.density:DensityClassifier", "sequences"),
+    "bsc": Entry("sequence.bsc:BSCClassifier", "sequences"),
+    "id3": Entry("table.tree:TreeClassifier", "table", {"preset": "id3"}),
+    "c45": Entry("table.tree:TreeClassifier", "table", {"preset": "c45"}),
+    "cart": Entry("table.tree:TreeClassifier", "table", {"preset": "cart"}),
+    "bagging": Entry("table.ensemble:BaggedTreesClassifier", "table"),
+    "random-forest": Entry("table.ensemble:RandomForestClassifier", "table"),
+    "rotation-forest": Entry("table.ensemble:RotationForestClassifier", "table"),
+    "naive-bayes": Entry("table.bayes:NaiveBayes", "table"),
+    "gmnb": Entry("table.bayes:HierarchicalNB", "table", {"usefulness": False}),
+    "gmnb-useful": Entry("table.bayes:HierarchicalNB", "table", {"usefulness": True}),
+    "top-down-nb": Entry("table.bayes:TopDownNB", "table"),
+}
+
+DEFAULT_MODEL: dict[Input, str] = {"sequences": "auto", "table": "random-forest"}
+
+# The only classes that a model file can name. A kind, once released, is never renamed.
+SAVED_KINDS = {
+    "rules": "motifier.sequence.rule_model:RuleModel",
+    "patterns": "motifier.sequence.patterns:PatternSet",
+    "motif": "motifier.sequence.motif_model:MotifModel",
+    "density": "motifier.sequence.density_model:DensityModel",
+    "pattern-features": "motifier.sequence.feature_model:FeatureModel",
+    "schema": "motifier.table.schema:Schema",
+    "bayes": "motifier.table.bayes_model:BayesModel",
+    "forest": "motifier.table.forest_model:ForestModel",
+    "selection": "motifier.table.selection_model:SelectionModel",
+    "hierarchy": "motifier.hierarchy.tree:Hierarchy",
+    "hierarchical": "motifier.hierarchy.model:HierarchicalModel",
+}

@@ -1,0 +1,1 @@
+"""Classifiers of protein and nucleotide sequences."""

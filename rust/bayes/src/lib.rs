@@ -1,0 +1,1 @@
+//! Class hierarchies, count tables and Bayes classifiers.

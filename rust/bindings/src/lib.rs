@@ -1,0 +1,32 @@
+//! The Python extension module: it converts arguments, releases the GIL and maps errors.
+
+use pyo3::prelude::*;
+
+mod bayes;
+mod motifs;
+mod patterns;
+mod run;
+mod table;
+mod trees;
+
+#[pymodule]
+fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
+    core.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    add_submodule(core, "bayes", bayes::register)?;
+    add_submodule(core, "motifs", motifs::register)?;
+    add_submodule(core, "patterns", patterns::register)?;
+    add_submodule(core, "trees", trees::register)
+}
+
+/// Adds `motifier._core.<name>`, and lists it in `sys.modules` so that `import` finds it.
+fn add_submodule(
+    core: &Bound<'_, PyModule>,
+    name: &str,
+    register: fn(&Bound<'_, PyModule>) -> PyResult<()>,
+) -> PyResult<()> {
+    let path = format!("motifier._core.{name}");
+    let module = PyModule::new(core.py(), &path)?;
+    register(&module)?;
+    core.py().import("sys")?.getattr("modules")?.set_item(path, &module)?;
+    core.add(name, module)
+}

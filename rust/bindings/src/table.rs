@@ -1,0 +1,1 @@
+//! Borrows NumPy and SciPy tables as `motifier-table` views.

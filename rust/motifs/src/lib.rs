@@ -1,0 +1,1 @@
+//! The motif classifier: pattern index, consensus check and scanning.

@@ -1,0 +1,1 @@
+//! Gapped patterns: density, mining and rule classifiers.

@@ -1,0 +1,1 @@
+//! Decision trees, their ensembles and ReliefF.

@@ -1,0 +1,36 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data sets, which are not part of the project."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("MOTIFIER_DATA", default))
+    if not folder.is_dir():
+        pytest.skip(f"no real data in {folder}: set MOTIFIER_DATA")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Run the command line in a new process, and check its exit status."""
+
+    def run(*arguments, stdin=b"", status=0):
+        command = [sys.executable, "-m", "motifier", *map(str, arguments)]
+        result = subprocess.run(command, input=stdin, capture_output=True, timeout=300)
+        result.stdout = result.stdout.decode(errors="surrogateescape")
+        result.stderr = result.stderr.decode(errors="replace")
+        assert "Traceback" not in result.stderr, result.stderr
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run
