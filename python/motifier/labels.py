@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import re
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 log = logging.getLogger(__name__)
+
+_EC_NUMBER = re.compile(r"(?:EC[: ]?\s*)?([1-7](?:\.(?:n?\d+|-)){0,3})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,8 @@ class Targets:
     classes : ndarray, shape (n_classes,)
         The distinct labels, sorted.
     rows : ndarray of int, shape (n_examples,)
-        The record behind each example. An unlabelled record has none.
+        The record behind each example. An unlabelled record has none, and one with several EC
+        numbers has several.
     codes : ndarray of uint32, shape (n_examples,)
         Each example's class.
     """
@@ -30,6 +35,27 @@ class Targets:
     classes: NDArray[Any]
     rows: NDArray[np.intp]
     codes: NDArray[np.uint32]
+
+
+def split_label(label: Any) -> list[Any]:
+    """The classes that one record's label names: none if it is blank, several if it lists enzymes.
+
+    A semicolon separates labels only where every part is an EC number. An EC number loses its
+    prefix and its unknown levels. Other text loses the spaces around it and around its semicolons.
+
+    Examples
+    --------
+    >>> split_label("EC:1.1.-.-; 2.7.1.2"), split_label("Bacteria; Firmicutes "), split_label(" ")
+    (['1.1', '2.7.1.2'], ['Bacteria;Firmicutes'], [])
+    """
+    if not isinstance(label, str):
+        return [] if pd.isna(label) else [label]
+    parts = [part.strip() for part in label.split(";")]
+    numbers = [_EC_NUMBER.fullmatch(part) for part in parts if part]
+    # Bare digits, as in "1;2", are the levels of a path.
+    if all(number and not number[0].isdigit() for number in numbers):
+        return list(dict.fromkeys(re.sub(r"(\.-)+$", "", n[1]) for n in numbers if n))
+    return [";".join(parts)]
 
 
 def encode_labels(labels: Any, records: int) -> Targets:
@@ -41,15 +67,51 @@ def encode_labels(labels: Any, records: int) -> Targets:
     >>> targets.classes.tolist(), targets.rows.tolist(), targets.codes.tolist()
     (['a', 'b'], [0, 2], [1, 0])
     """
-    if labels is None:
-        raise ValueError("training requires y to be passed, but the target y is None")
-    values = pd.Series(labels)
+    values = _as_series(labels)
     if len(values) != records:
         raise ValueError(f"there are {records} records but {len(values)} labels")
-    codes, classes = pd.factorize(values.mask(values.isin([""])), sort=True)
-    rows = np.flatnonzero(codes >= 0)
-    if not len(rows):
+    targets = number_labels(values)
+    if not len(targets.rows):
         raise ValueError("no record has a label")
-    if len(rows) < records:
-        log.warning("Left out %d of %d records, which have no label", records - len(rows), records)
-    return Targets(np.asarray(classes), rows, codes[rows].astype(np.uint32))
+    if unlabelled := records - 1 - np.count_nonzero(np.diff(targets.rows)):
+        log.warning("Left out %d of %d records, which have no label", unlabelled, records)
+    return targets
+
+
+def number_labels(labels: Any) -> Targets:
+    """The examples that labels stand for, with no complaint if some or all are blank."""
+    codes, distinct = pd.factorize(_as_series(labels))
+    spellings = np.asarray(distinct)
+    if spellings.dtype.kind == "f" and not all(map(float.is_integer, spellings.tolist())):
+        raise ValueError("Unknown label type: continuous. Classes are text or whole numbers")
+    named = [split_label(spelling) for spelling in spellings]
+    flat = pd.Series([label for group in named for label in group], dtype=spellings.dtype)
+    numbers, classes = pd.factorize(flat, sort=True)
+
+    # A missing label has the code -1, and so the size that is appended here.
+    sizes = np.array([*map(len, named), 0])
+    rows = np.repeat(np.arange(len(codes)), sizes[codes])
+    place = np.arange(len(rows)) - (np.cumsum(sizes[codes]) - sizes[codes])[rows]
+    first = np.cumsum(sizes) - sizes
+    return Targets(np.asarray(classes), rows, numbers[first[codes[rows]] + place].astype(np.uint32))
+
+
+def _as_series(labels: Any) -> pd.Series[Any]:
+    if labels is None:
+        raise ValueError("training requires y to be passed, but the target y is None")
+    if isinstance(labels, pd.Series):
+        return labels
+    plain = isinstance(labels, list | tuple)
+    values = np.asarray(labels, dtype=object if plain else None)
+    if values.ndim == 2 and values.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected"
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(f"y must hold one label per record; got the shape {values.shape}")
+    if values.dtype.kind not in "OU":
+        return pd.Series(values)
+    text = pd.Series(values, dtype=object)
+    return text if pd.api.types.infer_dtype(text) == "string" else text.infer_objects()

@@ -1,1 +1,301 @@
 //! A borrowed view of a dense or sparse table.
+//!
+//! Cells are numbers, and NaN is a missing value. A nominal column stores each value as its code,
+//! counted from 0. A cell that a sparse table leaves out is 0, which in a nominal column is the
+//! first value. Nothing is copied, except by [`Table::by_column`] on a sparse table.
+
+use std::ops::Range;
+
+use motifier_runtime::{Result, ensure};
+
+/// Cells in either precision. They are always read as `f64`.
+#[derive(Debug, Clone, Copy)]
+pub enum Cells<'a> {
+    Single(&'a [f32]),
+    Double(&'a [f64]),
+}
+
+impl Cells<'_> {
+    fn len(self) -> usize {
+        match self {
+            Self::Single(cells) => cells.len(),
+            Self::Double(cells) => cells.len(),
+        }
+    }
+
+    #[inline]
+    fn get(self, index: usize) -> f64 {
+        match self {
+            Self::Single(cells) => cells[index].into(),
+            Self::Double(cells) => cells[index],
+        }
+    }
+
+    /// Fills `out` with every `step`th cell from `first` on.
+    #[inline]
+    fn copy(self, first: usize, step: usize, out: &mut [f64]) {
+        fn copy<T: Copy + Into<f64>>(cells: &[T], first: usize, step: usize, out: &mut [f64]) {
+            let cells = cells.get(first..).unwrap_or_default();
+            if step == 1 {
+                out.iter_mut().zip(cells).for_each(|(out, &cell)| *out = cell.into());
+            } else {
+                let cells = cells.iter().step_by(step);
+                out.iter_mut().zip(cells).for_each(|(out, &cell)| *out = cell.into());
+            }
+        }
+        match self {
+            Self::Single(cells) => copy(cells, first, step, out),
+            Self::Double(cells) => copy(cells, first, step, out),
+        }
+    }
+}
+
+/// The memory order of a dense table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    RowMajor,
+    ColumnMajor,
+}
+
+/// What a column holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Numeric,
+    /// Codes below this number of values. Read them with [`code`].
+    Nominal(usize),
+}
+
+/// The code in a cell of a column of `levels` values, or `None` if it is missing or out of range.
+#[inline]
+pub fn code(cell: f64, levels: usize) -> Option<usize> {
+    (cell >= 0.0 && cell < levels as f64).then_some(cell as usize)
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Layout<'a> {
+    Dense { row_step: usize, column_step: usize },
+    Sparse { starts: &'a [usize], columns: &'a [u32] },
+}
+
+/// Rows by columns of numbers. Methods panic on a row or column that is out of range.
+#[derive(Debug, Clone, Copy)]
+pub struct Table<'a> {
+    rows: usize,
+    levels: &'a [u32],
+    cells: Cells<'a>,
+    layout: Layout<'a>,
+}
+
+impl<'a> Table<'a> {
+    /// A dense table. `levels` has each column's number of values, or 0 if it is numeric.
+    pub fn dense(cells: Cells<'a>, rows: usize, order: Order, levels: &'a [u32]) -> Result<Self> {
+        let columns = levels.len();
+        ensure!(
+            rows.checked_mul(columns) == Some(cells.len()),
+            "{} cells do not make {rows} rows of {columns} columns",
+            cells.len()
+        );
+        let layout = match order {
+            Order::RowMajor => Layout::Dense { row_step: columns, column_step: 1 },
+            Order::ColumnMajor => Layout::Dense { row_step: 1, column_step: rows },
+        };
+        Ok(Self { rows, levels, cells, layout })
+    }
+
+    /// Compressed sparse rows: row `r` has the cells `starts[r]..starts[r + 1]`, by rising column.
+    pub fn sparse(
+        cells: Cells<'a>,
+        starts: &'a [usize],
+        columns: &'a [u32],
+        levels: &'a [u32],
+    ) -> Result<Self> {
+        let is_row = |span: &[usize]| {
+            columns.get(span[0]..span[1]).is_some_and(|row| {
+                row.is_sorted_by(|a, b| a < b)
+                    && row.last().is_none_or(|&last| (last as usize) < levels.len())
+            })
+        };
+        ensure!(
+            !starts.is_empty() && columns.len() == cells.len() && starts.windows(2).all(is_row),
+            "the sparse matrix is malformed"
+        );
+        let layout = Layout::Sparse { starts, columns };
+        Ok(Self { rows: starts.len() - 1, levels, cells, layout })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.levels.len()
+    }
+
+    #[inline]
+    pub fn kind(&self, column: usize) -> Kind {
+        match self.levels[column] {
+            0 => Kind::Numeric,
+            levels => Kind::Nominal(levels as usize),
+        }
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.layout, Layout::Sparse { .. })
+    }
+
+    /// One cell. In a sparse table this is a binary search within the row.
+    #[inline]
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        match self.layout {
+            Layout::Dense { row_step, column_step } => {
+                self.cells.get(row * row_step + column * column_step)
+            }
+            Layout::Sparse { starts, columns } => columns[starts[row]..starts[row + 1]]
+                .binary_search(&(column as u32))
+                .map_or(0.0, |found| self.cells.get(starts[row] + found)),
+        }
+    }
+
+    /// Copies a row into `out`, which has one place per column.
+    #[inline]
+    pub fn read_row(&self, row: usize, out: &mut [f64]) {
+        match self.layout {
+            Layout::Dense { row_step, column_step } => {
+                self.cells.copy(row * row_step, column_step, out);
+            }
+            Layout::Sparse { .. } => {
+                out.fill(0.0);
+                self.for_each_nonzero(row..row + 1, |_, column, cell| out[column] = cell);
+            }
+        }
+    }
+
+    /// Calls `visit(row, column, cell)` for each cell of `rows` that is not 0, missing ones too.
+    ///
+    /// Cells come in memory order. So a row's come by rising column and a column's by rising row.
+    #[inline]
+    pub fn for_each_nonzero(&self, rows: Range<usize>, mut visit: impl FnMut(usize, usize, f64)) {
+        match self.layout {
+            Layout::Dense { row_step, column_step: 1 } => {
+                for row in rows {
+                    let span = row * row_step..row * row_step + self.columns();
+                    self.scan(span, |column, cell| visit(row, column, cell));
+                }
+            }
+            Layout::Dense { column_step, .. } => {
+                for column in 0..self.columns() {
+                    let first = column * column_step;
+                    let span = first + rows.start..first + rows.end;
+                    self.scan(span, |offset, cell| visit(rows.start + offset, column, cell));
+                }
+            }
+            Layout::Sparse { starts, columns } => {
+                for row in rows {
+                    let span = starts[row]..starts[row + 1];
+                    let columns = &columns[span.clone()];
+                    self.scan(span, |offset, cell| visit(row, columns[offset] as usize, cell));
+                }
+            }
+        }
+    }
+
+    /// Visits the cells of a span that are not 0, passing over runs of zeros a vector at a time.
+    #[inline]
+    fn scan(&self, span: Range<usize>, visit: impl FnMut(usize, f64)) {
+        #[inline]
+        fn scan<T: Copy + Default + PartialEq + Into<f64>>(
+            cells: &[T],
+            mut visit: impl FnMut(usize, f64),
+        ) {
+            const RUN: usize = 16;
+            let zero = T::default();
+            let mut visit_run = |first: usize, run: &[T]| {
+                for (offset, &cell) in run.iter().enumerate().filter(|(_, cell)| **cell != zero) {
+                    visit(first + offset, cell.into());
+                }
+            };
+            let (runs, rest) = cells.as_chunks::<RUN>();
+            for (index, run) in runs.iter().enumerate() {
+                if run.iter().fold(false, |any, &cell| any | (cell != zero)) {
+                    visit_run(index * RUN, run);
+                }
+            }
+            visit_run(runs.len() * RUN, rest);
+        }
+        match self.cells {
+            Cells::Single(cells) => scan(&cells[span], visit),
+            Cells::Double(cells) => scan(&cells[span], visit),
+        }
+    }
+
+    /// Access by column. A sparse table is transposed, once, here.
+    pub fn by_column(&self) -> Columns<'a> {
+        let mut stored = Vec::new();
+        if self.is_sparse() {
+            stored.resize(self.columns(), Vec::new());
+            self.for_each_nonzero(0..self.rows, |row, column, cell| {
+                stored[column].push((row, cell));
+            });
+        }
+        Columns { table: *self, stored }
+    }
+}
+
+/// The columns of a [`Table`].
+#[derive(Debug)]
+pub struct Columns<'a> {
+    table: Table<'a>,
+    stored: Vec<Vec<(usize, f64)>>,
+}
+
+impl Columns<'_> {
+    /// Copies a column into `out`, which has one place per row.
+    pub fn read(&self, column: usize, out: &mut [f64]) {
+        match self.table.layout {
+            Layout::Dense { row_step, column_step } => {
+                self.table.cells.copy(column * column_step, row_step, out);
+            }
+            Layout::Sparse { .. } => {
+                out.fill(0.0);
+                self.stored[column].iter().for_each(|&(row, cell)| out[row] = cell);
+            }
+        }
+    }
+
+    /// The rows and cells of a column that are not 0, by rising row, if the table is sparse.
+    pub fn nonzero(&self, column: usize) -> Option<&[(usize, f64)]> {
+        self.stored.get(column).map(Vec::as_slice)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LEVELS: [u32; 3] = [0, 4, 0];
+
+    #[test]
+    fn every_layout_reads_the_same() -> Result<()> {
+        let expected = [[1.0, 0.0, 2.0], [0.0, 3.0, 0.0]];
+        let by_column = Cells::Single(&[1.0, 0.0, 0.0, 3.0, 2.0, 0.0]);
+        for table in [
+            Table::dense(Cells::Double(expected.as_flattened()), 2, Order::RowMajor, &LEVELS)?,
+            Table::dense(by_column, 2, Order::ColumnMajor, &LEVELS)?,
+            Table::sparse(Cells::Single(&[1.0, 2.0, 3.0]), &[0, 2, 3], &[0, 2, 1], &LEVELS)?,
+        ] {
+            let mut visited = [[0.0; 3]; 2];
+            table.for_each_nonzero(0..2, |row, column, cell| visited[row][column] = cell);
+            assert_eq!(visited, expected);
+            let (mut row, mut column) = ([9.0; 3], [9.0; 2]);
+            table.read_row(1, &mut row);
+            table.by_column().read(2, &mut column);
+            assert_eq!((row, column, table.get(0, 2)), (expected[1], [2.0, 0.0], 2.0));
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_sparse_column_past_the_last_is_refused() {
+        assert!(Table::sparse(Cells::Single(&[1.0]), &[0, 1], &[3], &LEVELS).is_err());
+    }
+}

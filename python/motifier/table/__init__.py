@@ -1,0 +1,1 @@
+"""Classifiers for tables of nominal and numeric columns."""
