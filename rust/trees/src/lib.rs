@@ -1,1 +1,26 @@
 //! Decision trees, their ensembles and ReliefF.
+//!
+//! [`fit`] grows one tree or many on a table, and returns them as the flat [`Arrays`] that a model
+//! file stores. [`Forest`] checks such arrays and predicts with them.
+
+mod arrays;
+mod columns;
+mod fit;
+mod forest;
+mod grow;
+mod impurity;
+mod prune;
+mod relieff;
+mod rotation;
+mod samples;
+mod settings;
+mod sort;
+mod split;
+mod tree;
+
+pub use arrays::Arrays;
+pub use fit::{Ensemble, Examples, Fitted, fit};
+pub use forest::{Forest, Turn};
+pub use relieff::relieff;
+pub use rotation::{Input, Rotation};
+pub use settings::{Criterion, Pruning, Settings};

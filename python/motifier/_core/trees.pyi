@@ -1,0 +1,29 @@
+from typing import Any
+
+import numpy as np
+from motifier.table.base import TrainingSet
+from motifier.table.schema import Encoded
+from motifier.table.tree_settings import Settings
+from numpy.typing import NDArray
+
+_Arrays = dict[str, NDArray[Any]]
+
+def fit(
+    training: TrainingSet,
+    weights: NDArray[np.float64],
+    settings: Settings,
+    seed: int,
+    trees: int | None = None,
+    groups: tuple[int, float] | None = None,
+) -> tuple[_Arrays, _Arrays | None, NDArray[np.float64]]: ...
+def relieff(training: TrainingSet, neighbours: int) -> NDArray[np.float64]: ...
+
+class Forest:
+    def __init__(
+        self, trees: _Arrays, rotation: _Arrays | None, columns: int, classes: int
+    ) -> None: ...
+    def probabilities(self, table: Encoded) -> NDArray[np.float64]: ...
+    def best(self, table: Encoded) -> tuple[NDArray[np.uint32], NDArray[np.float64]]: ...
+    def trace(
+        self, row: Encoded, code: int, /
+    ) -> tuple[NDArray[np.uintp], NDArray[np.float64]]: ...

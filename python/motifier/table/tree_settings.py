@@ -1,0 +1,72 @@
+"""The presets of the tree inducer, and the checking of its settings."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from numbers import Integral, Real
+from statistics import NormalDist
+from typing import Any, Literal, get_args
+
+Preset = Literal["id3", "c45", "cart"]
+Criterion = Literal["gain", "gain-ratio", "gini"]
+NominalSplits = Literal["multiway", "binary"]
+Pruning = Literal["none", "error-bound", "held-out"]
+
+_MAX_COUNT = 2**31 - 1
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
+
+
+def check_count(name: str, value: Any, most: int = _MAX_COUNT) -> None:
+    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
+        raise ValueError(f"{name} must be a whole number from 1 to {most:,}; got {value!r}")
+
+
+def check_number(name: str, value: Any, above: float, most: float) -> None:
+    if not isinstance(value, Real) or not above < float(value) <= most:
+        raise ValueError(f"{name} must be above {above:g} and at most {most:,}; got {value!r}")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How each tree is grown and pruned. `TreeClassifier` describes the fields."""
+
+    criterion: Criterion
+    nominal_splits: NominalSplits
+    pruning: Pruning
+    min_samples_leaf: float
+    max_depth: int | None = None
+    min_gain: float = 0.0
+    max_features: int | None = None
+    pruning_confidence: float = 0.25
+    validation_fraction: float = 0.33
+
+    def __post_init__(self) -> None:
+        check_choice("criterion", self.criterion, get_args(Criterion))
+        check_choice("nominal_splits", self.nominal_splits, get_args(NominalSplits))
+        check_choice("pruning", self.pruning, get_args(Pruning))
+        check_number("min_samples_leaf", self.min_samples_leaf, 0, _MAX_COUNT)
+        check_number("pruning_confidence", self.pruning_confidence, 1e-12, 0.5)
+        check_number("validation_fraction", self.validation_fraction, 0, 0.9)
+        if self.min_gain != 0:
+            check_number("min_gain", self.min_gain, 0, _MAX_COUNT)
+        if self.max_depth is not None:
+            check_count("max_depth", self.max_depth)
+        if self.max_features is not None:
+            check_count("max_features", self.max_features)
+
+    @property
+    def pruning_deviate(self) -> float:
+        """The normal deviate with `pruning_confidence` of the distribution above it."""
+        return -NormalDist().inv_cdf(self.pruning_confidence)
+
+
+PRESETS = {
+    "id3": Settings("gain", "multiway", "none", min_samples_leaf=1),
+    "c45": Settings("gain-ratio", "multiway", "error-bound", min_samples_leaf=2),
+    "cart": Settings("gini", "binary", "none", min_samples_leaf=1),
+}
