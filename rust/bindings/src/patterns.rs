@@ -1,7 +1,260 @@
 //! Bindings of `motifier-patterns`.
 
+use motifier_patterns::{self as core, Gap, Ragged, alphabet, bsc, density, features};
+use motifier_patterns::{miner::Settings, statistics};
+use motifier_runtime::Job;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList};
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::run::{run, to_python};
+
+pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// The row offsets, columns and values of a sparse matrix.
+pub type Sparse<'py> = (Array<'py, i64>, Array<'py, u32>, Array<'py, f64>);
+
+pub fn sparse(py: Python<'_>, rows: Ragged<(u32, f64)>) -> Sparse<'_> {
+    (
+        PyArray1::from_iter(py, rows.offsets().iter().map(|&offset| offset as i64)),
+        PyArray1::from_iter(py, rows.values().iter().map(|cell| cell.0)),
+        PyArray1::from_iter(py, rows.values().iter().map(|cell| cell.1)),
+    )
+}
+
+pub fn gap([min, max]: [i64; 2]) -> PyResult<Gap> {
+    Gap::new(min, max).map_err(to_python)
+}
+
+/// Sequences, encoded and packed.
+#[pyclass(frozen, module = "motifier._core.patterns")]
+pub struct Sequences(pub core::Sequences);
+
+#[pymethods]
+impl Sequences {
+    #[new]
+    fn new(py: Python<'_>, texts: Vec<PyBackedStr>, alphabet: Option<&str>) -> PyResult<Self> {
+        let alphabet = alphabet.map(str::parse).transpose().map_err(to_python)?;
+        run(py, |job| core::Sequences::encode(&texts, alphabet, job)).map(Self)
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
+    }
+
+    fn take(&self, rows: PyReadonlyArray1<'_, u32>) -> PyResult<Self> {
+        self.0.select(rows.as_slice()?).map(Self).map_err(to_python)
+    }
+
+    #[getter]
+    fn alphabet(&self) -> &'static str {
+        self.0.alphabet.name()
+    }
+
+    #[getter]
+    fn lengths<'py>(&self, py: Python<'py>) -> Array<'py, i64> {
+        PyArray1::from_iter(py, self.0.iter().map(|sequence| sequence.len() as i64))
+    }
+
+    #[getter]
+    fn foreign<'py>(&self, py: Python<'py>) -> Array<'py, bool> {
+        PyArray1::from_slice(py, &self.0.foreign)
+    }
+}
+
+/// Cleans each text. A `ValueError`'s arguments are the index and the offset of a stray byte.
+#[pyfunction]
+fn clean<'py>(texts: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyList>> {
+    let (cleaned, mut residues) = (PyList::empty(texts.py()), Vec::new());
+    for (index, text) in texts.iter().enumerate() {
+        residues.clear();
+        alphabet::clean(text.cast::<PyBytes>()?.as_bytes(), &mut residues)
+            .map_err(|offset| PyValueError::new_err((index, offset)))?;
+        cleaned.append(str::from_utf8(&residues).expect("residues are ASCII"))?;
+    }
+    Ok(cleaned)
+}
+
+/// Patterns as residue codes end to end, and the length of each.
+pub type Patterns<'py> = (PyReadonlyArray1<'py, u8>, PyReadonlyArray1<'py, u32>);
+
+pub fn ragged((codes, lengths): Patterns<'_>) -> PyResult<Ragged<u8>> {
+    let lengths = lengths.as_slice()?.iter().map(|&length| length as usize);
+    Ragged::from_lengths(codes.as_slice()?.to_vec(), lengths).map_err(to_python)
+}
+
+/// Each pattern in PROSITE syntax.
+#[pyfunction]
+fn spell<'py>(
+    py: Python<'py>,
+    patterns: Patterns<'py>,
+    alphabet: &str,
+    gap: [i64; 2],
+) -> PyResult<Bound<'py, PyList>> {
+    let letters = alphabet.parse::<core::Alphabet>().map_err(to_python)?.letters();
+    let (spacer, spelt, mut text) = (self::gap(gap)?.prosite(), PyList::empty(py), String::new());
+    for pattern in ragged(patterns)?.iter() {
+        text.clear();
+        for &code in pattern {
+            text.push(letters.get(code as usize).map_or('X', |&letter| letter.into()));
+            text.push_str(&spacer);
+        }
+        spelt.append(text.strip_suffix(&spacer))?;
+    }
+    Ok(spelt)
+}
+
+/// The fields of `motifier.sequence.mining.Search`.
+#[derive(FromPyObject)]
+pub struct Search {
+    gap: [i64; 2],
+    max_length: usize,
+    min_support: f64,
+    min_density: f64,
+    max_patterns: usize,
+}
+
+impl Search {
+    pub fn settings(self) -> PyResult<Settings> {
+        let Self { gap: bounds, max_length, min_support, min_density, max_patterns } = self;
+        Ok(Settings { gap: gap(bounds)?, max_length, min_support, min_density, max_patterns })
+    }
+}
+
+pub fn columns(py: Python<'_>, mined: statistics::Mined) -> PyResult<Bound<'_, PyDict>> {
+    let lengths = mined.patterns.iter().map(|pattern| pattern.len() as u32);
+    let columns = [
+        ("codes", PyArray1::from_slice(py, mined.patterns.values()).into_any()),
+        ("lengths", PyArray1::from_iter(py, lengths).into_any()),
+        ("classes", mined.classes.into_pyarray(py).into_any()),
+        ("support", mined.support.into_pyarray(py).into_any()),
+        ("confidence", mined.confidence.into_pyarray(py).into_any()),
+        ("contrast", mined.contrast.into_pyarray(py).into_any()),
+    ];
+    columns.into_py_dict(py)
+}
+
+#[pyfunction]
+fn mine<'py>(
+    py: Python<'py>,
+    sequences: &Sequences,
+    labels: PyReadonlyArray1<'py, u32>,
+    search: Search,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (labels, settings) = (labels.as_slice()?, search.settings()?);
+    columns(py, run(py, |job| statistics::mine(&sequences.0, labels, &settings, job))?)
+}
+
+#[pyfunction]
+fn train_bsc<'py>(
+    py: Python<'py>,
+    sequences: &Sequences,
+    labels: PyReadonlyArray1<'py, u32>,
+    search: Search,
+    min_rule_confidence: f64,
+) -> PyResult<(Bound<'py, PyDict>, u32)> {
+    let (labels, settings) = (labels.as_slice()?, search.settings()?);
+    let train = |job: &Job| bsc::train(&sequences.0, labels, &settings, min_rule_confidence, job);
+    let (rules, default_class) = run(py, train)?;
+    Ok((columns(py, rules)?, default_class))
+}
+
+/// Patterns, indexed for matching.
+#[pyclass(frozen, module = "motifier._core.patterns")]
+pub struct Matcher {
+    patterns: Ragged<u8>,
+    gap: Gap,
+    trie: core::trie::Trie,
+}
+
+impl Matcher {
+    fn pair<'a>(
+        &'a self,
+        pattern: usize,
+        of: &'a Sequences,
+        index: usize,
+    ) -> PyResult<[&'a [u8]; 2]> {
+        if pattern >= self.patterns.len() || index >= of.0.len() {
+            return Err(PyValueError::new_err("there is no such pattern or sequence"));
+        }
+        Ok([&self.patterns[pattern], &of.0[index]])
+    }
+}
+
+#[pymethods]
+impl Matcher {
+    #[new]
+    fn new(py: Python<'_>, patterns: Patterns<'_>, gap: [i64; 2]) -> PyResult<Self> {
+        let (patterns, gap) = (ragged(patterns)?, self::gap(gap)?);
+        let trie = run(py, |_| core::trie::Trie::new(&patterns, gap))?;
+        Ok(Self { patterns, gap, trie })
+    }
+
+    fn features<'py>(
+        &self,
+        py: Python<'py>,
+        sequences: &Sequences,
+        feature: &str,
+        min_density: f64,
+    ) -> PyResult<Sparse<'py>> {
+        let count = |job: &Job| {
+            features::features(&self.trie, &sequences.0, feature.parse()?, min_density, job)
+        };
+        Ok(sparse(py, run(py, count)?))
+    }
+
+    fn vote<'py>(
+        &self,
+        py: Python<'py>,
+        sequences: &Sequences,
+        classes: PyReadonlyArray1<'py, u32>,
+        confidence: PyReadonlyArray1<'py, f64>,
+        min_density: f64,
+        top_k: usize,
+    ) -> PyResult<Sparse<'py>> {
+        let (classes, confidence) = (classes.as_slice()?, confidence.as_slice()?);
+        let voters = bsc::Voters { trie: &self.trie, classes, confidence, min_density, top_k };
+        Ok(sparse(py, run(py, |job| voters.vote(&sequences.0, job))?))
+    }
+
+    fn density(
+        &self,
+        py: Python<'_>,
+        pattern: usize,
+        sequences: &Sequences,
+        index: usize,
+    ) -> PyResult<f64> {
+        let [pattern, sequence] = self.pair(pattern, sequences, index)?;
+        run(py, |job| density::density(pattern, sequence, self.gap, job))
+    }
+
+    fn instances(
+        &self,
+        py: Python<'_>,
+        pattern: usize,
+        sequences: &Sequences,
+        index: usize,
+        limit: usize,
+    ) -> PyResult<Vec<usize>> {
+        let [pattern, sequence] = self.pair(pattern, sequences, index)?;
+        run(py, |job| density::instances(pattern, sequence, self.gap, limit, job))
+    }
+}
+
+/// An alphabet's letters, in the order of their codes.
+#[pyfunction]
+fn letters(alphabet: &str) -> PyResult<&'static [u8]> {
+    Ok(alphabet.parse::<core::Alphabet>().map_err(to_python)?.letters())
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Matcher>()?;
+    module.add_class::<Sequences>()?;
+    module.add_function(wrap_pyfunction!(clean, module)?)?;
+    module.add_function(wrap_pyfunction!(letters, module)?)?;
+    module.add_function(wrap_pyfunction!(mine, module)?)?;
+    module.add_function(wrap_pyfunction!(spell, module)?)?;
+    module.add_function(wrap_pyfunction!(train_bsc, module)?)
 }

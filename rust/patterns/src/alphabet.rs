@@ -1,0 +1,143 @@
+//! Residue letters and their codes.
+
+use std::str::FromStr;
+
+use motifier_runtime::{Error, Result};
+
+/// The code of a letter outside the alphabet. It keeps its position and matches nothing.
+pub const UNKNOWN: u8 = 20;
+
+/// The number of codes, [`UNKNOWN`] included.
+pub const CODES: usize = UNKNOWN as usize + 1;
+
+/// Shorter sequences can pass for either alphabet by chance.
+const TELLING_LENGTH: usize = 40;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Alphabet {
+    Protein,
+    /// DNA and RNA alike: U is read as T.
+    Dna,
+}
+
+impl Alphabet {
+    /// The letters in the order of their codes, which is alphabetical.
+    pub const fn letters(self) -> &'static [u8] {
+        match self {
+            Self::Protein => b"ACDEFGHIKLMNPQRSTVWY",
+            Self::Dna => b"ACGT",
+        }
+    }
+
+    pub const fn size(self) -> usize {
+        self.letters().len()
+    }
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Protein => "protein",
+            Self::Dna => "dna",
+        }
+    }
+
+    /// The code of each upper-case letter.
+    pub const fn codes(self) -> [u8; 256] {
+        let mut codes = [UNKNOWN; 256];
+        let mut code = 0;
+        while code < self.size() {
+            codes[self.letters()[code] as usize] = code as u8;
+            code += 1;
+        }
+        if matches!(self, Self::Dna) {
+            codes[b'U' as usize] = codes[b'T' as usize];
+        }
+        codes
+    }
+
+    /// Nucleotides if nine in ten of the upper-case residues are A, C, G, T, U or N.
+    pub fn guess(residues: &[u8]) -> Self {
+        if 10 * nucleotides(residues) >= 9 * residues.len() { Self::Dna } else { Self::Protein }
+    }
+
+    /// Whether upper-case residues are beyond doubt of the other alphabet.
+    pub fn rejects(self, residues: &[u8]) -> bool {
+        let head = &residues[..residues.len().min(300)];
+        let has = |letter| head.contains(letter);
+        head.len() >= TELLING_LENGTH
+            && match self {
+                // Repeats such as silk's are spelt with some of these letters, but not with all.
+                Self::Protein => {
+                    20 * nucleotides(head) >= 19 * head.len()
+                        && b"ACG".iter().all(has)
+                        && b"TU".iter().any(has)
+                }
+                Self::Dna => 2 * nucleotides(head) < head.len() && b"EFILPQ".iter().any(has),
+            }
+    }
+}
+
+impl FromStr for Alphabet {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        [Self::Protein, Self::Dna].into_iter().find(|known| known.name() == name).ok_or_else(|| {
+            Error::Invalid(format!("alphabet must be 'protein' or 'dna'; got '{name}'"))
+        })
+    }
+}
+
+fn nucleotides(residues: &[u8]) -> usize {
+    let is_base = |r: u8| b"ACGTUN".iter().fold(false, |found, &base| found | (r == base));
+    let count = |chunk: &[u8]| chunk.iter().map(|&r| u8::from(is_base(r))).sum::<u8>() as usize;
+    residues.chunks(128).map(count).sum()
+}
+
+/// Appends the residues of `text` in upper case, without spaces, alignment gaps or a final stop.
+///
+/// Fails with the offset of a byte that has no place in a sequence.
+pub fn clean(text: &[u8], residues: &mut Vec<u8>) -> std::result::Result<(), usize> {
+    let start = residues.len();
+    let mut from = 0;
+    // Most lines are clean already, and are checked and copied many bytes at a time.
+    for to in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
+        let line = &text[from..to];
+        if line.iter().fold(true, |all, byte| all & byte.is_ascii_uppercase()) {
+            residues.extend_from_slice(line);
+        } else {
+            for (offset, byte) in line.iter().enumerate() {
+                match byte {
+                    b'A'..=b'Z' | b'a'..=b'z' | b'*' | b'?' => {
+                        residues.push(byte.to_ascii_uppercase());
+                    }
+                    b'-' | b'.' | b'~' | b' ' | b'\t' | b'\r' => {}
+                    _ => return Err(from + offset),
+                }
+            }
+        }
+        from = to + 1;
+    }
+    while residues.len() > start && residues.last() == Some(&b'*') {
+        residues.pop();
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cleaning_keeps_an_inner_stop_and_drops_a_final_one() {
+        let mut residues = b"*".to_vec();
+        assert_eq!(clean(b"mk -\r\nV*.\nW*\n", &mut residues), Ok(()));
+        assert_eq!(residues, b"*MKV*W");
+        assert_eq!(clean(b"MK\nV>b", &mut residues), Err(4));
+    }
+
+    #[test]
+    fn a_glycine_and_alanine_repeat_is_still_protein() {
+        assert!(!Alphabet::Protein.rejects(&b"GAGAGT".repeat(20)));
+        assert!(Alphabet::Protein.rejects(&b"GACAGT".repeat(20)));
+        assert!(Alphabet::Dna.rejects(&b"MKVLEA".repeat(20)));
+    }
+}

@@ -1,0 +1,76 @@
+//! BSC, the rule classifier of Hu, Duan, Li and Han (2018).
+
+use std::cmp::Reverse;
+
+use motifier_runtime::{Job, Result, ensure};
+
+use crate::miner::Settings;
+use crate::ragged::Ragged;
+use crate::rules::{cover, rank, tally};
+use crate::sequences::Sequences;
+use crate::statistics::{Mined, mine};
+use crate::trie::Trie;
+
+/// Returns the rules that survive coverage, best first, and the default class.
+pub fn train(
+    sequences: &Sequences,
+    labels: &[u32],
+    settings: &Settings,
+    min_rule_confidence: f64,
+    job: &Job,
+) -> Result<(Mined, u32)> {
+    ensure!(
+        (0.0..=1.0).contains(&min_rule_confidence),
+        "min_rule_confidence must be from 0 to 1; got {min_rule_confidence}"
+    );
+    let mined = mine(sequences, labels, settings, job)?;
+    let longest_first = |row: usize| (Reverse(mined.patterns[row].len()), &mined.patterns[row]);
+    let rules =
+        mined.take(&rank(&mined.confidence, min_rule_confidence, &mined.contrast, longest_first));
+
+    job.begin("Pruning rules", sequences.len());
+    let trie = Trie::new(&rules.patterns, settings.gap)?;
+    let tuples = trie.tuples(sequences)?;
+    let scanner = || trie.scanner(&tuples, settings.min_density);
+    let best = Ragged::build(sequences.len(), job, scanner, |scanner, index, best| {
+        let matches =
+            scanner.scan(&sequences[index], job)?.iter().flat_map(|hit| trie.patterns_at(hit.node));
+        best.extend(matches.filter(|&&rule| rules.classes[rule as usize] == labels[index]).min());
+        Ok(())
+    })?;
+    let coverage = cover(&best, labels);
+    Ok((rules.take(&coverage.kept), coverage.default_class))
+}
+
+/// Trained rules, as the patterns of a trie in rank order, and how they vote.
+#[derive(Debug, Clone, Copy)]
+pub struct Voters<'a> {
+    pub trie: &'a Trie,
+    pub classes: &'a [u32],
+    pub confidence: &'a [f64],
+    /// The density at which a rule matches.
+    pub min_density: f64,
+    /// How many of the best matching rules vote.
+    pub top_k: usize,
+}
+
+impl Voters<'_> {
+    /// For each sequence, the classes that got a vote and their summed confidence, best first.
+    pub fn vote(&self, sequences: &Sequences, job: &Job) -> Result<Ragged<(u32, f64)>> {
+        let rules = self.trie.node_of().len();
+        ensure!(
+            self.classes.len() == rules && self.confidence.len() == rules,
+            "the rules are damaged"
+        );
+        job.begin("Classifying", sequences.len());
+        let tuples = self.trie.tuples(sequences)?;
+        let scratch = || (self.trie.scanner(&tuples, self.min_density), Vec::new());
+        Ragged::build(sequences.len(), job, scratch, |(scanner, matches), index, scores| {
+            matches.clear();
+            scanner.matches(&sequences[index], matches, job)?;
+            let voters = matches.iter().take(self.top_k).map(|&rule| rule as usize);
+            tally(voters.map(|rule| (self.classes[rule], self.confidence[rule])), scores);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! A batch of sequences, encoded and packed.
+
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use motifier_runtime::{Error, Job, Result, ensure};
+
+use crate::alphabet::{Alphabet, clean};
+use crate::ragged::Ragged;
+
+/// The most residues in one sequence.
+pub const MAX_LENGTH: usize = i32::MAX as usize;
+
+/// How many sequences, spread over a batch, decide its alphabet.
+const GUESS_SAMPLE: usize = 500;
+
+/// Sequences as residue codes, one row each.
+#[derive(Debug, Clone)]
+pub struct Sequences {
+    pub alphabet: Alphabet,
+    /// Marks the sequences that are clearly of the other alphabet.
+    pub foreign: Vec<bool>,
+    codes: Ragged<u8>,
+}
+
+impl Sequences {
+    /// Cleans and encodes `texts`, guessing their alphabet unless it is given.
+    pub fn encode<T>(texts: &[T], alphabet: Option<Alphabet>, job: &Job) -> Result<Self>
+    where
+        T: AsRef<[u8]> + Sync,
+    {
+        let read = |index: usize, residues: &mut Vec<u8>| {
+            let text = texts[index].as_ref();
+            ensure!(text.len() <= MAX_LENGTH, "a sequence can have at most {MAX_LENGTH} residues");
+            clean(text, residues).map_err(|offset| {
+                let (number, byte) = (index + 1, text[offset].escape_ascii());
+                Error::Invalid(format!("sequence {number} holds '{byte}', which is not a residue"))
+            })
+        };
+        let alphabet = match alphabet {
+            Some(alphabet) => alphabet,
+            None => {
+                let mut sample = Vec::new();
+                for index in (0..texts.len()).step_by(texts.len() / GUESS_SAMPLE + 1) {
+                    read(index, &mut sample)?;
+                }
+                Alphabet::guess(&sample)
+            }
+        };
+
+        let table = alphabet.codes();
+        let foreign: Vec<AtomicBool> = texts.iter().map(|_| AtomicBool::new(false)).collect();
+        let encode = |_: &mut (), index: usize, codes: &mut Vec<u8>| {
+            let start = codes.len();
+            read(index, codes)?;
+            foreign[index].store(alphabet.rejects(&codes[start..]), Relaxed);
+            codes[start..].iter_mut().for_each(|residue| *residue = table[*residue as usize]);
+            Ok(())
+        };
+        let codes = Ragged::build(texts.len(), job, || (), encode)?;
+        Ok(Self {
+            alphabet,
+            foreign: foreign.into_iter().map(AtomicBool::into_inner).collect(),
+            codes,
+        })
+    }
+
+    /// A batch of the chosen sequences.
+    pub fn select(&self, rows: &[u32]) -> Result<Self> {
+        ensure!(rows.iter().all(|&row| (row as usize) < self.len()), "there is no such sequence");
+        let foreign = rows.iter().map(|&row| self.foreign[row as usize]).collect();
+        Ok(Self { alphabet: self.alphabet, foreign, codes: self.take(rows) })
+    }
+
+    /// The sequences of each class, given every sequence's class number.
+    pub fn members(&self, labels: &[u32]) -> Result<Ragged<u32>> {
+        ensure!(
+            labels.len() == self.len(),
+            "{} sequences have {} labels",
+            self.len(),
+            labels.len()
+        );
+        let classes = labels.iter().max().map_or(0, |&last| last as usize + 1);
+        Ok(Ragged::group(labels, classes))
+    }
+}
+
+impl Deref for Sequences {
+    type Target = Ragged<u8>;
+
+    fn deref(&self) -> &Ragged<u8> {
+        &self.codes
+    }
+}
