@@ -23,6 +23,14 @@ def source_name(source: Source) -> str:
     return "standard input" if source == "-" else os.fspath(source)
 
 
+def stem(name: str) -> str:
+    """A file's name without its folder, its compression suffix and its extension."""
+    path = Path(name)
+    return (
+        Path(path.stem).stem if path.suffix in (".gz", ".bgz", ".bz2", ".xz", ".zst") else path.stem
+    )
+
+
 def read_blocks(source: Source) -> Iterator[bytes]:
     """A source's bytes, decompressed, in blocks of ``BLOCK_SIZE``."""
     file: BinaryIO
@@ -33,6 +41,15 @@ def read_blocks(source: Source) -> Iterator[bytes]:
                     yield block
         except Exception as error:  # Each compression library has its own exception type.
             raise ValueError(f"{source_name(source)} is truncated or damaged: {error}") from None
+
+
+def check_writable(path: Source) -> None:
+    """Fail now, and not after a long computation, if ``path`` cannot be written."""
+    folder = Path(path).parent
+    if not folder.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {folder}")
+    if not os.access(path if Path(path).exists() else folder, os.W_OK):
+        raise ValueError(f"cannot write {path}: permission denied")
 
 
 @contextmanager

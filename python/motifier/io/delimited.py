@@ -1,0 +1,106 @@
+"""CSV and TSV as spreadsheets save them. Every cell stays text."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from motifier.io.formats import whole_lines
+from motifier.io.streams import BLOCK_SIZE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = tuple[int, list[str]]
+"""A line number and the cells on that line."""
+
+_SEPARATORS = "\t;,|"
+_SAMPLE_ROWS = 50
+_MAX_CELL = 2**31 - 1
+
+
+def iter_rows(blocks: Iterator[bytes], name: str) -> Iterator[Row]:
+    """The rows that are not empty, with their cells stripped. The separator is recognised."""
+    csv.field_size_limit(_MAX_CELL)
+    texts = (io.StringIO(text.decode(errors="surrogateescape")) for text in _as_utf8(blocks, name))
+    lines = chain.from_iterable(texts)
+    sample = list(islice(lines, _SAMPLE_ROWS))
+    if sample and sample[0].startswith("sep="):  # Excel's way to name the separator.
+        sample[0] = "\n"
+    separator = max(_SEPARATORS, key=lambda candidate: _regularity(sample, candidate))
+    reader = csv.reader(chain(sample, lines), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        cells = list(map(str.strip, row))
+        if any(cells):
+            yield reader.line_num, cells
+
+
+def split_header(rows: Iterator[Row], name: str) -> tuple[list[str], Iterator[Row]]:
+    """The column names below any title, and the rows under them, each as wide as the header."""
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    if not sample:
+        raise ValueError(f"{name} has no rows")
+    width = Counter(_used(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
+    start = next(i for i, (_, cells) in enumerate(sample) if 2 * _used(cells) > width)
+    header, body = sample[start][1], sample[start + 1 :]
+    if body and all(_used(cells) == len(header) + 1 for _, cells in body):
+        header = ["", *header]  # R leaves its row names without a heading.
+    header = header[: _used(header)]
+
+    def padded() -> Iterator[Row]:
+        for line, cells in chain(body, rows):
+            if len(cells) != len(header):
+                if _used(cells) > len(header):
+                    raise ValueError(
+                        f"{name}, line {line}: {_used(cells)} cells under {len(header)} headings"
+                    )
+                cells = (cells + [""] * len(header))[: len(header)]
+            yield line, cells
+
+    return header, padded()
+
+
+def read_cells(blocks: Iterator[bytes], name: str) -> pd.DataFrame:
+    """A whole table under its header, as text, indexed by line number."""
+    import pandas as pd
+
+    header, rows = split_header(iter_rows(blocks, name), name)
+    numbered = dict(rows)
+    return pd.DataFrame(list(numbered.values()), list(numbered), header, dtype=object)
+
+
+def find_column(header: list[str], wanted: str, name: str) -> int:
+    """The index of a column that the user named, in any letter case."""
+    for spell in (str, str.casefold):
+        if spell(wanted) in (headings := list(map(spell, header))):
+            return headings.index(spell(wanted))
+    shown = ", ".join(header[:12]) + (", ..." if len(header) > 12 else "")
+    raise ValueError(f"{name} has no column {wanted!r}; it has {shown}")
+
+
+def _as_utf8(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    from charset_normalizer import from_bytes
+
+    head = next(blocks, b"")
+    sample = head if len(head) < BLOCK_SIZE else head.rpartition(b"\n")[0]
+    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None or "\0" in str(match):
+        raise ValueError(f"{name} is not a text file: save a spreadsheet as CSV or TSV")
+    texts = codecs.iterdecode(chain([head], blocks), match.encoding, "surrogateescape")
+    return whole_lines(text.encode(errors="surrogateescape") for text in texts)
+
+
+def _regularity(lines: list[str], separator: str) -> int:
+    """How many lines a separator cuts into the same number of cells, if that is several."""
+    widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1)
+    return max(widths.values(), default=0)
+
+
+def _used(cells: list[str]) -> int:
+    """A row's width without its trailing blanks."""
+    return next((i for i in range(len(cells), 0, -1) if cells[i - 1]), 0)

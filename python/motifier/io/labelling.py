@@ -1,0 +1,88 @@
+"""Where labels come from, when not from the records themselves."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from motifier.io.formats import open_stream
+from motifier.io.records import Labels, Records
+from motifier.io.streams import Source, stem
+
+_PFAM_VERSION = re.compile(r"(?<![A-Za-z0-9])(PF\d{5})\.\d+(?![.\w])")
+
+
+def tidy(labels: Iterable[str]) -> list[str]:
+    """Labels without surrounding space, and Pfam accessions without their version.
+
+    Examples
+    --------
+    >>> tidy([" PF13649.6", "1.10"])
+    ['PF13649', '1.10']
+    """
+    labels = list(labels)
+    tidied = {label: _PFAM_VERSION.sub(r"\1", label.strip()) for label in set(labels)}
+    return [tidied[label] for label in labels]
+
+
+class LabelTable:
+    """A CSV or TSV file with an id in its first column, and its label in another."""
+
+    def __init__(self, source: Source, column: str | None) -> None:
+        from motifier.io.delimited import find_column, iter_rows, split_header
+
+        stream = open_stream(source)
+        self.name = stream.name
+        # With no column named, a header or a title is just a row whose id no record has.
+        rows, index = iter_rows(stream.blocks, stream.name), 1
+        if column is not None:
+            header, rows = split_header(rows, stream.name)
+            index = find_column(header, column, stream.name)
+        self._labels: dict[str, set[str]] = {}
+        for _, cells in rows:
+            self._labels.setdefault(cells[0], set()).update(filter(None, cells[index : index + 1]))
+        self._used: set[str] = set()
+
+    def label(self, identifier: str) -> str:
+        """An id's label, or a blank. UniProt's ``sp|P12345|NAME`` is also found as ``P12345``."""
+        keys = [identifier, *identifier.split("|")[:2]]
+        labels = next((self._labels[key] for key in keys if key in self._labels), None)
+        if not labels:
+            return ""
+        if len(labels) > 1:
+            raise ValueError(f"{self.name} gives {identifier!r} several labels: {sorted(labels)}")
+        if identifier in self._used:
+            raise ValueError(f"two records have the id {identifier!r}, so {self.name} is ambiguous")
+        self._used.add(identifier)
+        return next(iter(labels))
+
+
+class Labeller:
+    """Applies the label options of `motifier.read_sequences` to records."""
+
+    def __init__(self, labels: Source | None, regex: str | None, column: str | None) -> None:
+        if labels is not None and regex is not None:
+            raise ValueError("give either labels or label_regex, not both")
+        try:
+            self._regex = None if regex is None else re.compile(regex)
+        except re.error as error:
+            raise ValueError(f"label_regex is not a regular expression: {error}") from None
+        self._by_filename = labels == "filename"
+        self._table = None if labels is None or self._by_filename else LabelTable(labels, column)
+        self.column = None if self._table else column
+
+    def relabel(self, records: Records, source_name: str) -> Records:
+        labels: Iterable[str] = records.labels
+        if self._by_filename:
+            labels = [stem(source_name)] * len(records)
+        elif self._table:
+            labels = map(self._table.label, records.ids)
+        elif self._regex:
+            headers = (
+                f"{id} {rest}".rstrip() for id, rest in zip(records.ids, labels, strict=True)
+            )
+            group = min(self._regex.groups, 1)
+            labels = ((match and match[group]) or "" for match in map(self._regex.search, headers))
+        names = records.labels.names
+        names = dict(zip(tidy(names), names.values(), strict=True))
+        return Records(records.ids, records.sequences, Labels(tidy(labels), names))

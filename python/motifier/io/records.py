@@ -1,0 +1,91 @@
+"""Sequences as a file gave them, with their ids and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from motifier._core.patterns import clean
+
+
+class Labels(list[str]):
+    """A list of labels, blank where a record has none, with what the file said about them.
+
+    Attributes
+    ----------
+    names : dict
+        A readable name for each label that has one.
+    problem : str or None
+        Why the labels cannot be trained on. Reading for prediction is no error, so it waits here.
+    """
+
+    def __init__(self, labels: Iterable[str] = (), names: dict[str, str] | None = None) -> None:
+        super().__init__(labels)
+        self.names = dict(names or {})
+        self.problem: str | None = None
+
+    def check(self) -> None:
+        """Raise `problem`, if there is one."""
+        if self.problem:
+            raise ValueError(self.problem)
+
+
+@dataclass(repr=False)
+class Records:
+    """Parallel lists with one entry per record, in file order.
+
+    Attributes
+    ----------
+    ids : list of str
+        Verbatim. A byte that is not UTF-8 is kept as Python's ``surrogateescape`` keeps it.
+    sequences : list of str
+        In upper case, without spaces, alignment gaps or a final stop.
+    labels : list of str
+        Blank where a record has none.
+    """
+
+    ids: list[str] = field(default_factory=list)
+    sequences: list[str] = field(default_factory=list)
+    labels: Labels = field(default_factory=Labels)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} records>"
+
+    def __getitem__(self, part: slice) -> Records:
+        labels = Labels(self.labels[part], self.labels.names)
+        return Records(self.ids[part], self.sequences[part], labels)
+
+    def extend(self, other: Records) -> None:
+        self.ids += other.ids
+        self.sequences += other.sequences
+        self.labels += other.labels
+        self.labels.names |= other.labels.names
+
+
+def decode(text: bytes) -> str:
+    """Text from a sequence file, in a form that writes back as the same bytes."""
+    return text.decode(errors="surrogateescape")
+
+
+def residues(texts: list[bytes], name: str, line_of: Callable[[int, int], int]) -> list[str]:
+    """Clean sequences. ``line_of`` places a stray byte, given its text's index and its offset."""
+    try:
+        return clean(texts)
+    except ValueError as error:
+        index, offset = error.args
+        stray = texts[index][offset : offset + 4].decode(errors="replace")[0]
+        hint = ": were files joined without a final newline?" if stray in ">@#" else ""
+        raise ValueError(
+            f"{name}, line {line_of(index, offset)}: {stray!r} is not a residue{hint}"
+        ) from None
+
+
+def from_headers(headers: list[bytes], sequences: list[str]) -> Records:
+    """Records whose headers are an id, then perhaps white space and a label."""
+    words = [header.split(None, 1) for header in headers]
+    ids = decode(b"\n".join([word[0] if word else b"" for word in words]))
+    labels = decode(b"\n".join([word[1].rstrip() if len(word) > 1 else b"" for word in words]))
+    return Records(ids.split("\n"), sequences, Labels(labels.split("\n")))

@@ -1,0 +1,116 @@
+"""Reads sequence files of any supported format."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from motifier.io.fasta import parse_fasta
+from motifier.io.fastq import parse_fastq
+from motifier.io.formats import Stream, open_stream
+from motifier.io.labelling import Labeller
+from motifier.io.records import Labels, Records
+from motifier.io.sequence_table import parse_sequence_table
+from motifier.io.stockholm import parse_stockholm
+from motifier.io.streams import Source
+
+Sources = Source | Stream | Iterable[Source | Stream]
+
+_LABEL_OPTIONS = (
+    "say where the labels are with --labels filename, --labels TABLE, --label-regex or "
+    "--label-column (in Python: labels, label_regex, label_column)"
+)
+
+
+def read_sequences(
+    sources: Sources,
+    *,
+    labels: Source | None = None,
+    label_regex: str | None = None,
+    label_column: str | None = None,
+) -> Records:
+    """Read FASTA, FASTQ, Stockholm, CSV or TSV, compressed or not, into memory.
+
+    By default a label is the header after the id, an alignment's accession, or a table's label
+    column.
+
+    Parameters
+    ----------
+    sources : path, or list of paths
+        ``"-"`` is standard input.
+    labels : "filename" or path, optional
+        Label each record by its file's name, or from a table of ids and labels.
+    label_regex : str, optional
+        Label each record by this expression's first group (or whole match) in its header.
+    label_column : str, optional
+        The label's column in a table of sequences, or in the table given as ``labels``.
+
+    Returns
+    -------
+    Records
+        With the lists ``ids``, ``sequences`` and ``labels``.
+    """
+    labeller = Labeller(labels, label_regex, label_column)
+    records, in_headers = Records(), Counter[str]()
+    for stream in _streams(sources):
+        for batch in parse(stream, labeller.column):
+            batch = labeller.relabel(batch, stream.name)
+            records.extend(batch)
+            if stream.format in ("fasta", "fastq") and labels is None and label_regex is None:
+                in_headers.update(batch.labels)
+    records.labels.problem = _problem(records.labels, in_headers)
+    return records
+
+
+def iter_sequences(
+    sources: Sources,
+    batch_size: int = 50_000,
+    *,
+    labels: Source | None = None,
+    label_regex: str | None = None,
+    label_column: str | None = None,
+) -> Iterator[Records]:
+    """Read as `read_sequences` does, but ``batch_size`` records at a time, in bounded memory."""
+    if batch_size < 1:
+        raise ValueError(f"batch_size must be at least 1; got {batch_size}")
+    labeller = Labeller(labels, label_regex, label_column)
+    pending = Records()
+    for stream in _streams(sources):
+        for batch in parse(stream, labeller.column):
+            pending.extend(labeller.relabel(batch, stream.name))
+            if full := len(pending) - len(pending) % batch_size:
+                yield from (pending[i : i + batch_size] for i in range(0, full, batch_size))
+                pending = pending[full:]
+    if pending:
+        yield pending
+
+
+def parse(stream: Stream, label_column: str | None = None) -> Iterator[Records]:
+    """A stream's records in the batches that suit its format, with their labels as written."""
+    match stream.format:
+        case "fasta" | "empty":
+            return parse_fasta(stream)
+        case "fastq":
+            return parse_fastq(stream)
+        case "stockholm":
+            return parse_stockholm(stream)
+        case "delimited":
+            return parse_sequence_table(stream, label_column)
+    raise ValueError(f"{stream.name} is a table of features, not a file of sequences")
+
+
+def _streams(sources: Sources) -> Iterator[Stream]:
+    several = [sources] if isinstance(sources, str | os.PathLike | Stream) else sources
+    return map(open_stream, several)
+
+
+def _problem(labels: Labels, in_headers: Counter[str]) -> str | None:
+    if not labels:
+        return "there are no sequences to train on"
+    if not any(labels):
+        return f"no record has a label: {_LABEL_OPTIONS}"
+    unique = [label for label, count in in_headers.items() if count == 1 and label]
+    if 2 * len(unique) > len(labels):
+        return f"the headers hold descriptions, such as {unique[0][:60]!r}: {_LABEL_OPTIONS}"
+    return None
