@@ -114,7 +114,7 @@ class Model(modelfile.Saved, ABC):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The best class of each record, however unsure. `classify` can decline to call."""
-        return self.classes[self.rank(X).classes[:, 0]]
+        return np.take(self.classes, self.rank(X).classes[:, 0])
 
     def calls(self, X: Any, min_confidence: float | None = None, top: int = 1) -> Columns:
         """The columns of `classify`."""
@@ -130,10 +130,10 @@ class Model(modelfile.Saved, ABC):
         scored = ~ranking.note.astype(bool)
         confidence = ranking.probability * (ranking.membership * scored)[:, None]
         called = scored & (confidence[:, 0] >= threshold)
-        labels = self.classes[ranking.classes].astype(object)
+        labels = self.classes[ranking.classes]
 
         columns = {
-            "label": np.where(called, labels[:, 0], None),
+            "label": blank_unless(called, labels[:, 0]),
             "confidence": confidence[:, 0],
             "score": np.where(scored, ranking.score, np.nan),
         }
@@ -143,7 +143,7 @@ class Model(modelfile.Saved, ABC):
         columns |= ranking.extra
         for place in range(1, labels.shape[1]):
             possible = scored & (ranking.probability[:, place] > 0)
-            columns[f"label_{place + 1}"] = np.where(possible, labels[:, place], None)
+            columns[f"label_{place + 1}"] = blank_unless(possible, labels[:, place])
             columns[f"confidence_{place + 1}"] = np.where(possible, confidence[:, place], np.nan)
         columns["note"] = note = ranking.note.copy()
         note[scored & ~called] = f"confidence below {threshold:g}"
@@ -177,6 +177,13 @@ class Model(modelfile.Saved, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, atomically. `motifier.load` opens it."""
         modelfile.write(self, path)
+
+
+def blank_unless(shown: NDArray[np.bool_], column: NDArray[Any]) -> NDArray[np.object_]:
+    """A column with ``None`` in the cells that are not to be shown."""
+    cells = column.astype(object)
+    cells[~shown] = None
+    return cells
 
 
 def _frame(columns: Columns) -> pd.DataFrame:

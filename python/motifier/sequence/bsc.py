@@ -1,0 +1,169 @@
+"""BSC: a short list of density-aware rules (Hu, Duan, Li and Han, 2018)."""
+
+from __future__ import annotations
+
+import logging
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from motifier._core.patterns import Sequences, train_bsc
+from motifier.sequence.batch import Alphabet
+from motifier.sequence.estimator import Codes, SequenceEstimator, Trial
+from motifier.sequence.mining import MAX_PATTERNS, Search, whole_number
+from motifier.sequence.patterns import Gap, as_gap
+from motifier.sequence.rule_model import RuleModel
+
+log = logging.getLogger(__name__)
+
+# Gap, length and density, cheapest first. Families need long patterns that merely occur; a few
+# broad classes need short patterns that are dense.
+_CANDIDATES: dict[str, list[tuple[Gap, int, float]]] = {
+    "protein": [
+        ((0, 0), 5, 1e-4),
+        ((0, 0), 4, 1e-4),
+        ((0, 0), 6, 1e-4),
+        ((0, 0), 2, 1e-2),
+        ((0, 2), 2, 1e-2),
+        ((0, 4), 2, 1e-2),
+        ((0, 2), 3, 1e-3),
+        ((0, 4), 3, 1e-3),
+        ((0, 1), 5, 1e-4),
+    ],
+    "dna": [
+        ((0, 0), 7, 1e-4),
+        ((0, 0), 10, 1e-4),
+        ((0, 0), 14, 1e-4),
+        ((0, 0), 4, 1e-2),
+        ((0, 1), 5, 1e-3),
+        ((0, 1), 7, 1e-4),
+    ],
+}
+
+
+class BSCClassifier(SequenceEstimator[RuleModel]):
+    """A few readable rules, each a gapped pattern that is dense in one class.
+
+    Whichever of ``gap``, ``max_length`` and ``min_density`` is not given is chosen on a slice of
+    the training data, and recorded in ``model_.training``.
+
+    Parameters
+    ----------
+    gap : (int, int), optional
+        The fewest and the most residues between a pattern's neighbouring letters.
+    max_length : int, optional
+        The most letters in a pattern.
+    min_density : float, optional
+        The density at which a sequence supports a pattern.
+    min_support : float, default 0.05
+        The share of a class's sequences that must support a rule.
+    min_rule_confidence : float, default 0.5
+        The share of a rule's supporters that must be in its class.
+    top_k : int, default 10
+        How many of the best matching rules vote.
+    match : {"density", "occurrence"}, default "density"
+        Whether a rule matches a query as in training, or wherever its pattern occurs.
+    max_patterns : int, default 20000000
+        Fail on mining more patterns than this.
+    alphabet : {"protein", "dna"}, optional
+        Recognised from the sequences by default.
+    random_state : int, default 0
+        Seeds the slice on which settings are chosen.
+    n_jobs : int, optional
+        Threads; by default all cores.
+
+    Examples
+    --------
+    >>> model = BSCClassifier(gap=(0, 0), max_length=2, min_density=0)
+    >>> model.fit(["MKWW", "WWLE", "MKHH", "HHLE"], ["w", "w", "h", "h"]).predict(["AHHA"]).tolist()
+    ['h']
+    """
+
+    def __init__(
+        self,
+        *,
+        gap: tuple[int, int] | None = None,
+        max_length: int | None = None,
+        min_density: float | None = None,
+        min_support: float = 0.05,
+        min_rule_confidence: float = 0.5,
+        top_k: int = 10,
+        match: Literal["density", "occurrence"] = "density",
+        max_patterns: int = MAX_PATTERNS,
+        alphabet: Alphabet | None = None,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.gap = gap
+        self.max_length = max_length
+        self.min_density = min_density
+        self.min_support = min_support
+        self.min_rule_confidence = min_rule_confidence
+        self.top_k = top_k
+        self.match = match
+        self.max_patterns = max_patterns
+        self.alphabet = alphabet
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> RuleModel:
+        if self.match not in ("density", "occurrence"):
+            raise ValueError(f"match must be 'density' or 'occurrence'; got {self.match!r}")
+        whole_number("top_k", self.top_k)
+        return self._train_with(self._choose(batch, codes), batch, codes, classes)
+
+    def _choose(self, batch: Sequences, codes: Codes) -> Search:
+        """The settings that the user gave, completed by the candidate that does best on a slice."""
+        candidates = dict.fromkeys(
+            (
+                gap if self.gap is None else as_gap(self.gap),
+                length if self.max_length is None else self.max_length,
+                density if self.min_density is None else self.min_density,
+            )
+            for gap, length, density in _CANDIDATES[batch.alphabet]
+        )
+        searches = [
+            Search(gap, length, self.min_support, density, self.max_patterns)
+            for gap, length, density in candidates
+        ]
+        if len(searches) == 1:
+            return searches[0]
+        trial = Trial(batch, codes, self.random_state, size=12_000, per_class=1_000)
+
+        def hits(search: Search) -> int:
+            return int(
+                trial.hits(self._train_with(search, trial.batch, trial.codes, trial.classes)).sum()
+            )
+
+        best = max(searches, key=hits)
+        log.info(
+            "Chose --gap %d:%d --max-length %d --min-density %g on a slice of the training data",
+            *best.gap,
+            best.max_length,
+            best.min_density,
+        )
+        return best
+
+    def _train_with(
+        self, search: Search, batch: Sequences, codes: Codes, classes: NDArray[Any]
+    ) -> RuleModel:
+        rules, default_class = train_bsc(batch, codes, search, self.min_rule_confidence)
+        return RuleModel(
+            classes=classes,
+            alphabet=batch.alphabet,
+            patterns=search.patterns(rules, batch.alphabet),
+            rule_classes=rules["classes"],
+            support=rules["support"],
+            confidence=rules["confidence"],
+            contrast=rules["contrast"],
+            default_class=default_class,
+            min_density=search.min_density if self.match == "density" else 0.0,
+            top_k=self.top_k,
+            training={
+                "gap": search.gap,
+                "max_length": search.max_length,
+                "min_density": search.min_density,
+                "rules": len(rules["classes"]),
+                "default_class": classes.item(default_class),
+            },
+        )

@@ -1,0 +1,197 @@
+"""Density-aware patterns: mining them, and finding one in a sequence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core import patterns as core
+from motifier.io.records import Labels
+from motifier.model import Columns
+from motifier.runtime import threads
+from motifier.sequence.batch import Alphabet, as_texts, pack
+from motifier.sequence.patterns import Gap, PatternSet, as_gap, parse_pattern
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_PATTERNS = 20_000_000
+MAX_INSTANCES = 1_000_000
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    """Check a parameter that counts something."""
+    if not isinstance(value, Integral) or not least <= int(value) < 2**63:
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
+    return int(value)
+
+
+def labelled(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, NDArray[np.uint32], Any]:
+    """The sequences that have a label, their class numbers, and the classes."""
+    from motifier.labels import encode_labels
+
+    if isinstance(labels, Labels):
+        labels.check()
+    if not len(batch):
+        raise ValueError("there are no sequences to train on")
+    targets = encode_labels(labels, len(batch))
+    if not np.array_equal(targets.rows, np.arange(len(batch))):
+        batch = batch.take(targets.rows.astype(np.uint32))
+    return batch, targets.codes, targets.classes
+
+
+@dataclass
+class Search:
+    """What makes a pattern frequent. `mine` describes the fields."""
+
+    gap: Gap
+    max_length: int
+    min_support: float
+    min_density: float
+    max_patterns: int = MAX_PATTERNS
+
+    def __post_init__(self) -> None:
+        self.gap = as_gap(self.gap)
+        whole_number("max_length", self.max_length)
+        whole_number("max_patterns", self.max_patterns)
+
+    def patterns(self, mined: Columns, alphabet: str) -> PatternSet:
+        """Take the patterns out of the columns that the core gave for this search."""
+        return PatternSet(alphabet, self.gap, mined.pop("codes"), mined.pop("lengths"))
+
+    def run(self, batch: core.Sequences, labels: Any) -> tuple[PatternSet, Columns]:
+        """The frequent patterns of each class, and the columns of `mine` for them."""
+        if labels is None:
+            codes, classes = np.zeros(len(batch), np.uint32), np.array([None])
+        else:
+            batch, codes, classes = labelled(batch, labels)
+        mined = core.mine(batch, codes, self)
+        patterns = self.patterns(mined, batch.alphabet)
+        return patterns, {"label": classes[mined.pop("classes")], "pattern": patterns.names} | mined
+
+
+def mine(
+    sequences: Any,
+    labels: Any = None,
+    gap: Gap = (0, 2),
+    max_length: int = 4,
+    min_support: float = 0.05,
+    min_density: float = 0.0,
+    *,
+    max_patterns: int = MAX_PATTERNS,
+    alphabet: Alphabet | None = None,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Find the patterns that are frequent in each class.
+
+    Parameters
+    ----------
+    sequences : list of str
+    labels : list, optional
+        Each sequence's class. Without labels, all are one class.
+    gap : (int, int), default (0, 2)
+        The fewest and the most residues between a pattern's neighbouring letters.
+    max_length : int, default 4
+        The most letters in a pattern.
+    min_support : float, default 0.05
+        The share of a class's sequences that must support a pattern.
+    min_density : float, default 0
+        The `density` at which a sequence that holds a pattern supports it.
+    max_patterns : int, default 20000000
+        Fail on finding more patterns than this. Each takes about 150 bytes.
+    alphabet : {"protein", "dna"}, optional
+        Recognised from the sequences by default.
+    n_jobs : int, optional
+        Threads; by default all cores.
+
+    Returns
+    -------
+    DataFrame
+        ``label``, ``pattern``, ``support``, ``confidence`` (the class's share of the pattern's
+        supporters) and ``contrast`` (support, raised for a pattern frequent in few classes), by
+        label and then pattern.
+
+    Examples
+    --------
+    >>> mine(["ACGT", "ACCT"], gap=(0, 1), max_length=3, min_support=1).pattern.tolist()
+    ['A', 'A-x(0,1)-C', 'A-x(0,1)-C-x(0,1)-T', 'C', 'C-x(0,1)-T', 'T']
+    """
+    import pandas as pd
+
+    search = Search(gap, max_length, min_support, min_density, max_patterns)
+    with threads(n_jobs):
+        return pd.DataFrame(search.run(pack(sequences, alphabet), labels)[1], copy=False)
+
+
+def density(
+    pattern: str, sequence: str, gap: Gap | None = None, *, alphabet: Alphabet | None = None
+) -> float:
+    """The share of a sequence's gap-valid tuples of positions that spell a pattern.
+
+    Parameters
+    ----------
+    pattern : str
+        Bare letters, or PROSITE syntax as `mine` gives it.
+    sequence : str
+    gap : (int, int), optional
+        The gap between bare letters; by default none.
+    alphabet : {"protein", "dna"}, optional
+        Recognised by default.
+
+    Examples
+    --------
+    >>> density("AGC", "ACGCACT", gap=(0, 1))
+    0.0625
+    """
+    patterns, batch = _one_pattern(pattern, [sequence], gap, alphabet)
+    return patterns.matcher.density(0, batch, 0)
+
+
+def occurrences(
+    pattern: str, sequences: Any, gap: Gap | None = None, *, alphabet: Alphabet | None = None
+) -> pd.DataFrame:
+    """Every instance of a pattern, given as for `density`, in one sequence or several.
+
+    Returns
+    -------
+    DataFrame
+        ``sequence`` (its index in the list), ``start``, ``end`` and ``positions``, 1-based.
+
+    Examples
+    --------
+    >>> occurrences("A-x(0,1)-C", ["ACC", "GAC"]).positions.tolist()
+    [(1, 2), (1, 3), (2, 3)]
+    """
+    import pandas as pd
+
+    texts = [sequences] if isinstance(sequences, str) else as_texts(sequences)
+    patterns, batch = _one_pattern(pattern, texts, gap, alphabet)
+    rows = [(row, at[0], at[-1], at) for _, row, at in iter_instances(patterns, batch, 0.0)]
+    return pd.DataFrame(rows, columns=["sequence", "start", "end", "positions"])
+
+
+def iter_instances(
+    patterns: PatternSet, batch: core.Sequences, min_density: float
+) -> Iterator[tuple[int, int, tuple[int, ...]]]:
+    """The pattern, the sequence and the positions of each instance in a supporting sequence."""
+    counts = patterns.features(batch, "count", min_density).tocsc().tocoo()
+    if (counts.data > MAX_INSTANCES).any():
+        raise ValueError(f"a sequence holds over {MAX_INSTANCES} instances: narrow the gap")
+    for pattern, row in zip(counts.col.tolist(), counts.row.tolist(), strict=True):
+        for positions in patterns.instances(pattern, batch, row, MAX_INSTANCES):
+            yield pattern, row, positions
+
+
+def _one_pattern(
+    pattern: str, texts: list[str], gap: Gap | None, alphabet: str | None
+) -> tuple[PatternSet, core.Sequences]:
+    letters, gap = parse_pattern(pattern, gap)
+    if alphabet is None and set(letters) - set("ACGTU"):
+        alphabet = "protein"
+    batch = pack(texts, alphabet)
+    return PatternSet.of([letters], batch.alphabet, gap), batch

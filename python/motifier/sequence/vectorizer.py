@@ -1,0 +1,117 @@
+"""Mined patterns as features for any scikit-learn estimator."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from motifier.runtime import threads
+from motifier.sequence.batch import Alphabet, pack, pack_queries
+from motifier.sequence.estimator import TakesSequences
+from motifier.sequence.mining import MAX_PATTERNS, Search, whole_number
+from motifier.voting import places
+
+
+class PatternVectorizer(TakesSequences, TransformerMixin, BaseEstimator):
+    """Turns sequences into a sparse matrix, with a column for each frequent pattern.
+
+    With labels, ``fit`` keeps the patterns that are frequent in any class.
+
+    Parameters
+    ----------
+    gap : (int, int), default (0, 2)
+        The fewest and the most residues between a pattern's neighbouring letters.
+    max_length : int, default 4
+        The most letters in a pattern.
+    min_support : float, default 0.05
+        The share of a class's sequences that must support a pattern.
+    min_density : float, default 0
+        The density at which a sequence supports a pattern. Other cells are 0.
+    features : {"presence", "count", "density"}, default "presence"
+        What a cell holds.
+    max_features : int, optional
+        Keep this many patterns. Classes take turns to pick, by confidence times contrast.
+    max_patterns : int, default 20000000
+        Fail on mining more patterns than this.
+    alphabet : {"protein", "dna"}, optional
+        Recognised from the sequences by default.
+    n_jobs : int, optional
+        Threads; by default all cores.
+
+    Attributes
+    ----------
+    patterns_ : PatternSet
+        The columns' patterns, in alphabetical order.
+
+    Examples
+    --------
+    >>> vectorizer = PatternVectorizer(gap=(0, 0), max_length=2, min_support=1, features="count")
+    >>> vectorizer.fit_transform(["ACAC", "TAC"]).toarray().tolist()
+    [[2.0, 2.0, 2.0], [1.0, 1.0, 1.0]]
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['A', 'A-C', 'C']
+    """
+
+    def __init__(
+        self,
+        *,
+        gap: tuple[int, int] = (0, 2),
+        max_length: int = 4,
+        min_support: float = 0.05,
+        min_density: float = 0.0,
+        features: Literal["presence", "count", "density"] = "presence",
+        max_features: int | None = None,
+        max_patterns: int = MAX_PATTERNS,
+        alphabet: Alphabet | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.gap = gap
+        self.max_length = max_length
+        self.min_support = min_support
+        self.min_density = min_density
+        self.features = features
+        self.max_features = max_features
+        self.max_patterns = max_patterns
+        self.alphabet = alphabet
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Mine the sequences ``X``, by class if their labels ``y`` are given."""
+        search = Search(
+            self.gap, self.max_length, self.min_support, self.min_density, self.max_patterns
+        )
+        with threads(self.n_jobs):
+            patterns, mined = search.run(pack(X, self.alphabet), y)
+        if not len(patterns):
+            raise ValueError("no pattern is frequent: lower min_support or min_density")
+
+        order = np.arange(len(patterns))
+        if self.max_features is not None:
+            whole_number("max_features", self.max_features)
+            order = np.argsort(-mined["confidence"] * mined["contrast"], kind="stable")
+            classes = np.cumsum(np.r_[False, mined["label"][1:] != mined["label"][:-1]])
+            order = order[np.argsort(places(classes[order]), kind="stable")]
+        rows: dict[str, int] = {}
+        for name, row in zip(patterns.names[order], order.tolist(), strict=True):
+            rows.setdefault(name, row)
+            if len(rows) == self.max_features:
+                break
+        self.patterns_ = patterns.take(np.array([rows[name] for name in sorted(rows)]))
+        return self
+
+    def transform(self, X: Any) -> csr_matrix:
+        """The features of the sequences ``X``, shape (n, n_patterns)."""
+        check_is_fitted(self)
+        with threads(self.n_jobs):
+            batch = pack_queries(X, self.patterns_.alphabet)
+            return self.patterns_.features(batch, self.features, self.min_density)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Each column's pattern, in PROSITE syntax."""
+        check_is_fitted(self)
+        return self.patterns_.names.copy()
