@@ -14,6 +14,8 @@ _HOMES = {
     "iter_sequences": "io.sequences",
     "read_sequences": "io.sequences",
     "read_table": "io.tables",
+    "evaluate": "evaluation.validation",
+    "generate_families": "generate",
     "density": "sequence.mining",
     "mine": "sequence.mining",
     "occurrences": "sequence.mining",

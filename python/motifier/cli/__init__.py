@@ -1,0 +1,63 @@
+"""The command line. Each command has a module, which imports what it needs only when it runs."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+import warnings
+from typing import NoReturn
+
+import click
+
+from motifier.cli.demo import demo
+from motifier.cli.evaluate import evaluate
+from motifier.cli.explain import explain
+from motifier.cli.inspect import inspect
+from motifier.cli.mine import mine
+from motifier.cli.predict import predict
+from motifier.cli.train import train
+
+
+@click.group(
+    commands=[demo, evaluate, explain, inspect, mine, predict, train],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(package_name="motifier", prog_name="motifier")
+def motifier() -> None:
+    """Classify protein and DNA sequences by their gapped patterns.
+
+    Try `motifier demo`. Inputs may be compressed, and `-` is standard input.
+    """
+
+
+class _Messages(logging.Handler):
+    """Prints to the standard error of the moment, which a progress bar may have replaced."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    """Run a command. Bad input ends it with one line and status 1."""
+    log = logging.getLogger("motifier")
+    log.addHandler(_Messages())
+    warnings.showwarning = lambda message, *_, **__: log.warning("Warning: %s", message)
+    try:
+        motifier(prog_name="motifier")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(f"{where}{error.strerror or error}")
+    except MemoryError:
+        _fail("out of memory")
+    except (ValueError, ImportError) as error:
+        _fail(str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would flush again on its way out, and complain a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(1)

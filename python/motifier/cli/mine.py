@@ -1,0 +1,85 @@
+"""``motifier mine``."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from motifier.cli import options
+
+if TYPE_CHECKING:
+    from motifier._core.patterns import Sequences
+    from motifier.io.records import Records
+    from motifier.sequence.patterns import PatternSet
+
+_HEADINGS = ("label", "pattern", "id", "start", "end", "positions")
+
+
+@click.command()
+@options.inputs
+@options.output
+@click.option("--gap", type=options.RangeType(), default="0:2", help="Residues between letters.")
+@click.option("--max-length", default=4, help="The most letters in a pattern.")
+@click.option("--min-support", default=0.05, help="The share of a class that must support it.")
+@click.option("--min-density", default=0.0, help="The density at which a sequence supports it.")
+@click.option("--max-patterns", default=20_000_000, help="Fail on finding more than this.")
+@click.option("--alphabet", type=click.Choice(["protein", "dna"]), help="Recognised by default.")
+@click.option("--occurrences", is_flag=True, help="List each instance in the supporting sequences.")
+@click.option("--unlabelled", is_flag=True, help="Ignore the labels, and mine all as one class.")
+@options.labelling
+@options.running
+def mine(
+    inputs: tuple[str, ...],
+    output: str | None,
+    alphabet: str | None,
+    occurrences: bool,
+    unlabelled: bool,
+    labels: str | None,
+    label_regex: str | None,
+    label_column: str | None,
+    **settings: Any,
+) -> None:
+    """List the patterns that are frequent in each class.
+
+    Sequences whose headers hold no labels, or only descriptions, are one class.
+    """
+    from motifier.io.sequences import read_sequences
+    from motifier.io.tsv import open_output, write_rows, write_tsv
+    from motifier.sequence.batch import pack
+    from motifier.sequence.mining import Search
+
+    search = Search(**settings)
+    records = read_sequences(
+        inputs, labels=labels, label_regex=label_regex, label_column=label_column
+    )
+    if records.labels.problem and not (labels or label_regex or label_column):
+        logging.getLogger(__name__).info("Found no labels: mining all sequences as one class")
+        unlabelled = True
+    batch = pack(records, alphabet)
+    patterns, columns = search.run(batch, None if unlabelled else records.labels)
+    with open_output(output) as file:
+        if occurrences:
+            rows = _instances(records, batch, patterns, columns["label"], search.min_density)
+            write_rows(file, _HEADINGS, rows)
+        else:
+            write_tsv(file, [columns])
+
+
+def _instances(
+    records: Records, batch: Sequences, patterns: PatternSet, labels: Any, min_density: float
+) -> Iterator[tuple[Any, ...]]:
+    """A row for each instance of each pattern, within the pattern's class."""
+    import numpy as np
+
+    from motifier.sequence.mining import iter_instances
+
+    record_labels = np.array(records.labels, dtype=object)
+    for label in dict.fromkeys(labels):
+        members = np.flatnonzero((record_labels == label) | (label is None)).astype(np.uint32)
+        own = patterns.take(np.flatnonzero(labels == label))
+        for pattern, row, at in iter_instances(own, batch.take(members), min_density):
+            where = at[0], at[-1], ",".join(map(str, at))
+            yield label, own.names[pattern], records.ids[members[row]], *where

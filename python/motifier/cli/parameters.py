@@ -1,0 +1,115 @@
+"""Offers a model's parameters as options, from its estimator's signature and docstring."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import types
+import typing
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+import click
+
+from motifier.cli.options import RangeType
+from motifier.registry import DEFAULT_MODEL, MODELS
+
+# The --threads option serves every model.
+_SHARED = ("n_jobs",)
+
+model_name = click.option(
+    "--model",
+    "model_name",
+    type=click.Choice(list(MODELS)),
+    help=f"The default is {DEFAULT_MODEL['sequences']} for sequences and {DEFAULT_MODEL['table']} "
+    "for tables. Add --help to see a model's own options.",
+)
+
+
+class ModelCommand(click.Command):
+    """A command that also takes the parameters of the model that ``--model`` names.
+
+    Those that the user sets reach the callback as further keyword arguments.
+    """
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*super().get_params(ctx), *ctx.meta.get(__name__, ())]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words = [word for arg in args for word in arg.split("=", 1)]
+        known = {flag for param in self.get_params(ctx) for flag in param.opts}
+        if "--model" in words[:-1]:
+            names = [words[words.index("--model") + 1]]
+        elif any(word.startswith("--") and word not in known for word in words):
+            names = list(DEFAULT_MODEL.values())
+        else:
+            names = []  # Plain --help must not wait for scikit-learn.
+        options = {o.name: o for name in names if name in MODELS for o in _options(name)}
+        ctx.meta[__name__] = [o for o in options.values() if known.isdisjoint(o.opts)]
+        rest = super().parse_args(ctx, args)
+        for name in (option.name for option in ctx.meta[__name__]):
+            if ctx.get_parameter_source(name) is click.core.ParameterSource.DEFAULT:
+                del ctx.params[name]
+        return rest
+
+
+def make_estimator(name: str, parameters: Mapping[str, Any]) -> Any:
+    """The estimator that a model name stands for."""
+    entry = MODELS[name]
+    if unknown := set(parameters) - set(inspect.signature(entry.estimator).parameters):
+        raise click.UsageError(f"the model {name} has no option {_flag(min(unknown))}")
+    return entry.estimator(**{**entry.preset, **parameters})
+
+
+def _options(name: str) -> Iterator[click.Option]:
+    entry = MODELS[name]
+    hints = typing.get_type_hints(entry.estimator.__init__)
+    docstring = inspect.getdoc(entry.estimator) or ""
+    for parameter in inspect.signature(entry.estimator).parameters.values():
+        kind = _option_type(hints.get(parameter.name))
+        if kind is None or parameter.name in (*_SHARED, *entry.preset):
+            continue
+        flag, default = _flag(parameter.name), parameter.default
+        described = re.search(rf"^{parameter.name} :.*\n((?: +.*\n?)*)", docstring, re.MULTILINE)
+        yield click.Option(
+            [f"{flag}/--no-{flag[2:]}" if kind is click.BOOL else flag],
+            type=kind,
+            default=":".join(map(str, default)) if isinstance(default, tuple) else default,
+            help=" ".join(described[1].replace("`", "").split()) if described else None,
+        )
+
+
+def _flag(parameter: str) -> str:
+    return "--" + parameter.replace("_", "-")
+
+
+class _Either(click.ParamType[Any]):
+    """The first of several types that accepts a value."""
+
+    def __init__(self, kinds: list[click.ParamType[Any]]) -> None:
+        self.kinds = kinds
+        self.name = "|".join("|".join(getattr(kind, "choices", [kind.name])) for kind in kinds)
+
+    def get_metavar(self, param: Any, ctx: Any) -> str:
+        return f"[{self.name}]"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        for kind in self.kinds:
+            try:
+                return kind.convert(str(value), param, ctx)
+            except click.BadParameter:
+                continue
+        self.fail(f"{value!r} is not {self.name}", param, ctx)
+
+
+def _option_type(hint: Any) -> click.ParamType[Any] | None:
+    """The option type for an annotation, or ``None`` if only Python can pass such a value."""
+    origin, members = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (typing.Union, types.UnionType):
+        kinds = [kind for kind in map(_option_type, members) if kind is not None]
+        return _Either(kinds) if len(kinds) > 1 else next(iter(kinds), None)
+    if origin is Literal:
+        return click.Choice(members)
+    if hint == tuple[int, int]:
+        return RangeType()
+    return {bool: click.BOOL, int: click.INT, float: click.FLOAT, str: click.STRING}.get(hint)

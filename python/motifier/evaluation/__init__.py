@@ -1,0 +1,1 @@
+"""Honest estimates of how well a model does."""
