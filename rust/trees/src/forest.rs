@@ -1,8 +1,8 @@
 //! Prediction with one tree or many.
 //!
-//! Rows go through in blocks, one tree at a time, so that both stay in the cache. Several rows walk
-//! a tree in step and without branching, which hides the latency of each step. Only a missing value
-//! or a test on categories needs the general descent.
+//! Rows go through in blocks, one tree at a time, so that both stay in the cache. A block's rows
+//! walk a tree level by level and without branching, which hides the latency of each step. Only a
+//! missing value or a test on categories needs the general descent.
 
 use std::ops::Range;
 
@@ -14,8 +14,8 @@ use crate::arrays::Arrays;
 use crate::rotation::Rotation;
 use crate::tree::{Node, Tree};
 
-/// The rows that walk in step.
-const LANES: usize = 8;
+/// Rows that have stopped are taken out of the walk after this many levels.
+const STRIDE: usize = 3;
 const MAX_BLOCK_ROWS: usize = 1024;
 /// Blocks of wide tables have fewer rows, to stay within this many cells.
 const BLOCK_CELLS: usize = 1 << 17;
@@ -26,8 +26,7 @@ const NONE: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 struct Step {
     threshold: f64,
-    /// Where the tested column starts in the block.
-    offset: u32,
+    column: u32,
     next: u32,
 }
 
@@ -61,14 +60,20 @@ pub struct Forest {
     width: usize,
 }
 
-/// Some rows, column by column.
+/// Some rows, and the buffers for classifying them.
+#[derive(Default)]
 struct Block {
-    /// What the trees test.
+    /// What the trees test, row by row.
     values: Vec<f64>,
-    /// For a rotation: the table's cells, the inputs, and one feature.
+    /// The rows with a missing value among those.
+    incomplete: Vec<usize>,
+    /// For a rotation: one row of the table, the inputs one by one, and one feature.
     cells: Vec<f64>,
     inputs: Vec<f32>,
     feature: Vec<f32>,
+    /// The rows that are still walking, with their nodes, and the node at which each row stopped.
+    walkers: Vec<(u32, u32)>,
+    stops: Vec<u32>,
 }
 
 impl Forest {
@@ -82,9 +87,12 @@ impl Forest {
         let mut trees =
             arrays.trees(rotation.as_ref().map_or(columns, Rotation::features), classes)?;
         let mut places = vec![NONE; columns];
-        match &rotation {
-            Some(rotation) => rotation.inputs.iter().for_each(|i| places[i.column as usize] = 0),
-            None => arrays.features.iter().for_each(|&column| places[column as usize] = 0),
+        if rotation.is_none() {
+            arrays.features.iter().for_each(|&column| places[column as usize] = 0);
+        }
+        // Copying whole rows beats picking cells from them, unless few are tested.
+        if places.iter().filter(|&&place| place != NONE).count() * 4 >= columns {
+            places.fill(0);
         }
         let read: Vec<usize> = (0..columns).filter(|&column| places[column] != NONE).collect();
         (0..).zip(&read).for_each(|(place, &column)| places[column] = place);
@@ -100,10 +108,9 @@ impl Forest {
         let features: Vec<_> = trees.par_iter_mut().map(renumber).collect();
         let width = features.iter().map(Vec::len).max().filter(|_| rotation.is_some());
         let width = width.unwrap_or(read.len()).max(1);
-        let rows = (BLOCK_CELLS / width.max(read.len()).max(classes)).clamp(1, MAX_BLOCK_ROWS);
-        // An odd number of cache lines to a column spreads a row's cells over the cache's sets.
-        let height = (rows.div_ceil(LANES) | 1) * LANES;
-        let members = trees.into_par_iter().zip(features).map(|(t, f)| Member::new(t, f, height));
+        let inputs = rotation.as_ref().map_or(0, |rotation| rotation.inputs.len());
+        let height = (BLOCK_CELLS / width.max(inputs).max(classes)).clamp(8, MAX_BLOCK_ROWS);
+        let members = trees.into_par_iter().zip(features).map(Member::new);
         Ok(Self { members: members.collect(), rotation, classes, read, places, height, width })
     }
 
@@ -115,10 +122,9 @@ impl Forest {
     pub fn probabilities(&self, table: &Table, out: &mut [f64], job: &Job) -> Result<()> {
         self.begin(table, job)?;
         let blocks = out.par_chunks_mut(self.height * self.classes).enumerate();
-        blocks.try_for_each_init(
-            || self.block(),
-            |block, (index, out)| self.vote(table, index * self.height, block, out, job),
-        )
+        blocks.try_for_each_init(Block::default, |block, (index, out)| {
+            self.vote(table, index * self.height, block, out, job)
+        })
     }
 
     /// Each row's most probable class, the first of equals, and its probability.
@@ -127,7 +133,7 @@ impl Forest {
         let (mut classes, mut best) = (vec![0; table.rows()], vec![0.0; table.rows()]);
         let blocks = classes.par_chunks_mut(self.height).zip(best.par_chunks_mut(self.height));
         blocks.enumerate().try_for_each_init(
-            || (self.block(), Vec::new()),
+            || (Block::default(), Vec::new()),
             |(block, votes), (index, (classes, best))| {
                 votes.clear();
                 votes.resize(classes.len() * self.classes, 0.0);
@@ -153,7 +159,7 @@ impl Forest {
     pub fn trace(&self, table: &Table, class: u32, job: &Job) -> Result<Vec<Turn>> {
         self.begin(table, job)?;
         ensure!(table.rows() > 0, "there is no row to explain");
-        let mut block = self.block();
+        let mut block = Block::default();
         self.load(table, 0..1, &mut block);
         let (mut turns, mut first) = (Vec::new(), 0);
         for member in &self.members {
@@ -172,7 +178,7 @@ impl Forest {
                 let change = share * (probability(id) - probability(parents[id]));
                 turns.extend((id > 0).then_some(Turn { node: first + id, change }));
             };
-            tree.descend(0, |column| block.values[column * self.height], visit);
+            tree.descend(0, |column| block.values[column], visit);
             first += nodes.len();
         }
         Ok(turns)
@@ -185,58 +191,56 @@ impl Forest {
         Ok(())
     }
 
-    fn block(&self) -> Block {
-        let rotation = self.rotation.as_ref();
-        let (cells, inputs) = rotation.map_or((0, 0), |r| (self.read.len(), r.inputs.len()));
-        Block {
-            values: vec![0.0; self.width * self.height],
-            cells: vec![0.0; cells * self.height],
-            inputs: vec![0.0; inputs * self.height],
-            feature: vec![0.0; self.height],
+    /// Reads rows into the block.
+    fn load(&self, table: &Table, rows: Range<usize>, block: &mut Block) {
+        let Block { values, incomplete, cells, inputs, .. } = block;
+        values.resize(rows.len() * self.width, 0.0);
+        if let Some(rotation) = &self.rotation {
+            cells.resize(table.columns(), 0.0);
+            inputs.resize(rotation.inputs.len() * rows.len(), 0.0);
+            for (offset, row) in rows.clone().enumerate() {
+                table.read_row(row, cells);
+                for (input, values) in rotation.inputs.iter().zip(inputs.chunks_mut(rows.len())) {
+                    values[offset] = input.value(cells[input.column as usize]);
+                }
+            }
+            return;
         }
-    }
 
-    /// Reads rows into the block. Returns which of them have a missing value, if any has.
-    fn load(&self, table: &Table, rows: Range<usize>, block: &mut Block) -> Option<Vec<bool>> {
-        let cells = if self.rotation.is_some() { &mut block.cells } else { &mut block.values };
         if table.is_sparse() {
-            cells.fill(0.0);
+            values.fill(0.0);
             table.for_each_nonzero(rows.clone(), |row, column, cell| {
                 if self.places[column] != NONE {
-                    cells[self.places[column] as usize * self.height + row - rows.start] = cell;
+                    values[(row - rows.start) * self.width + self.places[column] as usize] = cell;
                 }
             });
         } else {
-            for (&column, cells) in self.read.iter().zip(cells.chunks_mut(self.height)) {
-                rows.clone().zip(cells).for_each(|(row, cell)| *cell = table.get(row, column));
+            for (row, values) in rows.zip(values.chunks_mut(self.width)) {
+                if self.read.len() == table.columns() {
+                    table.read_row(row, values);
+                } else {
+                    self.read.iter().zip(values).for_each(|(&c, value)| *value = table.get(row, c));
+                }
             }
         }
-        if let Some(rotation) = &self.rotation {
-            for (input, values) in rotation.inputs.iter().zip(block.inputs.chunks_mut(self.height))
-            {
-                let start = self.places[input.column as usize] as usize * self.height;
-                let cells = &block.cells[start..][..rows.len()];
-                values.iter_mut().zip(cells).for_each(|(value, &cell)| *value = input.value(cell));
-            }
-            return None;
+        let has_gap = |values: &[f64]| values.iter().fold(false, |any, value| any | value.is_nan());
+        incomplete.clear();
+        if has_gap(values) {
+            let rows = values.chunks(self.width).enumerate();
+            incomplete.extend(rows.filter(|(_, values)| has_gap(values)).map(|(row, _)| row));
         }
-        block.values.iter().fold(false, |any, value| any | value.is_nan()).then(|| {
-            let mut missing = vec![false; rows.len()];
-            for column in block.values.chunks(self.height) {
-                missing.iter_mut().zip(column).for_each(|(any, value)| *any |= value.is_nan());
-            }
-            missing
-        })
     }
 
-    /// Computes a tree's rotated features, if it has any, for the block's first rows.
+    /// Computes a tree's rotated features, if it has any, for the block's rows.
     fn project(&self, member: &Member, rows: usize, block: &mut Block) {
         let Some(rotation) = &self.rotation else { return };
         let Block { values, inputs, feature, .. } = block;
-        for (&id, values) in member.features.iter().zip(values.chunks_mut(self.height)) {
-            let feature = &mut feature[..rows];
-            rotation.project(id as usize, |input| &inputs[input * self.height..], feature);
-            values.iter_mut().zip(feature).for_each(|(value, &mut single)| *value = single.into());
+        feature.resize(rows, 0.0);
+        for (column, &id) in member.features.iter().enumerate() {
+            rotation.project(id as usize, |input| &inputs[input * rows..], feature);
+            for (row, &value) in values.chunks_exact_mut(self.width).zip(&*feature) {
+                row[column] = value.into();
+            }
         }
     }
 
@@ -250,30 +254,26 @@ impl Forest {
         job: &Job,
     ) -> Result<()> {
         let rows = out.len() / self.classes;
-        let missing = self.load(table, first..first + rows, block);
+        self.load(table, first..first + rows, block);
         for member in &self.members {
             job.check()?;
             self.project(member, rows, block);
+            member.walk(rows, self.width, block);
             let tree = &member.tree;
-            for (group, out) in out.chunks_mut(LANES * self.classes).enumerate() {
-                let stops = member.walk(&block.values[group * LANES..]);
-                for ((row, stop), out) in
-                    (group * LANES..).zip(stops).zip(out.chunks_mut(self.classes))
-                {
-                    let stop =
-                        if missing.as_ref().is_some_and(|m| m[row]) { 0 } else { stop as usize };
-                    if let Some(votes) = out.get_mut(member.sole_classes[stop] as usize) {
-                        *votes += 1.0;
-                        continue;
-                    }
-                    let add = |id: usize, share: f64| {
-                        let node = &tree.nodes[id];
-                        for count in tree.counts(node) {
-                            out[count.class as usize] += share * count.weight / node.weight;
-                        }
-                    };
-                    tree.descend(stop, |column| block.values[column * self.height + row], add);
+            for (row, (&stop, out)) in
+                block.stops.iter().zip(out.chunks_exact_mut(self.classes)).enumerate()
+            {
+                if let Some(votes) = out.get_mut(member.sole_classes[stop as usize] as usize) {
+                    *votes += 1.0;
+                    continue;
                 }
+                let add = |id: usize, share: f64| {
+                    let node = &tree.nodes[id];
+                    for count in tree.counts(node) {
+                        out[count.class as usize] += share * count.weight / node.weight;
+                    }
+                };
+                tree.descend(stop as usize, |column| block.values[row * self.width + column], add);
             }
         }
         if self.members.len() > 1 {
@@ -284,13 +284,12 @@ impl Forest {
 }
 
 impl Member {
-    fn new(tree: Tree, features: Vec<u32>, height: usize) -> Self {
+    fn new((tree, features): (Tree, Vec<u32>)) -> Self {
         let step = |(id, node): (u32, &Node)| {
             if node.is_leaf() || node.routes.len > 0 {
-                return Step { threshold: f64::INFINITY, offset: 0, next: id };
+                return Step { threshold: f64::INFINITY, column: 0, next: id };
             }
-            let offset = node.column * height as u32;
-            Step { threshold: node.threshold, offset, next: node.children.start }
+            Step { threshold: node.threshold, column: node.column, next: node.children.start }
         };
         let sole_class = |node: &Node| match tree.counts(node) {
             [only] => only.class,
@@ -300,21 +299,31 @@ impl Member {
         Self { steps, sole_classes: tree.nodes.iter().map(sole_class).collect(), tree, features }
     }
 
-    /// Walks the first [`LANES`] rows of a block for as long as their tests are thresholds.
-    #[inline]
-    fn walk(&self, values: &[f64]) -> [u32; LANES] {
-        let mut nodes = [0; LANES];
-        loop {
-            let mut moved = 0;
-            for (lane, node) in nodes.iter_mut().enumerate() {
-                let step = self.steps[*node as usize];
-                let next =
-                    step.next + (values[step.offset as usize + lane] > step.threshold) as u32;
-                moved |= next ^ std::mem::replace(node, next);
+    /// Walks the block's rows for as long as their tests are thresholds, and notes where they stop.
+    /// A row with a missing value stays at the root.
+    fn walk(&self, rows: usize, width: usize, block: &mut Block) {
+        let Block { values, incomplete, walkers, stops, .. } = block;
+        stops.resize(rows, 0);
+        walkers.clear();
+        walkers.extend((0..rows as u32).map(|row| (row, 0)));
+        let (steps, values, stops) = (&self.steps[..], &values[..], &mut stops[..]);
+        let mut walkers = &mut walkers[..];
+        while !walkers.is_empty() {
+            for _ in 0..STRIDE {
+                for (row, node) in walkers.iter_mut() {
+                    let step = steps[*node as usize];
+                    let value = values[*row as usize * width + step.column as usize];
+                    *node = step.next + (value > step.threshold) as u32;
+                }
             }
-            if moved == 0 {
-                return nodes;
+            let mut kept = 0;
+            for index in 0..walkers.len() {
+                let (row, node) = walkers[index];
+                (stops[row as usize], walkers[kept]) = (node, (row, node));
+                kept += (steps[node as usize].next != node) as usize;
             }
+            walkers = &mut walkers[..kept];
         }
+        incomplete.iter().for_each(|&row| stops[row] = 0);
     }
 }

@@ -1,5 +1,7 @@
 //! The best threshold on an ordered column. Of equally good ones, the lowest wins.
 
+use std::hint::select_unpredictable;
+
 use super::counts::Counts;
 use super::{Node, Outcome, Rule, TIE};
 use crate::columns::Column;
@@ -26,13 +28,10 @@ pub struct Sweep<'a, I> {
     /// Whether the gain is charged for the number of cuts that were tried, as in C4.5.
     charged: bool,
     tried: u32,
-    best: Best,
-}
-
-#[derive(Clone, Copy)]
-struct Best {
+    /// The best cut so far: its purity, its place in the sweep, and the bits of the weight below it.
     purity: f64,
-    left: f64,
+    place: usize,
+    left: u64,
     codes: (u32, u32),
 }
 
@@ -43,39 +42,68 @@ impl<'a, I: Impurity> Sweep<'a, I> {
         let charged = node.settings.criterion == Criterion::GainRatio && !column.nominal;
         let c45_side = if charged { (0.1 * weight / node.classes as f64).min(25.0) } else { 0.0 };
         let min_side = node.min_leaf().max(c45_side - 1e-9);
-        let best = Best { purity: f64::NEG_INFINITY, left: 0.0, codes: (0, 0) };
-        Self { impurity, node, known, weight, min_side, charged, tried: 0, best }
+        let (purity, place, left, codes) = (f64::NEG_INFINITY, 0, 0, (0, 0));
+        Self {
+            impurity,
+            node,
+            known,
+            weight,
+            min_side,
+            charged,
+            tried: 0,
+            purity,
+            place,
+            left,
+            codes,
+        }
     }
 
     #[inline(always)]
-    fn offer(&mut self, codes: (u32, u32), left: f64, terms: [f64; 2]) {
+    fn offer(&mut self, place: usize, left: f64, terms: [f64; 2]) {
         let right = self.weight - left;
         if left >= self.min_side && right >= self.min_side {
             self.tried += 1;
             let purity =
                 self.impurity.purity(left, terms[0]) + self.impurity.purity(right, terms[1]);
-            if purity > self.best.purity + TIE * self.weight {
-                self.best = Best { purity, left, codes };
-            }
+            // Records come at random, so they are kept by conditional moves, which need integers.
+            let is_record = purity > self.purity + TIE * self.weight;
+            self.place = select_unpredictable(is_record, place, self.place);
+            self.left = select_unpredictable(is_record, left.to_bits(), self.left);
+            self.purity = if purity > self.purity { purity } else { self.purity };
         }
     }
 
     /// Tries a cut after each row of the table but the last.
     #[inline(always)]
-    pub fn over_counts(mut self, counts: &Counts, left: &mut Vec<f64>) -> Self {
-        left.clear();
-        left.resize(self.known.len(), 0.0);
-        for pair in counts.present().windows(2) {
-            let (mut weight, mut terms) = (0.0, [0.0; 2]);
-            for ((left, cell), known) in left.iter_mut().zip(counts.row(pair[0])).zip(self.known) {
+    pub fn over_counts(self, counts: &Counts, left: &mut Vec<f64>) -> Self {
+        // Most nodes have few classes, whose running weights then stay in registers.
+        match self.known.len() {
+            2 => self.accumulate(counts, &mut [0.0; 2]),
+            3 => self.accumulate(counts, &mut [0.0; 3]),
+            4 => self.accumulate(counts, &mut [0.0; 4]),
+            classes => {
+                left.clear();
+                left.resize(classes, 0.0);
+                self.accumulate(counts, left)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn accumulate(mut self, counts: &Counts, left: &mut [f64]) -> Self {
+        let (present, known) = (counts.present(), &self.known[..left.len()]);
+        for (place, &code) in present[..present.len() - 1].iter().enumerate() {
+            let row = &counts.row(code)[..left.len()];
+            let (mut weight, mut terms) = (-0.0, [-0.0; 2]);
+            for ((left, cell), known) in left.iter_mut().zip(row).zip(known) {
                 *left += cell;
                 weight += *left;
                 terms[0] += self.impurity.term(*left);
                 terms[1] += self.impurity.term(known - *left);
             }
-            self.offer((pair[0], pair[1]), weight, terms);
+            self.offer(place, weight, terms);
         }
-        self
+        Self { codes: (present[self.place], present[self.place + 1]), ..self }
     }
 
     /// Moves the samples across one by one, so that a step costs the same for any number of classes.
@@ -87,7 +115,7 @@ impl<'a, I: Impurity> Sweep<'a, I> {
             |&known: &f64| Side { weights: [0.0, known], terms: [0.0, impurity.term(known)] };
         sides.extend(self.known.iter().map(side));
         let (mut weight, mut terms) = (0.0, [0.0, sides.iter().map(|side| side.terms[1]).sum()]);
-        for pair in keys.windows(2) {
+        for (place, pair) in keys.windows(2).enumerate() {
             let sample = &samples[sort::position(pair[0])];
             let side = &mut sides[sample.class as usize];
             let weights = [side.weights[0] + sample.weight, side.weights[1] - sample.weight];
@@ -96,12 +124,11 @@ impl<'a, I: Impurity> Sweep<'a, I> {
             terms[1] += moved.terms[1] - side.terms[1];
             *side = moved;
             weight += sample.weight;
-            let codes = (sort::code(pair[0]), sort::code(pair[1]));
-            if codes.0 != codes.1 {
-                self.offer(codes, weight, terms);
+            if sort::code(pair[0]) != sort::code(pair[1]) {
+                self.offer(place, weight, terms);
             }
         }
-        self
+        Self { codes: (sort::code(keys[self.place]), sort::code(keys[self.place + 1])), ..self }
     }
 
     #[inline(always)]
@@ -109,7 +136,7 @@ impl<'a, I: Impurity> Sweep<'a, I> {
         if self.tried == 0 {
             return Outcome::Inadmissible;
         }
-        let Best { purity, left, codes: (low, high) } = self.best;
+        let (purity, left, (low, high)) = (self.purity, f64::from_bits(self.left), self.codes);
         let mut lift = purity - self.impurity.purity(self.weight, self.impurity.terms(self.known));
         if self.charged {
             lift -= f64::from(self.tried).log2();

@@ -21,7 +21,7 @@ pub const TIE: f64 = 1e-10;
 
 /// A numeric column is counted rather than sorted while its table stays in the cache, and reading
 /// it costs at most so many cells, or levels skipped, per sample.
-const MAX_CELLS: usize = 1 << 15;
+const MAX_CELLS: usize = 1 << 13;
 const CELLS_PER_SAMPLE: usize = 8;
 const LEVELS_PER_SAMPLE: usize = 64;
 
