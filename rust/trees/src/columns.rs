@@ -225,17 +225,23 @@ impl Encoder {
         sorter.sort(u32::MAX);
         let known = sorter.keys.partition_point(|&key| sort::code(key) != u32::MAX);
         let (known, missing) = sorter.keys.split_at_mut(known);
-        if !known.is_sorted_by(|&a, &b| value(a) <= value(b)) {
+        codes.resize(values.len(), 0);
+        let mut rank = |keys: &[u64]| {
+            let (mut levels, mut previous, mut descends) = (0u32, f64::NAN, false);
+            for &key in keys {
+                levels += (value(key) != previous) as u32;
+                descends |= value(key) < previous;
+                previous = value(key);
+                codes[sort::position(key)] = levels - 1;
+            }
+            (levels, descends)
+        };
+        let (mut levels, descends) = rank(known);
+        if descends {
             for run in known.chunk_by_mut(|&a, &b| sort::code(a) == sort::code(b)) {
                 run.sort_unstable_by(|&a, &b| value(a).total_cmp(&value(b)));
             }
-        }
-        codes.resize(values.len(), 0);
-        let (mut levels, mut previous) = (0, f64::NAN);
-        for &key in known.iter() {
-            levels += (value(key) != previous) as u32;
-            previous = value(key);
-            codes[sort::position(key)] = levels - 1;
+            levels = rank(known).0;
         }
         missing.iter().for_each(|&key| codes[sort::position(key)] = levels);
         levels

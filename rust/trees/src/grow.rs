@@ -1,18 +1,14 @@
 //! Grows one tree, depth first, with a stack of its own.
 
 use motifier_runtime::{Job, Result};
-use rand::{Rng, RngExt};
-use rayon::prelude::*;
+use rand::Rng;
 
-use crate::columns::{Column, MAX_BUFFER_SETS, Members, Source};
-use crate::impurity::{Entropy, Gini, Impurity, WholeEntropy};
+use crate::choose::Chooser;
+use crate::columns::{Column, Members, Source};
 use crate::samples::{EVERY_BRANCH, Part, Sample, Samples, Tally};
-use crate::settings::{Criterion, Settings};
-use crate::split::{self, Outcome, Rule, Split, Splitter, TIE};
+use crate::settings::Settings;
+use crate::split::{self, Rule, Split, TIE};
 use crate::tree::{self, Node, Span, Tree};
-
-/// A node with this many cells shares its columns among threads.
-const PARALLEL_CELLS: usize = 1 << 14;
 
 /// What a tree learns from.
 #[derive(Clone, Copy)]
@@ -21,7 +17,7 @@ pub struct Data<'a> {
     pub columns: &'a [Column],
     pub labels: &'a [u32],
     pub classes: usize,
-    /// See [`WholeEntropy::table`].
+    /// See [`crate::impurity::WholeEntropy::table`].
     pub entropy_terms: &'a [f64],
 }
 
@@ -71,15 +67,9 @@ pub fn grow(
         let members = Members { samples: own, positions: &positions };
         let weights = &tally.weights;
         let node = split::Node { members, weights, weight, classes: data.classes, settings };
-        let best = if settings.criterion == Criterion::Gini {
-            chooser.choose(Gini, &node, &mut constants, rng)
-        } else if whole && weight < data.entropy_terms.len() as f64 {
-            chooser.choose(WholeEntropy(data.entropy_terms), &node, &mut constants, rng)
-        } else {
-            chooser.choose(Entropy, &node, &mut constants, rng)
-        };
+        let best = chooser.choose(&node, whole, &mut constants, rng);
         job.check()?;
-        let Some(Split { column: column_id, rule, .. }) = best else { continue };
+        let Some((column_id, Split { rule, .. })) = best else { continue };
 
         let column = &data.columns[column_id as usize];
         column.gather(members, &mut codes);
@@ -125,137 +115,6 @@ pub fn grow(
 /// A value that `low` does not exceed and `high` does, even if they are neighbouring floats.
 fn midpoint(low: f64, high: f64) -> f64 {
     Some(low.midpoint(high)).filter(|&middle| middle < high).unwrap_or(low)
-}
-
-/// Chooses among the columns.
-struct Chooser<'a> {
-    data: Data<'a>,
-    job: &'a Job,
-    /// Every column, with those that are constant in the current node first. A node reorders only
-    /// the rest, so its ancestors' prefixes survive it.
-    order: Vec<u32>,
-    splitters: Vec<(Splitter, Vec<Outcome>)>,
-    found: Vec<Split>,
-}
-
-impl<'a> Chooser<'a> {
-    fn new(data: Data<'a>, threads: usize, job: &'a Job) -> Self {
-        let order = (0..data.columns.len() as u32).collect();
-        let splitters = (0..threads.min(MAX_BUFFER_SETS)).map(|_| Default::default()).collect();
-        Self { data, job, order, splitters, found: Vec::new() }
-    }
-
-    /// The best split, if any is good enough. Adds the constant columns it meets to `constants`.
-    fn choose<I: Impurity>(
-        &mut self,
-        impurity: I,
-        node: &split::Node,
-        constants: &mut usize,
-        rng: &mut impl Rng,
-    ) -> Option<Split> {
-        self.found.clear();
-        let draws = node.settings.max_features < self.order.len();
-        if draws {
-            self.search_some(impurity, node, constants, rng);
-        } else {
-            self.search_all(impurity, node, constants);
-        }
-
-        let mut min_gain = node.settings.min_gain - TIE;
-        if node.settings.criterion == Criterion::GainRatio {
-            min_gain = min_gain.max(self.average_gain() - 1e-3).max(TIE);
-        }
-        // Of equal splits, the first that was drawn wins, or else the first column.
-        let candidates = self.found.drain(..).filter(|split| split.gain >= min_gain);
-        candidates.reduce(|best, split| {
-            let margin = if draws || split.column > best.column { TIE } else { -TIE };
-            if split.merit > best.merit + margin { split } else { best }
-        })
-    }
-
-    /// C4.5 takes the best gain ratio among splits of at least this gain. Columns that are nearly
-    /// identifiers would inflate it, and are left out unless there are no others.
-    fn average_gain(&self) -> f64 {
-        let is_identifier = |split: &Split| {
-            let column = &self.data.columns[split.column as usize];
-            column.nominal && f64::from(column.levels) >= 0.3 * self.data.labels.len() as f64
-        };
-        let only_identifiers = self.found.iter().all(is_identifier);
-        let counted = self.found.iter().filter(|split| only_identifiers || !is_identifier(split));
-        let (sum, count) =
-            counted.fold((0.0, 0), |(sum, count), split| (sum + split.gain, count + 1));
-        sum / f64::from(count.max(1))
-    }
-
-    fn search_all<I: Impurity>(&mut self, impurity: I, node: &split::Node, constants: &mut usize) {
-        let Self { data, job, order, splitters, found } = self;
-        let live = &order[*constants..];
-        let search = |(ids, (splitter, outcomes)): (&[u32], &mut (Splitter, Vec<Outcome>))| {
-            let ids = ids.iter().take_while(|_| job.check().is_ok());
-            let columns = data.columns;
-            outcomes
-                .extend(ids.map(|&id| splitter.search(impurity, node, id, &columns[id as usize])));
-        };
-        if splitters.len() > 1 && live.len() * node.members.samples.len() >= PARALLEL_CELLS {
-            live.par_chunks(live.len().div_ceil(splitters.len()))
-                .zip(&mut *splitters)
-                .for_each(search);
-        } else {
-            search((live, &mut splitters[0]));
-        }
-        let outcomes = splitters.iter_mut().flat_map(|(_, outcomes)| outcomes.drain(..));
-        for (place, outcome) in (*constants..).zip(outcomes) {
-            note(outcome, place, order, constants, found);
-        }
-    }
-
-    /// Draws `max_features` columns, constant ones included, and more until one can be split on.
-    fn search_some<I: Impurity>(
-        &mut self,
-        impurity: I,
-        node: &split::Node,
-        constants: &mut usize,
-        rng: &mut impl Rng,
-    ) {
-        let Self { data, order, splitters, found, .. } = self;
-        let (mut next, mut undrawn_constants) = (*constants, *constants);
-        let mut drawn = 0;
-        while next < order.len() && (drawn < node.settings.max_features || found.is_empty()) {
-            if drawn >= node.settings.max_features {
-                undrawn_constants = 0;
-            }
-            drawn += 1;
-            let draw = rng.random_range((next - undrawn_constants) as u32..order.len() as u32);
-            if (draw as usize) < next {
-                undrawn_constants -= 1;
-                continue;
-            }
-            order.swap(next, draw as usize);
-            let id = order[next];
-            let outcome = splitters[0].0.search(impurity, node, id, &data.columns[id as usize]);
-            note(outcome, next, order, constants, found);
-            next += 1;
-        }
-    }
-}
-
-/// Files the outcome for the column at `place` in `order`.
-#[inline]
-fn note(
-    outcome: Outcome,
-    place: usize,
-    order: &mut [u32],
-    constants: &mut usize,
-    found: &mut Vec<Split>,
-) {
-    match outcome {
-        Outcome::Found(split) => found.push(split),
-        Outcome::Inadmissible => {}
-        Outcome::Constant => {
-            order.swap(*constants, place);
-            *constants += 1;
-        }
-    }
 }
 
 /// Lowers each numeric threshold to the largest training value that does not exceed it, as C4.5

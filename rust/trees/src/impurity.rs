@@ -3,17 +3,65 @@
 //! Both are a function of a set's weight and of a sum with one term per class. A split's gain is
 //! the purity of its branches less that of the node, over the node's weight.
 
-pub trait Impurity: Copy + Sync {
+use std::iter::Sum;
+use std::ops::{Add, AddAssign, Sub, SubAssign};
+
+/// What the weights of a node are counted in: integers where they are all whole, which is faster.
+pub trait Weight:
+    Copy
+    + Default
+    + PartialOrd
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + AddAssign
+    + SubAssign
+    + Sum
+    + Into<f64>
+{
+    fn of(weight: f64) -> Self;
+
+    /// The least weight of this kind that is not below `weight`.
+    fn at_least(weight: f64) -> Self;
+}
+
+impl Weight for f64 {
+    #[inline(always)]
+    fn of(weight: f64) -> Self {
+        weight
+    }
+
+    #[inline(always)]
+    fn at_least(weight: f64) -> Self {
+        weight
+    }
+}
+
+impl Weight for u32 {
+    #[inline(always)]
+    fn of(weight: f64) -> Self {
+        // Adding 2^52 leaves a whole number in the low bits, faster than a saturating cast does.
+        (weight + (1u64 << 52) as f64).to_bits() as u32
+    }
+
+    #[inline(always)]
+    fn at_least(weight: f64) -> Self {
+        let nearest = Self::of(weight);
+        nearest + (f64::from(nearest) < weight) as u32
+    }
+}
+
+pub trait Impurity<W: Weight>: Copy + Sync {
     /// What a class of this weight adds to the sum.
-    fn term(self, weight: f64) -> f64;
+    fn term(self, weight: W) -> f64;
 
     /// Minus the set's weight times its impurity, up to a multiple of the weight.
     #[inline(always)]
-    fn purity(self, weight: f64, terms: f64) -> f64 {
+    fn purity(self, weight: W, terms: f64) -> f64 {
         terms - self.term(weight)
     }
 
-    fn terms(self, weights: &[f64]) -> f64 {
+    #[inline(always)]
+    fn terms(self, weights: &[W]) -> f64 {
         weights.iter().map(|&weight| self.term(weight)).sum()
     }
 }
@@ -21,22 +69,22 @@ pub trait Impurity: Copy + Sync {
 #[derive(Clone, Copy)]
 pub struct Gini;
 
-impl Impurity for Gini {
+impl<W: Weight> Impurity<W> for Gini {
     #[inline(always)]
-    fn term(self, weight: f64) -> f64 {
-        weight * weight
+    fn term(self, weight: W) -> f64 {
+        weight.into() * weight.into()
     }
 
     #[inline(always)]
-    fn purity(self, weight: f64, terms: f64) -> f64 {
-        terms / weight
+    fn purity(self, weight: W, terms: f64) -> f64 {
+        terms / weight.into()
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Entropy;
 
-impl Impurity for Entropy {
+impl Impurity<f64> for Entropy {
     #[inline(always)]
     fn term(self, weight: f64) -> f64 {
         if weight > 0.0 { weight * weight.log2() } else { 0.0 }
@@ -56,10 +104,9 @@ impl WholeEntropy<'_> {
     }
 }
 
-impl Impurity for WholeEntropy<'_> {
+impl Impurity<u32> for WholeEntropy<'_> {
     #[inline(always)]
-    fn term(self, weight: f64) -> f64 {
-        // Adding 2^52 leaves a whole number in the low bits, faster than a saturating cast does.
-        self.0[(weight + (1u64 << 52) as f64).to_bits() as u32 as usize]
+    fn term(self, weight: u32) -> f64 {
+        self.0[weight as usize]
     }
 }

@@ -4,6 +4,7 @@
 //! file stores. [`Forest`] checks such arrays and predicts with them.
 
 mod arrays;
+mod choose;
 mod columns;
 mod fit;
 mod forest;

@@ -1,7 +1,12 @@
 //! Sorts keys that hold a code in their high half and a position in their low half.
 
-/// Below this many keys, clearing and summing the buckets costs more than comparing.
-const RADIX_FROM: usize = 96;
+use pulp::{Arch, Simd, WithSimd};
+
+/// Up to this many keys for each pass that a radix sort would need, comparing all pairs is faster.
+const FEW_PER_PASS: usize = 48;
+const MAX_FEW: usize = 256;
+/// The vectors of keys that are compared with each other key at once.
+const VECTORS: usize = 3;
 const MAX_DIGIT_BITS: u32 = 11;
 
 #[inline]
@@ -19,25 +24,32 @@ pub fn position(key: u64) -> usize {
     key as u32 as usize
 }
 
-/// A least-significant-digit radix sort that keeps its buffers between calls.
+/// A stable sort that never branches on the keys, and keeps its buffers between calls.
 #[derive(Default)]
 pub struct Sorter {
     pub keys: Vec<u64>,
     spare: Vec<u64>,
     buckets: Vec<u32>,
+    codes: Vec<i32>,
+    arch: Arch,
 }
 
 impl Sorter {
-    /// Sorts `keys`, whose positions must be ascending and whose codes are at most `largest`.
+    /// Sorts `keys` by their codes, which are at most `largest`.
     pub fn sort(&mut self, largest: u32) {
-        let Self { keys, spare, buckets } = self;
-        let bits = (largest | 1).ilog2() + 1;
-        let passes = bits.div_ceil((keys.len() | 2).ilog2().clamp(7, MAX_DIGIT_BITS));
-        if keys.len() < RADIX_FROM * passes as usize / 2 {
-            return keys.sort_unstable();
+        let (count, bits) = (self.keys.len(), (largest | 1).ilog2() + 1);
+        let passes = bits.div_ceil((count | 1).ilog2().clamp(7, MAX_DIGIT_BITS));
+        self.spare.resize(count, 0);
+        if count <= FEW_PER_PASS * passes as usize {
+            self.arch.dispatch(ByPairs(self));
+        } else {
+            self.sort_by_digits(passes, bits.div_ceil(passes));
         }
-        let digit_bits = bits.div_ceil(passes);
-        spare.resize(keys.len(), 0);
+    }
+
+    /// A radix sort, least significant digit first.
+    fn sort_by_digits(&mut self, passes: u32, digit_bits: u32) {
+        let Self { keys, spare, buckets, .. } = self;
         for pass in 0..passes {
             let mask = (1 << digit_bits) - 1;
             let digit = |key: u64| (key >> (32 + pass * digit_bits)) as usize & mask;
@@ -56,5 +68,41 @@ impl Sorter {
             }
             std::mem::swap(keys, spare);
         }
+    }
+}
+
+/// Puts each key after as many as are smaller, which vector instructions count.
+struct ByPairs<'a>(&'a mut Sorter);
+
+impl WithSimd for ByPairs<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Sorter { keys, spare, buckets: smaller, codes, .. } = self.0;
+        codes.clear();
+        // Signed integers are the ones that vector instructions compare.
+        codes.extend(keys.iter().map(|&key| (code(key) ^ 1 << 31) as i32));
+        codes.resize(keys.len().next_multiple_of(VECTORS * S::I32_LANES), 0);
+        smaller.resize(codes.len(), 0);
+        let own = S::as_simd_i32s(codes).0.as_chunks::<VECTORS>().0;
+        for (own, out) in own.iter().zip(S::as_mut_simd_u32s(smaller).0.as_chunks_mut().0) {
+            let mut counts = [simd.splat_u32s(0); VECTORS];
+            for &other in &codes[..keys.len()] {
+                for (count, &own) in counts.iter_mut().zip(own) {
+                    let is_smaller = simd.greater_than_i32s(own, simd.splat_i32s(other));
+                    let more = simd.add_u32s(*count, simd.splat_u32s(1));
+                    *count = simd.select_u32s(is_smaller, more, *count);
+                }
+            }
+            *out = counts;
+        }
+        let mut equals = [0u8; MAX_FEW];
+        for (&key, &smaller) in keys.iter().zip(&*smaller) {
+            let placed = &mut equals[smaller as usize];
+            spare[smaller as usize + *placed as usize] = key;
+            *placed += 1;
+        }
+        std::mem::swap(keys, spare);
     }
 }

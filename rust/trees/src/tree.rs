@@ -159,7 +159,7 @@ impl Tree {
     }
 
     /// The column of each test among some nodes, and its gain times its share of the weight.
-    pub fn gains(&self, ids: &[usize], impurity: impl Impurity) -> Vec<(usize, f64)> {
+    pub fn gains(&self, ids: &[usize], impurity: impl Impurity<f64>) -> Vec<(usize, f64)> {
         let purity = |node: &Node| {
             let terms = self.counts(node).iter().map(|count| impurity.term(count.weight));
             impurity.purity(node.weight, terms.sum())

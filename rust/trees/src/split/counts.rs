@@ -1,92 +1,92 @@
 //! The weight of each class at each value of a column, within one node.
 
+use std::mem::take;
+
+use crate::impurity::Weight;
 use crate::samples::Sample;
 
-/// A levels-by-classes table. It is all zeros between uses, and a bit set notes the rows in use,
-/// so a small node pays nothing for the levels that it lacks.
+/// Marks are skipped this many at a time.
+const RUN: usize = 8;
+
+/// A levels-by-classes table. It is all zeros between uses, and the rows in use are marked, so a
+/// small node pays little for the levels that it lacks.
 #[derive(Default)]
-pub struct Counts {
-    cells: Vec<f64>,
+pub struct Counts<W> {
+    cells: Vec<W>,
     classes: usize,
-    seen: Vec<u64>,
-    present: Vec<u32>,
+    marks: Vec<[u8; RUN]>,
+    /// The codes that occur are the first `distinct` of these.
+    codes: Vec<u32>,
+    distinct: usize,
 }
 
-impl Counts {
-    /// Counts the samples, whose classes weigh `weights`, and sets `known` to what they weigh
-    /// without the missing values.
+impl<W: Weight> Counts<W> {
+    /// Counts the samples, and takes those with a missing value out of their classes' weights.
     #[inline(always)]
     pub fn fill(
         &mut self,
         levels: u32,
-        weights: &[f64],
         samples: &[Sample],
         code: impl Fn(&Sample) -> u32,
-        known: &mut Vec<f64>,
+        known: &mut [W],
     ) {
-        let (rows, classes) = (levels as usize + 1, weights.len());
+        let (rows, classes) = (levels as usize + 1, known.len());
         if self.cells.len() < rows * classes {
-            self.cells = vec![0.0; rows * classes];
+            self.cells = vec![W::default(); rows * classes];
         }
-        self.classes = classes;
-        let cells = &mut self.cells[..];
-        let mut count = |sample: &Sample| {
+        if self.codes.len() < rows + RUN {
+            self.codes.resize(rows + RUN, 0);
+            self.marks.resize(rows.div_ceil(RUN), [0; RUN]);
+        }
+        let (cells, codes) = (&mut self.cells[..], &mut self.codes[..]);
+        let runs = &mut self.marks[..rows.div_ceil(RUN)];
+        let marks = runs.as_flattened_mut();
+        for sample in samples {
             let code = code(sample) as usize;
-            cells[code * classes + sample.class as usize] += sample.weight;
-            code
-        };
-        self.present.clear();
-        if rows <= 64 {
-            // One word stays in a register.
-            let seen = samples.iter().fold(0, |seen, sample| seen | 1 << count(sample));
-            push_bits(seen, 0, &mut self.present);
-        } else {
-            self.seen.resize(rows.div_ceil(64), 0);
-            samples.iter().map(count).for_each(|code| self.seen[code / 64] |= 1 << (code % 64));
-            for (index, word) in self.seen.iter_mut().enumerate() {
-                push_bits(std::mem::take(word), 64 * index as u32, &mut self.present);
-            }
+            cells[code * classes + sample.class as usize] += W::of(sample.weight);
+            marks[code] = 1;
+        }
+        if take(&mut marks[levels as usize]) == 1 {
+            let missing = &mut cells[levels as usize * classes..][..classes];
+            known.iter_mut().zip(missing).for_each(|(known, cell)| *known -= take(cell));
         }
 
-        weights.clone_into(known);
-        if self.present.pop_if(|&mut code| code == levels).is_some() {
-            let missing = &mut cells[levels as usize * classes..][..classes];
-            known.iter_mut().zip(missing).for_each(|(known, cell)| *known -= std::mem::take(cell));
+        let mut distinct = 0;
+        for (index, run) in runs.iter_mut().enumerate().filter(|(_, run)| **run != [0; RUN]) {
+            let (out, mut found) = (&mut codes[distinct..][..RUN], 0);
+            for (offset, mark) in take(run).into_iter().enumerate() {
+                out[found % RUN] = (index * RUN + offset) as u32;
+                found += mark as usize;
+            }
+            distinct += found;
         }
+        (self.classes, self.distinct) = (classes, distinct);
     }
 
     /// The known codes that occur, ascending.
     #[inline]
     pub fn present(&self) -> &[u32] {
-        &self.present
+        &self.codes[..self.distinct]
     }
 
     #[inline]
-    pub fn row(&self, code: u32) -> &[f64] {
+    pub fn row(&self, code: u32) -> &[W] {
         &self.cells[code as usize * self.classes..][..self.classes]
     }
 
     #[inline]
     pub fn clear(&mut self) {
-        let (Some(&first), Some(&last)) = (self.present.first(), self.present.last()) else {
-            return;
-        };
+        let present = &self.codes[..self.distinct];
+        let (Some(&first), Some(&last)) = (present.first(), present.last()) else { return };
         let mut clear = |first: u32, last: u32| {
-            self.cells[first as usize * self.classes..(last as usize + 1) * self.classes].fill(0.0);
+            let span = first as usize * self.classes..(last as usize + 1) * self.classes;
+            self.cells[span].fill(W::default());
         };
         // One call for the whole span beats one per row, unless the rows are far apart.
-        if (last - first) as usize <= 16 * self.present.len() {
+        if (last - first) as usize <= 16 * present.len() {
             clear(first, last);
         } else {
-            self.present.iter().for_each(|&code| clear(code, code));
+            present.iter().for_each(|&code| clear(code, code));
         }
-    }
-}
-
-#[inline(always)]
-fn push_bits(mut word: u64, offset: u32, out: &mut Vec<u32>) {
-    while word != 0 {
-        out.push(offset + word.trailing_zeros());
-        word &= word - 1;
     }
 }

@@ -5,97 +5,93 @@ use std::hint::select_unpredictable;
 use super::counts::Counts;
 use super::{Node, Outcome, Rule, TIE};
 use crate::columns::Column;
-use crate::impurity::Impurity;
+use crate::impurity::{Impurity, Weight};
 use crate::samples::Sample;
 use crate::settings::Criterion;
 use crate::sort;
 
-/// One class's weight on each side of the cut, and its terms in the impurity's sums.
+/// One class's weight on each side of the cut, and the impurity's terms for them.
 #[derive(Clone, Copy)]
-pub struct Side {
-    weights: [f64; 2],
+pub struct Side<W> {
+    left: W,
+    right: W,
     terms: [f64; 2],
 }
 
 /// Moves a cut from the lowest value to the highest, and remembers the best place.
-pub struct Sweep<'a, I> {
+pub struct Sweep<'a, W, I> {
     impurity: I,
     node: &'a Node<'a>,
     /// The weight of each class among the known values, and of all.
-    known: &'a [f64],
-    weight: f64,
-    min_side: f64,
+    known: &'a [W],
+    weight: W,
+    min_side: W,
     /// Whether the gain is charged for the number of cuts that were tried, as in C4.5.
     charged: bool,
     tried: u32,
-    /// The best cut so far: its purity, its place in the sweep, and the bits of the weight below it.
-    purity: f64,
-    place: usize,
-    left: u64,
-    codes: (u32, u32),
+    best: Best<W>,
 }
 
-impl<'a, I: Impurity> Sweep<'a, I> {
+#[derive(Default)]
+struct Best<W> {
+    purity: f64,
+    /// Its place in the sweep, and the weight below it.
+    place: usize,
+    left: W,
+}
+
+impl<'a, W: Weight, I: Impurity<W>> Sweep<'a, W, I> {
     #[inline(always)]
-    pub fn new(impurity: I, node: &'a Node, column: &Column, known: &'a [f64]) -> Self {
-        let weight: f64 = known.iter().sum();
+    pub fn new(impurity: I, node: &'a Node, column: &Column, known: &'a [W]) -> Self {
+        let weight: W = known.iter().copied().sum();
         let charged = node.settings.criterion == Criterion::GainRatio && !column.nominal;
-        let c45_side = if charged { (0.1 * weight / node.classes as f64).min(25.0) } else { 0.0 };
-        let min_side = node.min_leaf().max(c45_side - 1e-9);
-        let (purity, place, left, codes) = (f64::NEG_INFINITY, 0, 0, (0, 0));
-        Self {
-            impurity,
-            node,
-            known,
-            weight,
-            min_side,
-            charged,
-            tried: 0,
-            purity,
-            place,
-            left,
-            codes,
-        }
+        let c45_side =
+            if charged { (0.1 * weight.into() / node.classes as f64).min(25.0) } else { 0.0 };
+        let min_side = W::at_least(node.min_leaf().max(c45_side - 1e-9));
+        let best = Best { purity: f64::NEG_INFINITY, ..Best::default() };
+        Self { impurity, node, known, weight, min_side, charged, tried: 0, best }
     }
 
     #[inline(always)]
-    fn offer(&mut self, place: usize, left: f64, terms: [f64; 2]) {
-        let right = self.weight - left;
+    fn offer(&mut self, place: usize, left: W, terms: [f64; 2]) {
+        let (right, best) = (self.weight - left, &mut self.best);
         if left >= self.min_side && right >= self.min_side {
             self.tried += 1;
             let purity =
                 self.impurity.purity(left, terms[0]) + self.impurity.purity(right, terms[1]);
-            // Records come at random, so they are kept by conditional moves, which need integers.
-            let is_record = purity > self.purity + TIE * self.weight;
-            self.place = select_unpredictable(is_record, place, self.place);
-            self.left = select_unpredictable(is_record, left.to_bits(), self.left);
-            self.purity = if purity > self.purity { purity } else { self.purity };
+            // Records come at random, so they are kept by conditional moves.
+            let is_record = purity > best.purity + TIE * self.weight.into();
+            best.place = select_unpredictable(is_record, place, best.place);
+            best.left = select_unpredictable(is_record, left, best.left);
+            best.purity = if purity > best.purity { purity } else { best.purity };
         }
     }
 
     /// Tries a cut after each row of the table but the last.
     #[inline(always)]
-    pub fn over_counts(self, counts: &Counts, left: &mut Vec<f64>) -> Self {
+    pub fn over_counts(mut self, counts: &Counts<W>, left: &mut Vec<W>) -> Outcome {
         // Most nodes have few classes, whose running weights then stay in registers.
         match self.known.len() {
-            2 => self.accumulate(counts, &mut [0.0; 2]),
-            3 => self.accumulate(counts, &mut [0.0; 3]),
-            4 => self.accumulate(counts, &mut [0.0; 4]),
+            2 => self.accumulate(counts, &mut [W::default(); 2]),
+            3 => self.accumulate(counts, &mut [W::default(); 3]),
+            4 => self.accumulate(counts, &mut [W::default(); 4]),
             classes => {
                 left.clear();
-                left.resize(classes, 0.0);
-                self.accumulate(counts, left)
+                left.resize(classes, W::default());
+                self.accumulate(counts, left);
             }
         }
+        self.finish(|place| counts.present()[place])
     }
 
     #[inline(always)]
-    fn accumulate(mut self, counts: &Counts, left: &mut [f64]) -> Self {
+    fn accumulate(&mut self, counts: &Counts<W>, left: &mut [W]) {
         let (present, known) = (counts.present(), &self.known[..left.len()]);
         for (place, &code) in present[..present.len() - 1].iter().enumerate() {
             let row = &counts.row(code)[..left.len()];
-            let (mut weight, mut terms) = (-0.0, [-0.0; 2]);
-            for ((left, cell), known) in left.iter_mut().zip(row).zip(known) {
+            // Unlike 0, -0 is what adding leaves unchanged, so the first addition is dropped.
+            let (mut weight, mut terms) = (W::default(), [-0.0; 2]);
+            for ((left, &cell), &known) in left.iter_mut().zip(row).zip(known) {
                 *left += cell;
                 weight += *left;
                 terms[0] += self.impurity.term(*left);
@@ -103,48 +99,51 @@ impl<'a, I: Impurity> Sweep<'a, I> {
             }
             self.offer(place, weight, terms);
         }
-        Self { codes: (present[self.place], present[self.place + 1]), ..self }
     }
 
     /// Moves the samples across one by one, so that a step costs the same for any number of classes.
     #[inline(always)]
-    pub fn over_sorted(mut self, keys: &[u64], samples: &[Sample], sides: &mut Vec<Side>) -> Self {
-        let impurity = self.impurity;
+    pub fn over_sorted(
+        mut self,
+        keys: &[u64],
+        samples: &[Sample],
+        sides: &mut Vec<Side<W>>,
+    ) -> Outcome {
+        let by = self.impurity;
+        let side = |left, right| Side { left, right, terms: [by.term(left), by.term(right)] };
         sides.clear();
-        let side =
-            |&known: &f64| Side { weights: [0.0, known], terms: [0.0, impurity.term(known)] };
-        sides.extend(self.known.iter().map(side));
-        let (mut weight, mut terms) = (0.0, [0.0, sides.iter().map(|side| side.terms[1]).sum()]);
+        sides.extend(self.known.iter().map(|&known| side(W::default(), known)));
+        let (mut left, mut terms) = (W::default(), [0.0, by.terms(self.known)]);
         for (place, pair) in keys.windows(2).enumerate() {
             let sample = &samples[sort::position(pair[0])];
-            let side = &mut sides[sample.class as usize];
-            let weights = [side.weights[0] + sample.weight, side.weights[1] - sample.weight];
-            let moved = Side { weights, terms: weights.map(|weight| impurity.term(weight)) };
-            terms[0] += moved.terms[0] - side.terms[0];
-            terms[1] += moved.terms[1] - side.terms[1];
-            *side = moved;
-            weight += sample.weight;
+            let (weight, before) = (W::of(sample.weight), &mut sides[sample.class as usize]);
+            let after = side(before.left + weight, before.right - weight);
+            terms[0] += after.terms[0] - before.terms[0];
+            terms[1] += after.terms[1] - before.terms[1];
+            *before = after;
+            left += weight;
             if sort::code(pair[0]) != sort::code(pair[1]) {
-                self.offer(place, weight, terms);
+                self.offer(place, left, terms);
             }
         }
-        Self { codes: (sort::code(keys[self.place]), sort::code(keys[self.place + 1])), ..self }
+        self.finish(|place| sort::code(keys[place]))
     }
 
+    /// `code` gives the code at a place in the sweep.
     #[inline(always)]
-    pub fn finish(self, column: u32) -> Outcome {
+    fn finish(self, code: impl Fn(usize) -> u32) -> Outcome {
         if self.tried == 0 {
             return Outcome::Inadmissible;
         }
-        let (purity, left, (low, high)) = (self.purity, f64::from_bits(self.left), self.codes);
+        let Best { purity, place, left } = self.best;
         let mut lift = purity - self.impurity.purity(self.weight, self.impurity.terms(self.known));
         if self.charged {
             lift -= f64::from(self.tried).log2();
-            if lift <= TIE * self.weight {
+            if lift <= TIE * self.weight.into() {
                 return Outcome::Inadmissible;
             }
         }
-        let test = (column, Rule::Cut { low, high });
-        self.node.split(self.impurity, test, lift, self.weight, &[left, self.weight - left])
+        let rule = Rule::Cut { low: code(place), high: code(place + 1) };
+        self.node.split(self.impurity, rule, lift, &[left, self.weight - left])
     }
 }

@@ -8,7 +8,7 @@ mod cut;
 mod groups;
 
 use crate::columns::{Codes, Column, Members};
-use crate::impurity::Impurity;
+use crate::impurity::{Impurity, Weight};
 use crate::samples::Sample;
 use crate::settings::{Criterion, Settings};
 use crate::sort::{self, Sorter};
@@ -19,11 +19,14 @@ use cut::{Side, Sweep};
 /// Gains closer than this are equal, so that rounding does not decide between them.
 pub const TIE: f64 = 1e-10;
 
+/// What subtracting weights can leave of their sum, where nothing should be left.
+const ROUNDING: f64 = 1e-11;
+
 /// A numeric column is counted rather than sorted while its table stays in the cache, and reading
 /// it costs at most so many cells, or levels skipped, per sample.
 const MAX_CELLS: usize = 1 << 13;
 const CELLS_PER_SAMPLE: usize = 8;
-const LEVELS_PER_SAMPLE: usize = 64;
+const LEVELS_PER_SAMPLE: usize = 8;
 
 #[derive(Debug, Clone)]
 pub enum Rule {
@@ -35,7 +38,6 @@ pub enum Rule {
 
 #[derive(Debug, Clone)]
 pub struct Split {
-    pub column: u32,
     pub rule: Rule,
     pub gain: f64,
     /// What splits are compared by: the gain ratio, or else the gain.
@@ -61,27 +63,24 @@ pub struct Node<'a> {
 }
 
 impl Node<'_> {
-    /// A split with `lift` more purity in its branches than the `known` weight had before.
-    fn split<I: Impurity>(
+    /// A split whose branches have `lift` more purity than their known values had together.
+    #[inline(always)]
+    fn split<W: Weight>(
         &self,
-        impurity: I,
-        (column, rule): (u32, Rule),
+        by: impl Impurity<W>,
+        rule: Rule,
         lift: f64,
-        known: f64,
-        branches: &[f64],
+        branches: &[W],
     ) -> Outcome {
         let gain = lift / self.weight;
-        if self.settings.criterion != Criterion::GainRatio {
-            return Outcome::Found(Split { column, rule, gain, merit: gain });
+        let mut merit = gain;
+        if self.settings.criterion == Criterion::GainRatio {
+            // Missing values count as one more branch.
+            let all = W::of(self.weight);
+            let terms = by.terms(branches) + by.term(all - branches.iter().copied().sum());
+            merit = lift / -by.purity(all, terms);
         }
-        // Missing values count as one more branch.
-        let terms = impurity.terms(branches) + impurity.term(self.weight - known);
-        Outcome::Found(Split {
-            column,
-            rule,
-            gain,
-            merit: lift / -impurity.purity(self.weight, terms),
-        })
+        Outcome::Found(Split { rule, gain, merit })
     }
 
     /// The least weight of a branch, less a margin for rounding.
@@ -92,26 +91,26 @@ impl Node<'_> {
 
 /// Searches columns, and keeps its buffers between them.
 #[derive(Default)]
-pub struct Splitter {
-    dense: DenseSplitter,
+pub struct Splitter<W> {
+    dense: DenseSplitter<W>,
     codes: Vec<u32>,
     samples: Vec<Sample>,
     rest: Vec<f64>,
 }
 
-impl Splitter {
+impl<W: Weight> Splitter<W> {
     #[inline]
-    pub fn search<I: Impurity>(&mut self, by: I, node: &Node, id: u32, column: &Column) -> Outcome {
-        let (on, samples) = ((id, column), node.members.samples);
+    pub fn search(&mut self, by: impl Impurity<W>, node: &Node, column: &Column) -> Outcome {
+        let samples = node.members.samples;
         match &column.codes {
-            Codes::Narrow(codes) => self.dense.search(by, node, on, codes, samples),
-            Codes::Medium(codes) => self.dense.search(by, node, on, codes, samples),
-            Codes::Wide(codes) => self.dense.search(by, node, on, codes, samples),
+            Codes::Narrow(codes) => self.dense.search(by, node, column, codes, samples),
+            Codes::Medium(codes) => self.dense.search(by, node, column, codes, samples),
+            Codes::Wide(codes) => self.dense.search(by, node, column, codes, samples),
             Codes::Sparse { rows, codes, zero } => {
                 if !self.condense(node, rows, codes, *zero) {
                     return Outcome::Constant;
                 }
-                self.dense.search(by, node, on, &self.codes, &self.samples)
+                self.dense.search(by, node, column, &self.codes, &self.samples)
             }
         }
     }
@@ -132,7 +131,7 @@ impl Splitter {
         node.weights.clone_into(rest);
         samples.iter().for_each(|sample| rest[sample.class as usize] -= sample.weight);
         for (class, (&weight, all)) in (0..).zip(rest.iter().zip(node.weights)) {
-            if weight > TIE * all {
+            if weight > ROUNDING * all {
                 samples.push(Sample { row: codes.len() as u32, class, weight });
             }
         }
@@ -142,20 +141,20 @@ impl Splitter {
 }
 
 #[derive(Default)]
-struct DenseSplitter {
-    counts: Counts,
+struct DenseSplitter<W> {
+    counts: Counts<W>,
     sorter: Sorter,
-    known: Vec<f64>,
-    left: Vec<f64>,
-    sides: Vec<Side>,
+    known: Vec<W>,
+    left: Vec<W>,
+    sides: Vec<Side<W>>,
 }
 
-impl DenseSplitter {
-    fn search<I: Impurity, C: Copy + Into<u32>>(
+impl<W: Weight> DenseSplitter<W> {
+    fn search<I: Impurity<W>, C: Copy + Into<u32>>(
         &mut self,
         impurity: I,
         node: &Node,
-        (id, column): (u32, &Column),
+        column: &Column,
         codes: &[C],
         samples: &[Sample],
     ) -> Outcome {
@@ -167,14 +166,17 @@ impl DenseSplitter {
             && levels <= LEVELS_PER_SAMPLE * samples.len();
         let is_grouped = column.nominal && levels > 2;
 
+        known.clear();
+        known.extend(node.weights.iter().map(|&weight| W::of(weight)));
+
         if is_grouped || worth_counting {
-            counts.fill(column.levels, node.weights, samples, code, known);
+            counts.fill(column.levels, samples, code, known);
             let outcome = if counts.present().len() < 2 {
                 Outcome::Constant
             } else if is_grouped {
-                groups::search(impurity, node, id, counts, known)
+                groups::search(impurity, node, counts, known)
             } else {
-                Sweep::new(impurity, node, column, known).over_counts(counts, left).finish(id)
+                Sweep::new(impurity, node, column, known).over_counts(counts, left)
             };
             counts.clear();
             return outcome;
@@ -184,17 +186,16 @@ impl DenseSplitter {
         sorter.keys.extend(samples.iter().enumerate().map(|(at, s)| sort::key(code(s), at)));
         sorter.sort(column.levels);
         let mut keys = &sorter.keys[..];
-        node.weights.clone_into(known);
         while let [before @ .., last] = keys
             && sort::code(*last) == column.levels
         {
             let sample = &samples[sort::position(*last)];
-            known[sample.class as usize] -= sample.weight;
+            known[sample.class as usize] -= W::of(sample.weight);
             keys = before;
         }
         if keys.first().map(|&key| sort::code(key)) == keys.last().map(|&key| sort::code(key)) {
             return Outcome::Constant;
         }
-        Sweep::new(impurity, node, column, known).over_sorted(keys, samples, sides).finish(id)
+        Sweep::new(impurity, node, column, known).over_sorted(keys, samples, sides)
     }
 }
