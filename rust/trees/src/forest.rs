@@ -1,9 +1,8 @@
 //! Prediction with one tree or many.
 //!
-//! Rows go through in blocks, one tree at a time, so that both stay in the cache. A block's rows
-//! walk a tree level by level and without branching, which hides the latency of each step. Only a
-//! missing value or a test on categories needs the general descent.
+//! Rows go through in blocks, one tree at a time, so that both stay in the cache.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use motifier_runtime::{Job, Result, ensure};
@@ -12,33 +11,13 @@ use rayon::prelude::*;
 
 use crate::arrays::Arrays;
 use crate::rotation::Rotation;
-use crate::tree::{Node, Tree};
+use crate::tree::Tree;
+use crate::walk::Member;
 
-/// Rows that have stopped are taken out of the walk after this many levels.
-const STRIDE: usize = 3;
 const MAX_BLOCK_ROWS: usize = 1024;
 /// Blocks of wide tables have fewer rows, to stay within this many cells.
 const BLOCK_CELLS: usize = 1 << 17;
 const NONE: u32 = u32::MAX;
-
-/// A node for the fast walk, which goes to `next + (value > threshold)`. A leaf or a test on
-/// categories leads to itself.
-#[derive(Clone, Copy)]
-struct Step {
-    threshold: f64,
-    column: u32,
-    next: u32,
-}
-
-struct Member {
-    /// Its tests refer to the columns of a block.
-    tree: Tree,
-    steps: Vec<Step>,
-    /// For each node, its class if it is a leaf of only one.
-    sole_classes: Vec<u32>,
-    /// The rotated features that are the columns of this tree's block.
-    features: Vec<u32>,
-}
 
 /// One branch that a row took.
 pub struct Turn {
@@ -74,6 +53,13 @@ struct Block {
     /// The rows that are still walking, with their nodes, and the node at which each row stopped.
     walkers: Vec<(u32, u32)>,
     stops: Vec<u32>,
+}
+
+impl Block {
+    /// The node at which each row stopped, which is the root if it is incomplete, and its values.
+    fn stopped(&self, width: usize) -> impl Iterator<Item = (usize, &[f64])> {
+        self.stops.iter().map(|&stop| stop as usize).zip(self.values.chunks_exact(width))
+    }
 }
 
 impl Forest {
@@ -135,18 +121,29 @@ impl Forest {
         blocks.enumerate().try_for_each_init(
             || (Block::default(), Vec::new()),
             |(block, votes), (index, (classes, best))| {
+                let rows = index * self.height..index * self.height + classes.len();
+                let calls = classes.iter_mut().zip(best);
+                if let [member] = &self.members[..] {
+                    // One tree needs no votes for the rows that end in a leaf of one class.
+                    self.load(table, rows.clone(), block);
+                    self.walk(member, rows.len(), block);
+                    for ((stop, row), (class, best)) in block.stopped(self.width).zip(calls) {
+                        (*class, *best) = if let Some(sole) = member.sole_class(stop) {
+                            (sole, 1.0)
+                        } else {
+                            votes.clear();
+                            votes.resize(self.classes, 0.0);
+                            member.vote(stop, row, votes);
+                            winner(votes)
+                        };
+                    }
+                    return job.advance(rows.len());
+                }
                 votes.clear();
-                votes.resize(classes.len() * self.classes, 0.0);
-                self.vote(table, index * self.height, block, votes, job)?;
-                for ((class, best), votes) in
-                    classes.iter_mut().zip(best).zip(votes.chunks(self.classes))
-                {
-                    // Probabilities order as their bits do, and integers compare without branching.
-                    let bits = (0..).zip(votes).map(|(class, vote)| (class, vote.to_bits()));
-                    let (first, bits) = bits.fold((0, 0), |best, next| {
-                        std::hint::select_unpredictable(next.1 > best.1, next, best)
-                    });
-                    (*class, *best) = (first, f64::from_bits(bits));
+                votes.resize(rows.len() * self.classes, 0.0);
+                self.vote(table, rows.start, block, votes, job)?;
+                for (votes, (class, best)) in votes.chunks(self.classes).zip(calls) {
+                    (*class, *best) = winner(votes);
                 }
                 Ok(())
             },
@@ -165,21 +162,10 @@ impl Forest {
         for member in &self.members {
             job.check()?;
             self.project(member, 1, &mut block);
-            let (tree, nodes) = (&member.tree, &member.tree.nodes);
-            let (mut hits, mut parents) = (vec![0.0; nodes.len()], vec![0; nodes.len()]);
-            for (id, node) in nodes.iter().enumerate().rev() {
-                let own = tree.counts(node).iter().filter(|count| count.class == class);
-                let below: f64 = hits[node.children.range()].iter().sum();
-                hits[id] = below + own.map(|count| count.weight).sum::<f64>();
-                parents[node.children.range()].fill(id);
-            }
-            let probability = |id: usize| hits[id] / nodes[id].weight / self.members.len() as f64;
-            let visit = |id: usize, share: f64| {
-                let change = share * (probability(id) - probability(parents[id]));
-                turns.extend((id > 0).then_some(Turn { node: first + id, change }));
-            };
-            tree.descend(0, |column| block.values[column], visit);
-            first += nodes.len();
+            member.trace(&block.values, class, |node, change| {
+                turns.push(Turn { node: first + node, change: change / self.members.len() as f64 });
+            });
+            first += member.node_count();
         }
         Ok(turns)
     }
@@ -244,6 +230,12 @@ impl Forest {
         }
     }
 
+    fn walk(&self, member: &Member, rows: usize, block: &mut Block) {
+        self.project(member, rows, block);
+        member.walk(&block.values, self.width, &mut block.walkers, &mut block.stops);
+        block.incomplete.iter().for_each(|&row| block.stops[row] = 0);
+    }
+
     /// Adds the trees' mean vote for the rows from `first` on to `out`.
     fn vote(
         &self,
@@ -257,24 +249,12 @@ impl Forest {
         self.load(table, first..first + rows, block);
         for member in &self.members {
             job.check()?;
-            self.project(member, rows, block);
-            member.walk(rows, self.width, block);
-            let tree = &member.tree;
-            for (row, (&stop, out)) in
-                block.stops.iter().zip(out.chunks_exact_mut(self.classes)).enumerate()
-            {
-                if let Some(votes) = out.get_mut(member.sole_classes[stop as usize] as usize) {
-                    *votes += 1.0;
-                    continue;
-                }
-                let add = |id: usize, share: f64| {
-                    let node = &tree.nodes[id];
-                    for count in tree.counts(node) {
-                        out[count.class as usize] += share * count.weight / node.weight;
-                    }
-                };
-                tree.descend(stop as usize, |column| block.values[row * self.width + column], add);
-            }
+            self.walk(member, rows, block);
+            let outs = out.chunks_exact_mut(self.classes);
+            block
+                .stopped(self.width)
+                .zip(outs)
+                .for_each(|((stop, row), out)| member.vote(stop, row, out));
         }
         if self.members.len() > 1 {
             out.iter_mut().for_each(|votes| *votes /= self.members.len() as f64);
@@ -283,47 +263,11 @@ impl Forest {
     }
 }
 
-impl Member {
-    fn new((tree, features): (Tree, Vec<u32>)) -> Self {
-        let step = |(id, node): (u32, &Node)| {
-            if node.is_leaf() || node.routes.len > 0 {
-                return Step { threshold: f64::INFINITY, column: 0, next: id };
-            }
-            Step { threshold: node.threshold, column: node.column, next: node.children.start }
-        };
-        let sole_class = |node: &Node| match tree.counts(node) {
-            [only] => only.class,
-            _ => NONE,
-        };
-        let steps = (0..).zip(&tree.nodes).map(step).collect();
-        Self { steps, sole_classes: tree.nodes.iter().map(sole_class).collect(), tree, features }
-    }
-
-    /// Walks the block's rows for as long as their tests are thresholds, and notes where they stop.
-    /// A row with a missing value stays at the root.
-    fn walk(&self, rows: usize, width: usize, block: &mut Block) {
-        let Block { values, incomplete, walkers, stops, .. } = block;
-        stops.resize(rows, 0);
-        walkers.clear();
-        walkers.extend((0..rows as u32).map(|row| (row, 0)));
-        let (steps, values, stops) = (&self.steps[..], &values[..], &mut stops[..]);
-        let mut walkers = &mut walkers[..];
-        while !walkers.is_empty() {
-            for _ in 0..STRIDE {
-                for (row, node) in walkers.iter_mut() {
-                    let step = steps[*node as usize];
-                    let value = values[*row as usize * width + step.column as usize];
-                    *node = step.next + (value > step.threshold) as u32;
-                }
-            }
-            let mut kept = 0;
-            for index in 0..walkers.len() {
-                let (row, node) = walkers[index];
-                (stops[row as usize], walkers[kept]) = (node, (row, node));
-                kept += (steps[node as usize].next != node) as usize;
-            }
-            walkers = &mut walkers[..kept];
-        }
-        incomplete.iter().for_each(|&row| stops[row] = 0);
-    }
+/// The first of the most probable classes, and its probability.
+fn winner(votes: &[f64]) -> (u32, f64) {
+    // Probabilities order as their bits do, and integers are chosen between without branching.
+    let bits = (0..).zip(votes).map(|(class, vote)| (class, vote.to_bits()));
+    let (class, bits) =
+        bits.fold((0, 0), |best, next| select_unpredictable(next.1 > best.1, next, best));
+    (class, f64::from_bits(bits))
 }

@@ -3,6 +3,7 @@
 //! [`fit`] grows one tree or many on a table, and returns them as the flat [`Arrays`] that a model
 //! file stores. [`Forest`] checks such arrays and predicts with them.
 
+mod ahead;
 mod arrays;
 mod choose;
 mod columns;
@@ -18,6 +19,7 @@ mod settings;
 mod sort;
 mod split;
 mod tree;
+mod walk;
 
 pub use arrays::Arrays;
 pub use fit::{Ensemble, Examples, Fitted, fit};

@@ -2,6 +2,8 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
+use crate::ahead::read_ahead;
+
 /// Up to this many keys for each pass that a radix sort would need, comparing all pairs is faster.
 const FEW_PER_PASS: usize = 48;
 const MAX_FEW: usize = 256;
@@ -56,15 +58,22 @@ impl Sorter {
             buckets.clear();
             buckets.resize(mask + 1, 0);
             let (buckets, sorted) = (&mut buckets[..=mask], &mut spare[..]);
-            keys.iter().for_each(|&key| buckets[digit(key)] += 1);
+            read_ahead(keys, |&key| digit(key), |_, digit| buckets[digit] += 1);
             let mut start = 0;
             for bucket in buckets.iter_mut() {
                 start += std::mem::replace(bucket, start);
             }
-            for &key in keys.iter() {
-                let next = &mut buckets[digit(key)];
-                sorted[*next as usize] = key;
-                *next += 1;
+            for keys in keys.chunks(64) {
+                let mut places = [0; 64];
+                read_ahead(
+                    keys,
+                    |&key| digit(key),
+                    |index, digit| {
+                        places[index % 64] = buckets[digit];
+                        buckets[digit] += 1;
+                    },
+                );
+                keys.iter().zip(places).for_each(|(&key, place)| sorted[place as usize] = key);
             }
             std::mem::swap(keys, spare);
         }

@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use crate::ahead::read_ahead;
 use crate::impurity::Weight;
 use crate::samples::Sample;
 
@@ -41,11 +42,16 @@ impl<W: Weight> Counts<W> {
         let (cells, codes) = (&mut self.cells[..], &mut self.codes[..]);
         let runs = &mut self.marks[..rows.div_ceil(RUN)];
         let marks = runs.as_flattened_mut();
-        for sample in samples {
-            let code = code(sample) as usize;
-            cells[code * classes + sample.class as usize] += W::of(sample.weight);
-            marks[code] = 1;
-        }
+        let read = |sample: &Sample| (code(sample) as usize, sample.class, W::of(sample.weight));
+        read_ahead(
+            samples,
+            read,
+            #[inline(always)]
+            |_, (code, class, weight)| {
+                cells[code * classes + class as usize] += weight;
+                marks[code] = 1;
+            },
+        );
         if take(&mut marks[levels as usize]) == 1 {
             let missing = &mut cells[levels as usize * classes..][..classes];
             known.iter_mut().zip(missing).for_each(|(known, cell)| *known -= take(cell));

@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::counts::Counts;
 use super::{Node, Outcome, Rule, TIE};
+use crate::ahead::read_ahead;
 use crate::columns::Column;
 use crate::impurity::{Impurity, Weight};
 use crate::samples::Sample;
@@ -114,18 +115,27 @@ impl<'a, W: Weight, I: Impurity<W>> Sweep<'a, W, I> {
         sides.clear();
         sides.extend(self.known.iter().map(|&known| side(W::default(), known)));
         let (mut left, mut terms) = (W::default(), [0.0, by.terms(self.known)]);
-        for (place, pair) in keys.windows(2).enumerate() {
-            let sample = &samples[sort::position(pair[0])];
-            let (weight, before) = (W::of(sample.weight), &mut sides[sample.class as usize]);
-            let after = side(before.left + weight, before.right - weight);
-            terms[0] += after.terms[0] - before.terms[0];
-            terms[1] += after.terms[1] - before.terms[1];
-            *before = after;
-            left += weight;
-            if sort::code(pair[0]) != sort::code(pair[1]) {
-                self.offer(place, left, terms);
-            }
-        }
+        let sides = &mut sides[..];
+        let read = |&key: &u64| {
+            let sample = &samples[sort::position(key)];
+            (sample.class, W::of(sample.weight))
+        };
+        read_ahead(
+            &keys[..keys.len() - 1],
+            read,
+            #[inline(always)]
+            |place, (class, weight)| {
+                let before = &mut sides[class as usize];
+                let after = side(before.left + weight, before.right - weight);
+                terms[0] += after.terms[0] - before.terms[0];
+                terms[1] += after.terms[1] - before.terms[1];
+                *before = after;
+                left += weight;
+                if sort::code(keys[place]) != sort::code(keys[place + 1]) {
+                    self.offer(place, left, terms);
+                }
+            },
+        );
         self.finish(|place| sort::code(keys[place]))
     }
 
