@@ -1,0 +1,32 @@
+PYTHON ?= python3
+VENV := .venv
+export VIRTUAL_ENV := $(CURDIR)/$(VENV)
+export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+
+.PHONY: demo test lint wheel install
+
+demo: install  ## Train on generated families, classify, and explain one call.
+	$(VENV)/bin/motifier demo
+
+test: install  ## Run the Rust and Python tests.
+	cargo test --workspace --exclude motifier-bindings
+	$(VENV)/bin/pytest
+
+lint: install  ## Check formatting, lints and types.
+	cargo fmt --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+
+wheel: $(VENV)/.tools  ## Build the wheel into dist/.
+	$(VENV)/bin/maturin build --release --out dist
+
+install: $(VENV)/.tools  ## Build the extension, and install the checkout into .venv.
+	$(VENV)/bin/maturin develop --release
+
+$(VENV)/.tools: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet "pip>=25.1"
+	$(VENV)/bin/pip install --quiet --group dev
+	touch $@

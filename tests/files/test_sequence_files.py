@@ -1,0 +1,189 @@
+import bz2
+import gzip
+import lzma
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from xopen import xopen
+
+import motifier
+from motifier.io.formats import Stream
+
+STOCKHOLM = b"""# STOCKHOLM 1.0
+#=GF ID   First
+#=GF AC   PF00001.7
+#=GF CC   Ren\xe9
+a/1-4  MK-v
+b/2-3  .G.H
+#=GC RF xxxx
+
+a/1-4  W.
+b/2-3  --
+//
+# STOCKHOLM 1.0
+#=GF ID   Second
+a/1-4  GG
+//
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (tmp_path / "input").write_bytes(content)
+        return motifier.read_sequences(tmp_path / "input", **options)
+
+    return read
+
+
+def triples(records):
+    return list(zip(records.ids, records.sequences, records.labels, strict=True))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b">a x\r\nMK\r\nV\r\n",
+        b">a x\rMK\rV\r",
+        b"\xef\xbb\xbf>a x\nMKV\n",
+        b"\n\n >a\tx \n\nmk  v\t\n\n",
+        b"; a comment\n> a x\n;another\nMK-V.*",
+        b"@a x\nMKV\n+\n@@@\n",
+        b"@a x\r\nMK\r\nV\r\n+a\r\n+\r\n@@\r\n\r\n",
+        b"id,sequence,label\na,mkv,x\n",
+        b"My proteins;;\n;;\nID;Family;Sequence\n\na;x;MKV\n;;\n",
+        "Entry\tkind\tSequence\r\na\tx\tMKV\r\n".encode("utf-16"),
+    ],
+)
+def test_files_as_people_save_them(read, content):
+    assert triples(read(content)) == [("a", "MKV", "x")]
+
+
+def test_odd_letters_keep_their_place(read):
+    records = read(b">a\nMK*V*\n>b\nMUOBZJXK\n>e\n>a\nACGTNNACGU\n>z")
+    assert records.ids == ["a", "b", "e", "a", "z"]
+    assert records.sequences == ["MK*V", "MUOBZJXK", "", "ACGTNNACGU", ""]
+
+
+def test_ids_and_labels_stay_text(read):
+    assert read(b">gnl|db|p1 x->y \xe9\nMKV\n").ids == ["gnl|db|p1"]
+    records = read(b"id,sequence,label\n001,MK,1.1\nNA,MV,1.10\n")
+    assert triples(records) == [("001", "MK", "1.1"), ("NA", "MV", "1.10")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b">z\nA\n\n>a\nMKV>b\nGHW\n", r"input, line 5: '>'.*joined"),
+        (b"@a\nACGT\n+\n!!\n", "line 1: .*quality"),
+        (b"# STOCKHOLM 1.0\na MKV\n", "truncated"),
+        (">a\nMKV\n".encode("utf-16"), "UTF-16"),
+        (b"width,height\n1,2\n", "'sequence' column"),
+        (b"id,sequence\na,MK\nb,MK\nc,MK,x\n", "line 4: 3 cells"),
+    ],
+)
+def test_bad_files_name_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_stockholm_gives_one_class_per_alignment(read):
+    records = read(STOCKHOLM)
+    expected = [("a/1-4", "MKVW", "PF00001"), ("b/2-3", "GH", "PF00001"), ("a/1-4", "GG", "Second")]
+    assert triples(records) == expected
+    assert records.labels.names["PF00001"] == "First"
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+def test_joined_compressed_files_are_read_whole_and_truncated_ones_refused(read, tmp_path, suffix):
+    with xopen(tmp_path / f"part.{suffix}", "wb") as file:
+        file.write(b">a x\nMKV\n" * 50)
+    part = (tmp_path / f"part.{suffix}").read_bytes()
+    assert len(read(part + part)) == 100
+    with pytest.raises(ValueError, match="truncated"):
+        read(part + part[:-9])
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress])
+def test_standard_input(cli, compress):
+    mined = cli("mine", "-", "--min-support", 1, stdin=compress(b">a x\nMK\n>b x\nKV\n"))
+    assert mined.stdout.splitlines()[1:] == ["x\tK\t1\t1\t1"]
+
+
+records = st.lists(st.tuples(st.text("ab|>", max_size=3), st.text("MKV", max_size=9)), min_size=1)
+
+
+@given(records, st.sampled_from(["\n", "\r\n", "\r", "\n\n"]), st.integers(1, 30))
+def test_block_boundaries_do_not_matter(records, end, size):
+    text = "".join(f">{name}{end}{body[:4]}{end}{body[4:]}{end}" for name, body in records).encode()
+
+    def read(text):
+        blocks = (text[i : i + size] for i in range(0, len(text), size))
+        return motifier.read_sequences(Stream("blocks", "fasta", b"", blocks))
+
+    found = read(text)
+    assert list(zip(found.ids, found.sequences, strict=True)) == records
+    with pytest.raises(ValueError, match=f"line {len(text.splitlines()) + 1}:"):
+        read(text + b"7")
+
+
+@given(st.sampled_from([b">", b"@", b"# STOCKHOLM 1.0\n", b"id,sequence\n", b""]), st.data())
+def test_damaged_files_are_read_or_refused(tmp_path_factory, start, data):
+    pieces = st.sampled_from([*b'> @ + // #=GF AC MKV , ; " \xff \0 1'.split(), b" ", b"\n", b"\r"])
+    path = tmp_path_factory.getbasetemp() / "damaged"
+    path.write_bytes(start + b"".join(data.draw(st.lists(pieces))))
+    try:
+        records = motifier.read_sequences(path)
+    except ValueError as error:
+        assert "damaged" in str(error)
+    else:
+        assert len(records.ids) == len(records.sequences) == len(records.labels)
+
+
+def test_batches_hold_the_same_records(tmp_path):
+    path = tmp_path / "many.fasta"
+    path.write_text("".join(f">{i} c{i % 3}\n{'MKV' * 200}\n" for i in range(5000)))
+    batches = list(motifier.iter_sequences([path, path], batch_size=3000))
+    assert [len(batch) for batch in batches] == [3000, 3000, 3000, 1000]
+    whole = triples(motifier.read_sequences(path))
+    assert [triple for batch in batches for triple in triples(batch)] == whole * 2
+
+
+def test_label_sources(read, tmp_path):
+    fasta = b">sp|P1|X kinase GN=abc\nMK\n>b lyase\nMV\n"
+    table = tmp_path / "labels.csv"
+    table.write_text("id,first,second\nP1,PF00001.2,u\nb,,v\n")
+    assert read(fasta, labels="filename").labels == ["input", "input"]
+    assert read(fasta, label_regex=r"GN=(\w+)").labels == ["abc", ""]
+    assert read(fasta, labels=table).labels == ["PF00001", ""]
+    assert read(fasta, labels=table, label_column="second").labels == ["u", "v"]
+    with pytest.raises(ValueError, match="two records have the id"):
+        read(fasta + fasta, labels=table)
+
+
+def test_descriptions_are_not_trained_on(read):
+    records = read(b">a a kinase\nMK\n>b a lyase\nMV\n")
+    with pytest.raises(ValueError, match=r"descriptions.*--label-regex"):
+        motifier.BSCClassifier().fit(records.sequences, records.labels)
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "first", "label", "trainable"),
+    [
+        ("Pfam-A.seed.9families.sto", 451, "A0A2P8DBI9_9BACT/4-368", "PF21734", True),
+        ("rfam2.seed.txt", 13, "AL627272.1/127686-127830", "RF00101", True),
+        ("balifam_PF00018_ref.afa", 20, "ABL_DROME", "", False),
+        ("example.fastq", 3, "EAS54_6_R1_2_1_413_324", "", False),
+        ("interpro_Kringle.fasta", 97, "A0A7J6K144|reviewed|Cysteine", "repeat", False),
+        ("pfam_split.csv", 300, "1", "PF13649", True),
+        ("uniprot_yeast.tsv", 300, "P39714", "1.1.1.4", True),
+        ("uniprotkb_BCL2_human.fasta.gz", 300, "tr|A0A0S2Z391|A0A0S2Z391_HUMAN", "BCL2", False),
+    ],
+)
+def test_real_downloads(data, name, count, first, label, trainable):
+    records = motifier.read_sequences(data / "as-downloaded" / name)
+    assert (len(records), records.ids[0]) == (count, first)
+    assert records.labels[0].startswith(label)
+    assert all(sequence.isalpha() and sequence.isupper() for sequence in records.sequences)
+    assert (records.labels.problem is None) == trainable
