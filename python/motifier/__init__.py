@@ -19,6 +19,7 @@ _HOMES = {
     "density": "sequence.mining",
     "mine": "sequence.mining",
     "occurrences": "sequence.mining",
+    "AutoClassifier": "sequence.auto",
     "BSCClassifier": "sequence.bsc",
     "DensityClassifier": "sequence.density",
     "MotifClassifier": "sequence.motif",

@@ -116,14 +116,24 @@ class Model(modelfile.Saved, ABC):
         """The best class of each record, however unsure. `classify` can decline to call."""
         return np.take(self.classes, self.rank(X).classes[:, 0])
 
-    def calls(self, X: Any, min_confidence: float | None = None, top: int = 1) -> Columns:
-        """The columns of `classify`."""
+    def threshold(self, min_confidence: float | None) -> float:
+        """The confidence that a call needs: the one asked for, or else the model's own."""
         threshold = self.min_confidence if min_confidence is None else min_confidence
         if not 0 <= threshold <= 1:
             raise ValueError(f"min_confidence must be from 0 to 1; got {threshold}")
+        return threshold
+
+    def names_of(self, labels: NDArray[Any]) -> Columns:
+        """The ``name`` column for these labels, if the classes have names."""
+        if not self.class_names:
+            return {}
+        return {"name": np.array([self.class_names.get(label) for label in labels], dtype=object)}
+
+    def calls(self, X: Any, min_confidence: float | None = None, top: int = 1) -> Columns:
+        """The columns of `classify`."""
         if top < 1:
             raise ValueError(f"top must be at least 1; got {top}")
-        return self._calls(X, threshold, top)
+        return self._calls(X, self.threshold(min_confidence), top)
 
     def _calls(self, X: Any, threshold: float, top: int) -> Columns:
         ranking = self.rank(X, top)
@@ -137,10 +147,7 @@ class Model(modelfile.Saved, ABC):
             "confidence": confidence[:, 0],
             "score": np.where(scored, ranking.score, np.nan),
         }
-        if self.class_names:
-            names = [self.class_names.get(label) for label in columns["label"]]
-            columns["name"] = np.array(names, dtype=object)
-        columns |= ranking.extra
+        columns |= self.names_of(columns["label"]) | ranking.extra
         for place in range(1, labels.shape[1]):
             possible = scored & (ranking.probability[:, place] > 0)
             columns[f"label_{place + 1}"] = blank_unless(possible, labels[:, place])
@@ -168,11 +175,32 @@ class Model(modelfile.Saved, ABC):
             One row per record: ``label`` (missing where there is no call), ``confidence``,
             ``score`` and ``note`` (why there is no call).
         """
-        return _frame(self.calls(X, min_confidence, top))
+        return as_frame(self.calls(X, min_confidence, top))
+
+    def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
+        """The columns of `scan`."""
+        raise ValueError("this model cannot scan: train one with --model motif (MotifClassifier)")
+
+    def scan(self, X: Any, min_confidence: float | None = None) -> pd.DataFrame:
+        """Find the domains in sequences of any length, on both strands of nucleotides.
+
+        Parameters
+        ----------
+        X : str, or list of str
+        min_confidence : float, optional
+            Leave out domains below this. The default is the model's own.
+
+        Returns
+        -------
+        DataFrame
+            One row per domain, in order: ``sequence`` (its index in ``X``), ``label``, ``start``
+            and ``end`` (1-based, inclusive), ``confidence`` and ``score``. None overlap.
+        """
+        return as_frame(self.domains([X] if isinstance(X, str) else X, min_confidence))
 
     def inspect(self, top: int | None = None) -> pd.DataFrame:
         """What the model has learned: its rules, patterns or features, ``top`` per class."""
-        return _frame(self.contents(top))
+        return as_frame(self.contents(top))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, atomically. `motifier.load` opens it."""
@@ -186,7 +214,7 @@ def blank_unless(shown: NDArray[np.bool_], column: NDArray[Any]) -> NDArray[np.o
     return cells
 
 
-def _frame(columns: Columns) -> pd.DataFrame:
+def as_frame(columns: Columns) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame(columns)

@@ -30,14 +30,16 @@ def first_per_class(classes: NDArray[np.integer], top: int | None) -> NDArray[np
 def rank_votes(
     offsets: NDArray[np.int64],
     classes: NDArray[np.uint32],
-    scores: NDArray[np.float64],
+    scores: NDArray[np.floating],
     default_class: int,
     top: int,
+    rest: NDArray[np.floating] | float = 0.0,
+    class_count: int = 0,
 ) -> Ranking:
     """Rank by share of the score, from sparse rows that hold their classes best first.
 
-    A record without votes goes wholly to the default class. Places that are left over are filled
-    with classes that got no vote.
+    Each of the ``class_count`` classes that a row does not list scores ``rest``, and they fill any
+    places left over. A row without any score goes wholly to the default class.
     """
     counts = np.diff(offsets)
     rows = np.repeat(np.arange(len(counts)), counts)
@@ -45,7 +47,8 @@ def rank_votes(
     shown = place < top
     cells = rows[shown], place[shown]
 
-    ranked, score = np.full((len(counts), top), -1), np.zeros((len(counts), top))
+    ranked = np.full((len(counts), top), -1)
+    score = np.zeros(ranked.shape) + np.reshape(rest, (-1, 1))
     ranked[:, 0] = default_class
     ranked[cells], score[cells] = classes[shown], scores[shown]
     # Of the first `top` classes, a row lacks at least as many as it has places left over.
@@ -55,7 +58,7 @@ def rank_votes(
     needed = lacking.cumsum(axis=1) <= (ranked < 0).sum(axis=1, keepdims=True)
     ranked[ranked < 0] = np.nonzero(lacking & needed)[1]
 
-    totals = np.bincount(rows, scores, len(counts))
+    totals = np.bincount(rows, scores, len(counts)) + rest * (class_count - counts)
     probability = score / np.where(totals > 0, totals, 1)[:, None]
     probability[totals == 0, 0] = 1
     return Ranking(

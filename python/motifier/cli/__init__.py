@@ -16,11 +16,12 @@ from motifier.cli.explain import explain
 from motifier.cli.inspect import inspect
 from motifier.cli.mine import mine
 from motifier.cli.predict import predict
+from motifier.cli.scan import scan
 from motifier.cli.train import train
 
 
 @click.group(
-    commands=[demo, evaluate, explain, inspect, mine, predict, train],
+    commands=[demo, evaluate, explain, inspect, mine, predict, scan, train],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="motifier", prog_name="motifier")

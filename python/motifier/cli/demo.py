@@ -11,13 +11,13 @@ from motifier.cli import options
 @options.running
 def demo() -> None:
     """Train on generated families, classify, and explain one call."""
-    from motifier.cli.parameters import make_estimator
     from motifier.generate import generate_families
+    from motifier.sequence.auto import AutoClassifier
 
     records = generate_families(families=30, sequences=3000)
     train, test = records[:2400], records[2400:]
     click.echo("Generated 30 protein families. They are made up, and easier than real ones.")
-    model = make_estimator("bsc", {}).fit(train.sequences, train.labels)
+    model = AutoClassifier().fit(train.sequences, train.labels)
     accuracy = model.score(test.sequences, test.labels)
     click.echo(
         f"Trained on {len(train)} sequences: {accuracy:.1%} of {len(test)} others are right.\n"

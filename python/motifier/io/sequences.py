@@ -111,6 +111,6 @@ def _problem(labels: Labels, in_headers: Counter[str]) -> str | None:
     if not any(labels):
         return f"no record has a label: {_LABEL_OPTIONS}"
     unique = [label for label, count in in_headers.items() if count == 1 and label]
-    if 2 * len(unique) > len(labels):
+    if 2 * len(unique) > len(labels) - labels.count(""):
         return f"the headers hold descriptions, such as {unique[0][:60]!r}: {_LABEL_OPTIONS}"
     return None

@@ -48,6 +48,11 @@ impl Sequences {
         self.0.select(rows.as_slice()?).map(Self).map_err(to_python)
     }
 
+    fn texts(&self) -> Vec<String> {
+        let spell = |codes: &[u8]| codes.iter().map(|&code| self.0.alphabet.letter(code)).collect();
+        self.0.iter().map(spell).collect()
+    }
+
     #[getter]
     fn alphabet(&self) -> &'static str {
         self.0.alphabet.name()
@@ -93,12 +98,12 @@ fn spell<'py>(
     alphabet: &str,
     gap: [i64; 2],
 ) -> PyResult<Bound<'py, PyList>> {
-    let letters = alphabet.parse::<core::Alphabet>().map_err(to_python)?.letters();
+    let alphabet: core::Alphabet = alphabet.parse().map_err(to_python)?;
     let (spacer, spelt, mut text) = (self::gap(gap)?.prosite(), PyList::empty(py), String::new());
     for pattern in ragged(patterns)?.iter() {
         text.clear();
         for &code in pattern {
-            text.push(letters.get(code as usize).map_or('X', |&letter| letter.into()));
+            text.push(alphabet.letter(code));
             text.push_str(&spacer);
         }
         spelt.append(text.strip_suffix(&spacer))?;

@@ -29,6 +29,11 @@ impl Alphabet {
         }
     }
 
+    /// The letter of a code, or X.
+    pub fn letter(self, code: u8) -> char {
+        self.letters().get(code as usize).map_or('X', |&letter| letter.into())
+    }
+
     pub const fn size(self) -> usize {
         self.letters().len()
     }

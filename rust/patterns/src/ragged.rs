@@ -69,6 +69,11 @@ impl<T: Copy> Ragged<T> {
         self.offsets.push(self.values.len());
     }
 
+    /// The same rows, with `change` applied to every value.
+    pub fn map<U>(self, change: impl FnMut(T) -> U) -> Ragged<U> {
+        Ragged { values: self.values.into_iter().map(change).collect(), offsets: self.offsets }
+    }
+
     /// A copy of the chosen rows.
     pub fn take(&self, rows: &[u32]) -> Self {
         rows.iter().map(|&row| &self[row as usize]).collect()

@@ -13,6 +13,16 @@ pub fn arch() -> Arch {
     *ARCH
 }
 
+/// Like `std::array::from_fn`, but always inlined, and so compiled for the caller's instructions.
+#[inline(always)]
+pub fn each<T: Copy + Default, const N: usize>(mut value: impl FnMut(usize) -> T) -> [T; N] {
+    let mut values = [T::default(); N];
+    for (index, slot) in values.iter_mut().enumerate() {
+        *slot = value(index);
+    }
+    values
+}
+
 /// Evaluates an expression compiled for [`arch`]. Only what is inlined into it gains.
 #[macro_export]
 macro_rules! vectorized {

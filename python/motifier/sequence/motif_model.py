@@ -1,0 +1,151 @@
+"""The fitted motif classifier."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core import motifs as core
+from motifier._core.patterns import Sequences
+from motifier.explanation import Evidence
+from motifier.model import Columns, Ranking, blank_unless
+from motifier.sequence.batch import pack_queries
+from motifier.sequence.confidence import Calibration, Hits
+from motifier.sequence.density_model import DensityModel
+from motifier.sequence.model import SequenceModel
+from motifier.sequence.pattern_index import PatternIndex
+from motifier.sequence.profiles import MOTIF_WIDTH, Consensus, Profiles, prosite
+from motifier.voting import rank_votes
+
+_COMPLEMENT = str.maketrans("ACGT", "TGCA")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MotifModel(SequenceModel):
+    """Profiles, the index through which patterns vote for them, and the calibration of the result.
+
+    Where classes are mixtures whose new members often resemble no old one, ``composition`` adds
+    its bits for each class, times ``composition_weight``.
+    """
+
+    profiles: Profiles
+    indexes: list[PatternIndex]
+    both_strands: bool
+    calibration: Calibration = field(default_factory=Calibration)
+    composition: DensityModel | None = None
+    composition_weight: float = 0.0
+
+    def search(self, batch: Sequences, top: int = 1, hidden: list[int] | None = None) -> Hits:
+        """The raw hits of each sequence, which is kept from seeing its ``hidden`` class."""
+        return Hits(core.search(self, batch, top, hidden or []), len(self.classes))
+
+    def _rank(self, batch: Sequences, top: int) -> Ranking:
+        hits = self.search(batch, top)
+        ranking = self._rank_hits(hits, top)
+        if self.composition is not None:
+            bits = self.composition_weight * self.composition.bits(batch)
+            blended = Ranking.of(self.calibration.blended(hits, bits), top)
+            ranking.classes, ranking.probability = blended.classes, blended.probability
+        shortest = min(len(index.mask) for index in self.indexes)
+        ranking.note[batch.lengths < shortest] = "too short for any pattern"
+        return ranking
+
+    def _rank_hits(self, hits: Hits, top: int) -> Ranking:
+        listed, rest = self.calibration.odds(hits)
+        offsets, classes = hits.columns["offsets"], hits.columns["classes"]
+        largest = int(np.bincount(self.profiles.classes, self.profiles.members).argmax())
+        ranking = rank_votes(offsets, classes, listed, largest, top, rest, len(self.classes))
+        ranking.membership, ranking.score = self.calibration.membership(hits), hits.best("bits")
+        ranking.note[hits.counts == 0] = "holds no pattern of any class"
+        if self.alphabet == "dna":
+            strands = np.where(hits.best("reverse"), "-", "+")
+            ranking.extra["strand"] = blank_unless(hits.counts > 0, strands)
+        ranking.extra["fit"] = np.where(hits.counts > 0, hits.fit, np.nan)
+        return ranking
+
+    def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
+        threshold = self.threshold(min_confidence)
+        sequences, found = core.scan(self, pack_queries(X, self.alphabet))
+        hits = Hits(found, len(self.classes))
+        ranking = self._rank_hits(hits, 1)
+        columns = {
+            "sequence": sequences.astype(np.int64),
+            "label": self.classes[ranking.classes[:, 0]],
+            "start": hits.best("start").astype(np.int64) + 1,
+            "end": hits.best("end").astype(np.int64),
+            "confidence": ranking.probability[:, 0] * ranking.membership,
+            "score": ranking.score,
+        }
+        columns |= self.names_of(columns["label"]) | ranking.extra
+        sure = columns["confidence"] >= threshold
+        return {name: column[sure] for name, column in columns.items()}
+
+    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
+        hits, winner = self.search(batch), ranking.classes[0, 0]
+        [text], reverse = batch.texts(), hits.best("reverse")[0]
+        [consensus] = self.profiles.consensus(hits.best("profiles").tolist())
+        strand = text[::-1].translate(_COMPLEMENT) if reverse else text
+        label = self.classes.item(hits.best("classes")[0])
+
+        evidence, matched = [], 0.0
+        for pattern, bits, positions in _motifs(core.trace(self, batch), strand, consensus):
+            matched += bits
+            places = sorted(len(text) - p if reverse else p + 1 for p in positions)
+            if pattern:
+                evidence.append(Evidence(pattern, label, bits, tuple(places)))
+        evidence.sort(key=lambda item: -item.weight)
+        score, where = ranking.score[0], f"{hits.best('start')[0] + 1}-{hits.best('end')[0]}"
+        note = (
+            f"{score:.1f} bits at {where}{' on the reverse strand' * bool(reverse)}: "
+            f"{matched:.1f} from residues, {score - matched:+.1f} from gaps and ends"
+        )
+        if self.composition is not None:
+            bits = self.composition_weight * self.composition.bits(batch)[0]
+            note += f"; composition adds {bits[winner] - bits.mean():+.1f}"
+            if winner != hits.best("classes")[0]:
+                return self.composition.evidence_for(batch, winner, top), "composition decided"
+        return evidence[:top], note
+
+    def contents(self, top: int | None = None) -> Columns:
+        chosen = self.profiles.largest()
+        rows = [
+            (self.classes.item(self.profiles.classes[profile]), *motif)
+            for profile, consensus in zip(chosen, self.profiles.consensus(chosen), strict=True)
+            for motif in consensus.motifs(5 if top is None else top)
+        ]
+        table: NDArray[np.object_] = np.array(rows, dtype=object).reshape(-1, 4)
+        return {
+            "label": table[:, 0],
+            "pattern": table[:, 1],
+            "column": table[:, 2].astype(int),
+            "weight": table[:, 3].astype(float),
+        } | self.names_of(table[:, 0])
+
+
+def _motifs(
+    path: list[tuple[int, int]], residues: str, consensus: Consensus
+) -> list[tuple[str, float, list[int]]]:
+    """Cut an alignment into short stretches without gaps: each one's pattern, bits and positions.
+
+    The positions are those of the residues that the pattern names.
+    """
+    positions, columns = np.array(path, int).reshape(-1, 2).T
+    gaps = np.flatnonzero((np.diff(positions) > 1) | (np.diff(columns) > 1)) + 1
+    motifs = []
+    for run in np.split(np.arange(len(path)), gaps):
+        for part in np.array_split(run, max(1, -(-len(run) // MOTIF_WIDTH))):
+            elements, bits = [], 0.0
+            for position, column in (path[i] for i in part):
+                letter, choices = (
+                    consensus.letters.find(residues[position]),
+                    consensus.element(column),
+                )
+                bits += float(consensus.bits[column, letter]) if letter >= 0 else 0.0
+                elements.append(choices if residues[position] in choices else "")
+            motifs.append(
+                (prosite(elements), bits, positions[part][np.flatnonzero(elements)].tolist())
+            )
+    return motifs

@@ -1,0 +1,63 @@
+"""The gapped patterns that vote, and the index that lists where each is dense."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core import motifs as core
+from motifier.modelfile import Saved
+from motifier.sequence.profiles import Profiles
+
+
+class Shape(NamedTuple):
+    """Residue groups, a mask (1 is a letter, 0 any), and the least density and bits to be listed."""
+
+    groups: str
+    mask: str
+    min_density: float
+    min_bits: float
+
+
+_COARSE = "AST C DN EQ FY G H ILMV KR P W"
+_FINE = "A C D E FY G H IV KR LM N P Q ST W"
+_BASES = "A C G T"
+
+# The first shape is the most selective, since it votes alone on every query.
+SHAPES = {
+    "protein": [
+        Shape(_COARSE, "110111", 2e-3, 7),
+        Shape(_COARSE, "1010011001", 1e-3, 6),
+        Shape(_FINE, "11011", 1e-3, 6),
+        Shape(_FINE, "1100101", 1e-3, 6),
+    ],
+    "dna": [
+        Shape(_BASES, "1110110101101111", 0.03, 0),
+        Shape(_BASES, "11011010111", 0.03, 0),
+        Shape(_BASES, "111010010111", 0.03, 0),
+    ],
+}
+
+
+@dataclass(eq=False, repr=False)
+class PatternIndex(Saved):
+    """One shape's postings, in the layout of the Rust core's ``index`` module."""
+
+    groups: str
+    mask: str
+    offsets: NDArray[np.uint32]
+    postings: NDArray[np.uint32]
+    chance: NDArray[np.float32]
+
+
+def build_indexes(profiles: Profiles, max_postings: int) -> list[PatternIndex]:
+    """Index profiles under every shape of their alphabet, with about ``max_postings`` at most."""
+    shapes = SHAPES[profiles.alphabet]
+    share = max_postings // len(shapes)
+    return [
+        PatternIndex(shape.groups, shape.mask, *core.build_index(profiles, *shape, share))
+        for shape in shapes
+    ]

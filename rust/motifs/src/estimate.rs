@@ -1,0 +1,256 @@
+//! Turns sequences that are aligned to a profile into a better profile.
+
+use motifier_patterns::Alphabet;
+use motifier_patterns::alphabet::{CODES, UNKNOWN};
+use motifier_patterns::simd::each;
+
+use crate::align::{Band, Match};
+use crate::profile::{BIAS, Block, DELETE_OPEN, EXPECTED, INSERT_EXTEND, INSERT_OPEN, LANES};
+use crate::profile::{MAX_COLUMNS, Profile, ROWS, UNITS_PER_BIT};
+use crate::substitution::{PerLetter, Substitution, normalised, sum};
+
+/// An insertion that this share of the members has becomes columns.
+const COMMON: f32 = 0.4;
+/// A column that less than this share of the members fills is dropped.
+const RARE: f32 = 0.35;
+
+// Before any evidence: the chance that a gap opens, that it closes, and what these count for.
+const GAP_OPEN: f32 = 0.018;
+const GAP_CLOSE: f32 = 0.33;
+const GAP_PRIOR_WEIGHT: f32 = 3.0;
+
+/// A sequence and its matches to the columns of a profile, of which there is at least one.
+#[derive(Debug, Clone)]
+pub struct Aligned<'a> {
+    pub residues: &'a [u8],
+    pub path: Vec<Match>,
+}
+
+impl<'a> Aligned<'a> {
+    /// A sequence whose residues are themselves the columns.
+    pub fn seed(residues: &'a [u8]) -> Self {
+        let path = (0..residues.len() as u32).map(|i| Match { position: i, column: i }).collect();
+        Self { residues, path }
+    }
+
+    /// Continues a local alignment without gaps, until the sequence or the profile ends.
+    pub fn extended(residues: &'a [u8], local: &[Match], columns: usize) -> Self {
+        let (first, last) = (local[0], local[local.len() - 1]);
+        let lead = (1..=first.position.min(first.column)).rev();
+        let tail = 1..(residues.len() as u32 - last.position).min(columns as u32 - last.column);
+        let lead = lead.map(|i| Match { position: first.position - i, column: first.column - i });
+        let tail = tail.map(|i| Match { position: last.position + i, column: last.column + i });
+        Self { residues, path: lead.chain(local.iter().copied()).chain(tail).collect() }
+    }
+
+    /// The diagonals that the path takes.
+    pub fn band(&self) -> Band {
+        let diagonals = self.path.iter().map(|m| m.column as isize - m.position as isize);
+        diagonals.clone().min().unwrap_or(0)..=diagonals.max().unwrap_or(0)
+    }
+
+    fn matches(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.path.iter().map(|m| (m.column as usize, self.residues[m.position as usize] as usize))
+    }
+
+    /// Each run of unmatched residues: the column before which it lies, its start and its length.
+    fn insertions(&self, columns: usize) -> impl Iterator<Item = (usize, u32, u32)> {
+        let (first, last) = (self.path[0], self.path[self.path.len() - 1]);
+        let lead = (first.column == 0).then_some((0, 0, first.position));
+        let rest = self.residues.len() as u32 - last.position - 1;
+        let tail =
+            (last.column as usize + 1 == columns).then_some((columns, last.position + 1, rest));
+        let inner = self.path.windows(2).map(|pair| {
+            (
+                pair[0].column as usize + 1,
+                pair[0].position + 1,
+                pair[1].position - pair[0].position - 1,
+            )
+        });
+        lead.into_iter().chain(inner).chain(tail).filter(|insertion| insertion.2 > 0)
+    }
+}
+
+/// A profile that owns its blocks.
+#[derive(Debug, Clone)]
+pub struct Estimate {
+    pub blocks: Vec<Block>,
+    pub columns: usize,
+    /// The least and the most that a column moved from the previous profile.
+    pub moved: (isize, isize),
+}
+
+impl Estimate {
+    pub fn profile(&self) -> Profile<'_> {
+        Profile { blocks: &self.blocks, columns: self.columns }
+    }
+
+    /// The profile of `members`, which are aligned to `columns` columns.
+    #[inline(always)]
+    pub fn new(mut members: Vec<Aligned>, columns: usize, alphabet: Alphabet) -> Self {
+        let (weights, diversity) = weigh(&members, columns);
+        let (columns, moved) = rechoose_columns(&mut members, &weights, columns);
+        let mut counts = vec![Counts::default(); columns];
+        for (member, &weight) in members.iter().zip(&weights) {
+            member
+                .matches()
+                .for_each(|(column, residue)| counts[column].letters[residue] += weight);
+            for pair in member.path.windows(2) {
+                let counts = &mut counts[pair[0].column as usize];
+                let inserted = (pair[1].position - pair[0].position - 1).min(30) as f32;
+                counts.continued += weight;
+                counts.insertions += weight * inserted.min(1.0);
+                counts.inserted += weight * inserted;
+                counts.deletions += weight * f32::from(pair[1].column > pair[0].column + 1);
+            }
+        }
+
+        let mut blocks = vec![[[0; LANES]; ROWS]; columns.div_ceil(LANES)];
+        for (column, counts) in counts.iter().enumerate() {
+            for (row, byte) in counts.scores(diversity, alphabet).into_iter().enumerate() {
+                blocks[column / LANES][row][column % LANES] = byte;
+            }
+        }
+        Self { blocks, columns, moved }
+    }
+}
+
+/// Position-based weights (Henikoff and Henikoff, 1994) that sum to 1, and the mean number of
+/// further letters in a column, which stands for the independent observations.
+fn weigh(members: &[Aligned], columns: usize) -> (Vec<f32>, f32) {
+    let mut shares = vec![[0.0f32; CODES]; columns];
+    members
+        .iter()
+        .flat_map(Aligned::matches)
+        .for_each(|(column, letter)| shares[column][letter] += 1.0);
+    let mut further = 0.0;
+    for column in &mut shares {
+        let letters = column.iter().filter(|&&count| count > 0.0).count().max(1) as f32;
+        further += letters - 1.0;
+        column.iter_mut().for_each(|count| *count = 1.0 / (letters * count.max(1.0)));
+    }
+    let mean_share = |member: &Aligned| {
+        member.matches().map(|(column, letter)| shares[column][letter]).sum::<f32>()
+            / member.path.len() as f32
+    };
+    let weights: Vec<f32> = members.iter().map(mean_share).collect();
+    let total: f32 = weights.iter().sum();
+    (weights.iter().map(|weight| weight / total).collect(), further / columns as f32)
+}
+
+/// Drops the columns that most members skip and adds those that most insert, so that the profile
+/// sheds the quirks of its seed. Returns the new number of columns, and the range of their moves.
+fn rechoose_columns(
+    members: &mut Vec<Aligned>,
+    weights: &[f32],
+    columns: usize,
+) -> (usize, (isize, isize)) {
+    let (mut matched, mut spanned) = (vec![0.0; columns], vec![0.0; columns]);
+    let mut insertions = vec![Vec::new(); columns + 1];
+    for (member, &weight) in members.iter().zip(weights) {
+        member.path.iter().for_each(|m| matched[m.column as usize] += weight);
+        let span =
+            member.path[0].column as usize..=member.path[member.path.len() - 1].column as usize;
+        spanned[span].iter_mut().for_each(|sum| *sum += weight);
+        member
+            .insertions(columns)
+            .for_each(|(slot, _, length)| insertions[slot].push((length, weight)));
+    }
+
+    // Before each old column: the first new column, and how many are added.
+    let (mut slots, mut kept, mut total) = (Vec::new(), Vec::new(), 0);
+    let mut room = (MAX_COLUMNS - columns) as u32;
+    for (slot, insertions) in insertions.iter_mut().enumerate() {
+        insertions.sort_by_key(|insertion| std::cmp::Reverse(insertion.0));
+        let mut share = 0.0;
+        let common = insertions.iter().find(|insertion| {
+            share += insertion.1;
+            share > COMMON
+        });
+        let added = common.map_or(0, |insertion| insertion.0).min(room);
+        slots.push((total, added));
+        kept.push(slot < columns && matched[slot] >= RARE * spanned[slot]);
+        room -= added;
+        total += added + u32::from(kept[slot]);
+    }
+
+    for member in members {
+        let old = member.path.iter().filter(|m| kept[m.column as usize]);
+        let mut path: Vec<Match> =
+            old.map(|m| Match { column: slots[m.column as usize + 1].0 - 1, ..*m }).collect();
+        for (slot, start, length) in member.insertions(columns) {
+            let (first, added) = slots[slot];
+            let taken = length.min(added);
+            // A leading overhang hangs from its right end, and any other from its left.
+            let (start, first) =
+                if slot == 0 { (length - taken, added - taken) } else { (start, first) };
+            path.extend((0..taken).map(|i| Match { position: start + i, column: first + i }));
+        }
+        path.sort_by_key(|m| m.position);
+        member.path = path;
+    }
+    let moves = (0..).zip(&slots).map(|(old, &(first, added))| (first + added) as isize - old);
+    (total as usize, (moves.clone().min().unwrap_or(0), moves.max().unwrap_or(0)))
+}
+
+/// What the members do in one column, as shares of their weight.
+#[derive(Debug, Clone, Copy, Default)]
+struct Counts {
+    letters: [f32; CODES],
+    continued: f32,
+    insertions: f32,
+    inserted: f32,
+    deletions: f32,
+}
+
+impl Counts {
+    /// The column's byte in each row of a block.
+    #[inline(always)]
+    fn scores(&self, diversity: f32, alphabet: Alphabet) -> [u8; ROWS] {
+        let Substitution { background, replacements } = Substitution::of(alphabet);
+        let present: f32 = self.letters[..UNKNOWN as usize].iter().sum();
+        let observed =
+            if present > 0.0 { normalised(each(|a| self.letters[a])) } else { *background };
+        let mut expected: PerLetter = [0.0; UNKNOWN as usize];
+        for (share, replacements) in observed.iter().zip(replacements) {
+            expected.iter_mut().zip(replacements).for_each(|(sum, p)| *sum += share * p);
+        }
+        // A close-knit protein family says little about its remote members, and a diverse one
+        // much, so trust in its own counts rises steeply with diversity.
+        // Nucleotide classes may differ in a few bases of a thousand. Sharper scores for the larger
+        // class would outweigh those bases, so all are smoothed alike.
+        let trust = match alphabet {
+            Alphabet::Protein => diversity * diversity * diversity * present / 400.0,
+            Alphabet::Dna => 0.0,
+        };
+
+        let blend = |seen: f32, of: f32, prior: f32| {
+            (diversity * seen + GAP_PRIOR_WEIGHT * prior) / (diversity * of + GAP_PRIOR_WEIGHT)
+        };
+        let insert = blend(self.insertions, self.continued, GAP_OPEN);
+        let delete = blend(self.deletions, self.continued, GAP_OPEN);
+        let stop = blend(self.insertions, self.inserted, GAP_CLOSE);
+        let stay = (1.0 - insert - delete).max(0.25);
+
+        let units = |odds: f32| log2(odds) * UNITS_PER_BIT;
+        let probabilities: PerLetter =
+            each(|a| (trust * observed[a] + expected[a]) / (trust + 1.0));
+        let scores: PerLetter = each(|a| units(stay * probabilities[a] / background[a].max(1e-9)));
+        let mut bytes = [0.0; ROWS];
+        bytes.iter_mut().zip(scores).for_each(|(byte, score)| *byte = score + f32::from(BIAS));
+        bytes[UNKNOWN as usize] = f32::from(BIAS) - UNITS_PER_BIT / 2.0;
+        bytes[INSERT_OPEN] = units(stay / (insert * stop)).max(UNITS_PER_BIT);
+        bytes[INSERT_EXTEND] = (-units(1.0 - stop)).max(2.0);
+        bytes[DELETE_OPEN] = units(stay / delete);
+        bytes[EXPECTED] = 4.0 * sum(each(|a| probabilities[a] * scores[a]));
+        each(|row| (bytes[row] + 0.5) as u8)
+    }
+}
+
+/// The binary logarithm to within 0.001, the same on every platform and quick to vectorise.
+#[inline(always)]
+pub fn log2(x: f32) -> f32 {
+    let exponent = (x.to_bits() >> 23) as i32 - 127;
+    let m = f32::from_bits(x.to_bits() & 0x7f_ffff | 1f32.to_bits()) - 1.0;
+    exponent as f32 + m * (1.423_1 + m * (-0.584_5 + m * 0.161_4))
+}

@@ -1,0 +1,183 @@
+//! Training: splits each class into groups of related members, and gives each group a profile.
+//!
+//! A group starts from one central member. The others are aligned to it, nearest first, and those
+//! that score well refine its profile, which then recruits further. Members that are left over
+//! start groups of their own, so a class need not be one family.
+
+use std::cmp::Reverse;
+
+use motifier_patterns::{Alphabet, Sequences, vectorized};
+use motifier_runtime::{Job, Result};
+use rayon::prelude::*;
+
+use crate::align::{Aligner, Band, END_BONUS, UNBANDED};
+use crate::estimate::{Aligned, Estimate, log2};
+use crate::neighbours::Neighbours;
+use crate::profile::{Block, MAX_COLUMNS, UNITS_PER_BIT};
+
+/// How many members each round recruits before the profile is estimated again.
+const ROUNDS: [usize; 5] = [12, 48, 150, 400, usize::MAX];
+
+/// The most members that shape a profile. Further ones are only checked against it.
+const MAX_MEMBERS: usize = 1000;
+
+/// A round ends after this many more refusals in a row than it has members.
+const PATIENCE: usize = 6;
+
+/// Units added to each match in training, where two sequences are known to belong together.
+const MATCH_BONUS: u8 = 3;
+
+/// After an alignment of this many bits, the next stays within `MARGIN` diagonals of it.
+const SETTLED_BITS: f32 = 60.0;
+const MARGIN: isize = 16;
+
+/// The profiles of some classes, in class order, as the arrays that a model keeps.
+#[derive(Debug, Default)]
+pub struct Trained {
+    pub blocks: Vec<Block>,
+    pub columns: Vec<u32>,
+    pub classes: Vec<u32>,
+    /// How many training sequences each profile stands for.
+    pub members: Vec<u32>,
+}
+
+/// Builds the profiles of `sequences`, whose class numbers are `labels`.
+pub fn train(sequences: &Sequences, labels: &[u32], job: &Job) -> Result<Trained> {
+    let classes = sequences.members(labels)?;
+    job.begin("Aligning classes", sequences.len());
+    let each = (0..classes.len()).into_par_iter().with_max_len(1).map(|class| {
+        let members = classes[class].iter().map(|&member| &sequences[member as usize]);
+        let pieces = members.flat_map(|residues| {
+            residues.chunks(residues.len().div_ceil(residues.len() / MAX_COLUMNS + 1).max(1))
+        });
+        let groups = Class::new(pieces.collect(), sequences.alphabet, job)?.groups()?;
+        job.advance(classes[class].len()).map(|()| groups)
+    });
+
+    let mut trained = Trained::default();
+    for (class, groups) in (0..).zip(each.collect::<Result<Vec<_>>>()?) {
+        for (estimate, members) in groups {
+            trained.blocks.extend(estimate.blocks);
+            trained.columns.push(estimate.columns as u32);
+            trained.classes.push(class);
+            trained.members.push(members as u32);
+        }
+    }
+    Ok(trained)
+}
+
+struct Class<'a> {
+    members: Vec<&'a [u8]>,
+    alphabet: Alphabet,
+    /// The members that no group has taken.
+    free: Vec<bool>,
+    /// Where each member is to be aligned to the growing profile.
+    bands: Vec<Band>,
+    neighbours: Neighbours,
+    aligner: Aligner,
+    job: &'a Job,
+}
+
+impl<'a> Class<'a> {
+    fn new(members: Vec<&'a [u8]>, alphabet: Alphabet, job: &'a Job) -> Result<Self> {
+        let neighbours = Neighbours::new(&members, alphabet, job)?;
+        let (free, bands) = (vec![true; members.len()], vec![UNBANDED; members.len()]);
+        Ok(Self { members, alphabet, free, bands, neighbours, aligner: Aligner::default(), job })
+    }
+
+    /// Each group's profile and size.
+    fn groups(mut self) -> Result<Vec<(Estimate, usize)>> {
+        let mut lengths: Vec<usize> = self.members.iter().map(|member| member.len()).collect();
+        lengths.sort_unstable();
+        // A good seed is central, and of a little over median length.
+        let mut seeds: Vec<usize> = (0..self.members.len()).collect();
+        seeds.sort_by_cached_key(|&member| {
+            let ratio = self.members[member].len() as f32 / lengths[lengths.len() * 6 / 10] as f32;
+            let likeness = ratio.min(1.0 / ratio);
+            Reverse((self.neighbours.centrality(member) * likeness * likeness).to_bits())
+        });
+
+        let mut groups = Vec::new();
+        for (place, &seed) in seeds.iter().enumerate() {
+            if std::mem::take(&mut self.free[seed]) {
+                groups.push(self.grow(seed, &seeds[place..])?);
+            }
+        }
+        Ok(groups)
+    }
+
+    /// Grows a group from `seed`, among the free members of `rest`.
+    fn grow(&mut self, seed: usize, rest: &[usize]) -> Result<(Estimate, usize)> {
+        let (alphabet, residues) = (self.alphabet, self.members[seed]);
+        let estimate = |members, columns| vectorized!(Estimate::new(members, columns, alphabet));
+        let mut current = estimate(vec![Aligned::seed(residues)], residues.len());
+        self.bands[seed] = 0..=0;
+        let nearest = self.neighbours.nearest(seed, &self.free);
+        let mut known = nearest.clone();
+        known.sort_unstable();
+
+        let (mut group, mut tried) = (Vec::new(), Vec::new());
+        for wanted in ROUNDS {
+            let (mut aligned, mut refusals) = (Vec::new(), 0);
+            group.clear();
+            let strangers = rest.iter().filter(|member| known.binary_search(member).is_err());
+            for (place, &member) in [&seed].into_iter().chain(&nearest).chain(strangers).enumerate()
+            {
+                if place > 0 && !self.free[member] {
+                    continue;
+                }
+                self.job.check()?;
+                tried.push(member);
+                refusals += 1;
+                if let Some(admitted) = self.admit(member, &current) {
+                    refusals = 0;
+                    group.push(member);
+                    aligned.extend((aligned.len() < MAX_MEMBERS).then_some(admitted));
+                }
+                if group.len() >= wanted || refusals > PATIENCE + group.len() {
+                    break;
+                }
+            }
+            if aligned.len() < 2 {
+                break;
+            }
+            current = estimate(aligned, current.columns);
+            for &member in &group {
+                let band = &mut self.bands[member];
+                *band = band.start() + current.moved.0..=band.end() + current.moved.1;
+            }
+        }
+        tried.into_iter().for_each(|member| self.bands[member] = UNBANDED);
+        group.iter().for_each(|&member| self.free[member] = false);
+        Ok((current, group.len().max(1)))
+    }
+
+    /// A member's alignment to a profile, if it is good enough to join.
+    fn admit(&mut self, member: usize, estimate: &Estimate) -> Option<Aligned<'a>> {
+        let (residues, profile, mut path) = (self.members[member], estimate.profile(), Vec::new());
+        let band = std::mem::replace(&mut self.bands[member], UNBANDED);
+        let score = self.aligner.align(residues, profile, band, MATCH_BONUS);
+        self.aligner.trace(residues, profile, &mut path);
+        let bonuses = f32::from(END_BONUS) + f32::from(MATCH_BONUS) * path.len() as f32;
+        let bits = (f32::from(score) - bonuses) / UNITS_PER_BIT;
+        if bits < admission(residues.len(), profile.columns, self.alphabet) {
+            return None;
+        }
+        let aligned = Aligned::extended(residues, &path, profile.columns);
+        if bits >= SETTLED_BITS {
+            let band = aligned.band();
+            self.bands[member] = band.start() - MARGIN..=band.end() + MARGIN;
+        }
+        Some(aligned)
+    }
+}
+
+/// The bits that admit a sequence to a group: more than chance gives, and enough for its length
+/// that the profile can stand for all of it.
+fn admission(residues: usize, columns: usize, alphabet: Alphabet) -> f32 {
+    let per_residue = match alphabet {
+        Alphabet::Protein => 0.1,
+        Alphabet::Dna => 0.55,
+    };
+    (log2((residues * columns) as f32) + 3.0).max(per_residue * residues as f32)
+}

@@ -1,0 +1,86 @@
+//! What is known about residues before any training: how common each is, and what replaces it.
+
+use motifier_patterns::simd::each;
+use std::sync::LazyLock;
+
+use motifier_patterns::Alphabet;
+use motifier_patterns::alphabet::UNKNOWN;
+
+/// A number for each letter. Nucleotides leave all but the first four at zero.
+pub type PerLetter = [f32; UNKNOWN as usize];
+
+#[derive(Debug)]
+pub struct Substitution {
+    pub background: PerLetter,
+    /// For each letter, the probability of each letter in its place in a relative.
+    pub replacements: [PerLetter; UNKNOWN as usize],
+}
+
+impl Substitution {
+    pub fn of(alphabet: Alphabet) -> &'static Self {
+        static PROTEIN: LazyLock<Substitution> = LazyLock::new(|| {
+            Substitution::new(AMINO_ACIDS, |a, b| (f32::from(BLOSUM62[a][b]) * 0.47).exp2())
+        });
+        static DNA: LazyLock<Substitution> = LazyLock::new(|| {
+            // Transitions (A-G, C-T) are commoner than transversions.
+            let odds = [0.82, 0.045, 0.09, 0.045];
+            Substitution::new(each(|letter| f32::from(letter < 4)), |a, b| odds[(a ^ b) % 4])
+        });
+        match alphabet {
+            Alphabet::Protein => &PROTEIN,
+            Alphabet::Dna => &DNA,
+        }
+    }
+
+    fn new(frequencies: PerLetter, odds: impl Fn(usize, usize) -> f32) -> Self {
+        let background = normalised(frequencies);
+        let replacements = each(|a| normalised(each(|b| background[b] * odds(a, b))));
+        Self { background, replacements }
+    }
+}
+
+/// Sums in an order that vectorises.
+#[inline(always)]
+pub fn sum(values: PerLetter) -> f32 {
+    let v: [f32; 4] =
+        each(|i| values[i] + values[4 + i] + (values[8 + i] + values[12 + i]) + values[16 + i]);
+    v[0] + v[2] + (v[1] + v[3])
+}
+
+/// Scales to a sum of 1, unless all are zero.
+#[inline(always)]
+pub fn normalised(values: PerLetter) -> PerLetter {
+    let total = sum(values).max(f32::MIN_POSITIVE);
+    each(|letter| values[letter] / total)
+}
+
+/// Roughly the percentage of each amino acid in protein domains.
+const AMINO_ACIDS: PerLetter = [
+    8.3, 1.5, 5.5, 6.4, 4.2, 7.2, 2.3, 6.1, 5.6, 10.0, 2.3, 4.1, 4.3, 3.7, 5.4, 6.4, 5.4, 7.0, 1.3,
+    3.2,
+];
+
+/// Henikoff and Henikoff (1992), in half bits.
+#[rustfmt::skip]
+const BLOSUM62: [[i8; 20]; 20] = [
+    [ 4,  0, -2, -1, -2,  0, -2, -1, -1, -1, -1, -2, -1, -1, -1,  1,  0,  0, -3, -2],
+    [ 0,  9, -3, -4, -2, -3, -3, -1, -3, -1, -1, -3, -3, -3, -3, -1, -1, -1, -2, -2],
+    [-2, -3,  6,  2, -3, -1, -1, -3, -1, -4, -3,  1, -1,  0, -2,  0, -1, -3, -4, -3],
+    [-1, -4,  2,  5, -3, -2,  0, -3,  1, -3, -2,  0, -1,  2,  0,  0, -1, -2, -3, -2],
+    [-2, -2, -3, -3,  6, -3, -1,  0, -3,  0,  0, -3, -4, -3, -3, -2, -2, -1,  1,  3],
+    [ 0, -3, -1, -2, -3,  6, -2, -4, -2, -4, -3,  0, -2, -2, -2,  0, -2, -3, -2, -3],
+    [-2, -3, -1,  0, -1, -2,  8, -3, -1, -3, -2,  1, -2,  0,  0, -1, -2, -3, -2,  2],
+    [-1, -1, -3, -3,  0, -4, -3,  4, -3,  2,  1, -3, -3, -3, -3, -2, -1,  3, -3, -1],
+    [-1, -3, -1,  1, -3, -2, -1, -3,  5, -2, -1,  0, -1,  1,  2,  0, -1, -2, -3, -2],
+    [-1, -1, -4, -3,  0, -4, -3,  2, -2,  4,  2, -3, -3, -2, -2, -2, -1,  1, -2, -1],
+    [-1, -1, -3, -2,  0, -3, -2,  1, -1,  2,  5, -2, -2,  0, -1, -1, -1,  1, -1, -1],
+    [-2, -3,  1,  0, -3,  0,  1, -3,  0, -3, -2,  6, -2,  0,  0,  1,  0, -3, -4, -2],
+    [-1, -3, -1, -1, -4, -2, -2, -3, -1, -3, -2, -2,  7, -1, -2, -1, -1, -2, -4, -3],
+    [-1, -3,  0,  2, -3, -2,  0, -3,  1, -2,  0,  0, -1,  5,  1,  0, -1, -2, -2, -1],
+    [-1, -3, -2,  0, -3, -2,  0, -3,  2, -2, -1,  0, -2,  1,  5, -1, -1, -3, -3, -2],
+    [ 1, -1,  0,  0, -2,  0, -1, -2,  0, -2, -1,  1, -1,  0, -1,  4,  1, -2, -3, -2],
+    [ 0, -1, -1, -1, -2, -2, -2, -1, -1, -1, -1,  0, -1, -1, -1,  1,  5,  0, -2, -2],
+    [ 0, -1, -3, -2, -1, -3, -3,  3, -2,  1,  1, -3, -2, -2, -3, -2,  0,  4, -3, -1],
+    [-3, -2, -4, -3,  1, -2, -2, -3, -3, -2, -1, -4, -4, -2, -3, -3, -2, -3, 11,  2],
+    [-2, -2, -3, -2,  3, -3,  2, -1, -2, -1, -1, -2, -3, -1, -2, -2, -2, -1,  2,  7],
+];
