@@ -29,6 +29,8 @@ MODELS = {
     "motif": Entry("sequence.motif:MotifClassifier", "sequences"),
     "density": Entry("sequence.density:DensityClassifier", "sequences"),
     "bsc": Entry("sequence.bsc:BSCClassifier", "sequences"),
+    "scis-har": Entry("sequence.scis:SCISClassifier", "sequences", {"scoring": "har"}),
+    "scis-ma": Entry("sequence.scis:SCISClassifier", "sequences", {"scoring": "ma"}),
     "id3": Entry("table.tree:TreeClassifier", "table", {"preset": "id3"}),
     "c45": Entry("table.tree:TreeClassifier", "table", {"preset": "c45"}),
     "cart": Entry("table.tree:TreeClassifier", "table", {"preset": "cart"}),
@@ -36,9 +38,14 @@ MODELS = {
     "random-forest": Entry("table.ensemble:RandomForestClassifier", "table"),
     "rotation-forest": Entry("table.ensemble:RotationForestClassifier", "table"),
     "naive-bayes": Entry("table.bayes:NaiveBayes", "table"),
+    "bayes-net": Entry("table.network:BayesNetClassifier", "table"),
     "gmnb": Entry("table.bayes:HierarchicalNB", "table", {"usefulness": False}),
     "gmnb-useful": Entry("table.bayes:HierarchicalNB", "table", {"usefulness": True}),
     "top-down-nb": Entry("table.bayes:TopDownNB", "table"),
+    "cba": Entry("table.cba:CBAClassifier", "table"),
+    "svm": Entry("evaluation.baselines:SVMBaseline", "table"),
+    "mlp": Entry("evaluation.baselines:MLPBaseline", "table"),
+    "knn": Entry("evaluation.baselines:KNNBaseline", "table"),
 }
 
 DEFAULT_MODEL: dict[Input, str] = {"sequences": "auto", "table": "random-forest"}
@@ -46,6 +53,7 @@ DEFAULT_MODEL: dict[Input, str] = {"sequences": "auto", "table": "random-forest"
 # The only classes that a model file can name. A kind, once released, is never renamed.
 SAVED_KINDS = {
     "rules": "motifier.sequence.rule_model:RuleModel",
+    "scis": "motifier.sequence.scis_model:SCISModel",
     "patterns": "motifier.sequence.patterns:PatternSet",
     "motif": "motifier.sequence.motif_model:MotifModel",
     "profiles": "motifier.sequence.profiles:Profiles",
@@ -56,6 +64,8 @@ SAVED_KINDS = {
     "pattern-features": "motifier.sequence.feature_model:FeatureModel",
     "schema": "motifier.table.schema:Schema",
     "bayes": "motifier.table.bayes_model:BayesModel",
+    "bayes-net": "motifier.table.network_model:NetworkModel",
+    "cba": "motifier.table.cba_model:CBAModel",
     "forest": "motifier.table.forest_model:ForestModel",
     "selection": "motifier.table.selection_model:SelectionModel",
     "hierarchy": "motifier.hierarchy.tree:Hierarchy",
