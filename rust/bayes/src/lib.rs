@@ -1,1 +1,18 @@
 //! Class hierarchies, count tables and Bayes classifiers.
+//!
+//! A [`CountTable`] sums a table up by class. [`NaiveBayes`] rolls those counts up a [`Tree`] and
+//! scores every node; a flat model is a tree of one level. [`decode`] picks nodes from the class
+//! probabilities of any model.
+
+mod coding;
+mod counts;
+pub mod decode;
+mod model;
+mod terms;
+mod tree;
+
+pub use coding::{Coding, Plan};
+pub use counts::{CountTable, Examples};
+pub use model::{Decision, NaiveBayes};
+pub use terms::Smoothing;
+pub use tree::Tree;

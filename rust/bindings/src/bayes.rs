@@ -1,7 +1,210 @@
 //! Bindings of `motifier-bayes`.
 
+use motifier_bayes::decode::{self, Beliefs};
+use motifier_bayes::{Coding, CountTable, Decision, Examples, NaiveBayes, Plan, Smoothing, Tree};
+use numpy::prelude::*;
+use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::run::{run, to_python};
+use crate::table::{self, Encoded};
+
+type Vector<'py, T> = Bound<'py, PyArray1<T>>;
+type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
+
+/// The fields of a `motifier.table.counts.Counts`, but for `levels`.
+type CountArrays<'py> = (Vector<'py, u32>, Vector<'py, f64>, Vector<'py, f64>, Matrix<'py, f64>);
+
+/// A `motifier.table.counts.Counts`.
+#[derive(FromPyObject)]
+struct Counts<'py> {
+    levels: PyReadonlyArray1<'py, u32>,
+    bins: PyReadonlyArray1<'py, u32>,
+    cuts: PyReadonlyArray1<'py, f64>,
+    totals: PyReadonlyArray1<'py, f64>,
+    sums: PyReadonlyArray2<'py, f64>,
+}
+
+impl Counts<'_> {
+    fn codings(&self) -> PyResult<Vec<Coding>> {
+        let mut cuts = self.cuts.as_slice()?;
+        let coding = |(&levels, &bins): (&u32, &u32)| match (levels as usize, bins as usize) {
+            (0, 0) => Ok(Coding::Normal),
+            (0, bins) => match cuts.split_off(..bins - 1) {
+                Some(cuts) => Ok(Coding::Binned(cuts.into())),
+                None => Err(PyValueError::new_err("the count table lacks some of its cuts")),
+            },
+            (levels, _) => Ok(Coding::Nominal(levels)),
+        };
+        self.levels.as_slice()?.iter().zip(self.bins.as_slice()?).map(coding).collect()
+    }
+
+    fn table(&self) -> PyResult<CountTable> {
+        CountTable::from_parts(self.totals.to_vec()?, self.codings()?, self.sums.as_slice()?)
+            .map_err(to_python)
+    }
+}
+
+fn count_arrays(py: Python<'_>, table: CountTable) -> PyResult<CountArrays<'_>> {
+    let (mut bins, mut all_cuts) = (vec![0; table.codings.len()], Vec::new());
+    for (bins, coding) in bins.iter_mut().zip(&table.codings) {
+        if let Coding::Binned(cuts) = coding {
+            *bins = coding.slots() as u32;
+            all_cuts.extend(cuts);
+        }
+    }
+    let sums = matrix(py, table.blocks.concat(), table.totals.len())?;
+    Ok((bins.into_pyarray(py), all_cuts.into_pyarray(py), table.totals.into_pyarray(py), sums))
+}
+
+fn matrix<T: Element>(py: Python<'_>, cells: Vec<T>, width: usize) -> PyResult<Matrix<'_, T>> {
+    let rows = cells.len() / width.max(1);
+    cells.into_pyarray(py).reshape([rows, width])
+}
+
+fn matrices<A: Element, B: Element>(
+    py: Python<'_>,
+    pairs: Vec<(A, B)>,
+    width: usize,
+) -> PyResult<(Matrix<'_, A>, Matrix<'_, B>)> {
+    let (first, second) = pairs.into_iter().unzip();
+    Ok((matrix(py, first, width)?, matrix(py, second, width)?))
+}
+
+#[pyfunction]
+fn count<'py>(
+    py: Python<'py>,
+    table: Encoded<'py>,
+    codes: PyReadonlyArray1<'py, u32>,
+    weights: PyReadonlyArray1<'py, f64>,
+    classes: usize,
+    bins: Option<usize>,
+    like: Option<Counts<'py>>,
+) -> PyResult<CountArrays<'py>> {
+    let examples =
+        Examples { table: table.view()?, classes: codes.as_slice()?, weights: weights.as_slice()? };
+    let codings = like.map(|counts| counts.codings()).transpose()?;
+    let plan = codings.as_deref().map_or(Plan::Learn(bins), Plan::Reuse);
+    count_arrays(py, run(py, |job| CountTable::count(examples, classes, plan, job))?)
+}
+
+#[pyfunction]
+fn merge<'py>(py: Python<'py>, a: Counts<'py>, b: Counts<'py>) -> PyResult<CountArrays<'py>> {
+    let mut merged = a.table()?;
+    merged.merge(&b.table()?).map_err(to_python)?;
+    count_arrays(py, merged)
+}
+
+#[pyfunction]
+fn roll_up<'py>(py: Python<'py>, own: Counts<'py>, tree: &PyTree) -> PyResult<CountArrays<'py>> {
+    let mut table = own.table()?;
+    run(py, |_| table.roll_up(&tree.0))?;
+    count_arrays(py, table)
+}
+
+#[pyclass(name = "Tree", frozen)]
+struct PyTree(Tree);
+
+#[pymethods]
+impl PyTree {
+    #[new]
+    fn new(parents: PyReadonlyArray1<'_, i32>) -> PyResult<Self> {
+        Tree::new(parents.as_slice()?).map(Self).map_err(to_python)
+    }
+
+    fn depths<'py>(&self, py: Python<'py>) -> Vector<'py, i64> {
+        PyArray1::from_iter(py, (0..self.0.nodes()).map(|node| self.0.depth(node) as i64))
+    }
+
+    fn best_expected_f<'py>(
+        &self,
+        nodes: PyReadonlyArrayDyn<'py, u32>,
+        probabilities: PyReadonlyArray2<'py, f64>,
+    ) -> PyResult<Vector<'py, u32>> {
+        let (py, beliefs) = (nodes.py(), beliefs(&nodes, &probabilities)?);
+        Ok(run(py, |job| decode::best_expected_f(&self.0, beliefs, job))?.into_pyarray(py))
+    }
+
+    fn lineages<'py>(
+        &self,
+        nodes: PyReadonlyArrayDyn<'py, u32>,
+        probabilities: PyReadonlyArray2<'py, f64>,
+        threshold: f64,
+    ) -> PyResult<(Matrix<'py, i32>, Matrix<'py, f64>)> {
+        let (py, beliefs) = (nodes.py(), beliefs(&nodes, &probabilities)?);
+        let paths = run(py, |job| decode::lineages(&self.0, beliefs, threshold, job))?;
+        matrices(py, paths, self.0.height())
+    }
+}
+
+fn beliefs<'a>(
+    nodes: &'a PyReadonlyArrayDyn<'_, u32>,
+    probabilities: &'a PyReadonlyArray2<'_, f64>,
+) -> PyResult<Beliefs<'a>> {
+    let width = probabilities.shape()[1];
+    Ok(Beliefs { nodes: nodes.as_slice()?, probabilities: probabilities.as_slice()?, width })
+}
+
+#[pyclass(name = "NaiveBayes", frozen)]
+struct PyNaiveBayes(NaiveBayes);
+
+#[pymethods]
+impl PyNaiveBayes {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        own: Counts<'_>,
+        tree: &PyTree,
+        smoothing: &str,
+        decision: &str,
+    ) -> PyResult<Self> {
+        let smoothing = match smoothing {
+            "prior" => Smoothing::Prior,
+            "zeros" => Smoothing::Zeros,
+            "laplace" => Smoothing::Laplace,
+            other => return Err(PyValueError::new_err(format!("unknown smoothing {other:?}"))),
+        };
+        let decision = match decision {
+            "global" => Decision::Global,
+            "useful" => Decision::Useful,
+            "top-down" => Decision::TopDown,
+            other => return Err(PyValueError::new_err(format!("unknown decision {other:?}"))),
+        };
+        let (own, tree) = (own.table()?, tree.0.clone());
+        run(py, |job| NaiveBayes::new(own, tree, smoothing, decision, job)).map(Self)
+    }
+
+    fn probabilities<'py>(&self, py: Python<'py>, table: Encoded) -> PyResult<Matrix<'py, f64>> {
+        let table = table.view()?;
+        matrix(py, run(py, |job| self.0.probabilities(table, job))?, self.0.nodes())
+    }
+
+    fn predict<'py>(&self, py: Python<'py>, table: Encoded) -> PyResult<Vector<'py, u32>> {
+        let table = table.view()?;
+        Ok(run(py, |job| self.0.predict(table, job))?.into_pyarray(py))
+    }
+
+    fn rank<'py>(
+        &self,
+        py: Python<'py>,
+        table: Encoded,
+        top: usize,
+    ) -> PyResult<(Matrix<'py, u32>, Matrix<'py, f64>)> {
+        let table = table.view()?;
+        matrices(py, run(py, |job| self.0.rank(table, top, job))?, top)
+    }
+
+    fn log_likelihoods<'py>(&self, row: PyReadonlyArray1<'py, f64>) -> PyResult<Matrix<'py, f64>> {
+        matrix(row.py(), self.0.log_likelihoods(row.as_slice()?), self.0.nodes())
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyTree>()?;
+    module.add_class::<PyNaiveBayes>()?;
+    module.add_function(wrap_pyfunction!(count, module)?)?;
+    module.add_function(wrap_pyfunction!(merge, module)?)?;
+    module.add_function(wrap_pyfunction!(roll_up, module)?)?;
+    table::register(module)
 }

@@ -4,6 +4,10 @@
 //! counted from 0. A cell that a sparse table leaves out is 0, which in a nominal column is the
 //! first value. Nothing is copied, except by [`Table::by_column`] on a sparse table.
 
+pub mod arff;
+pub mod grid;
+
+use std::borrow::Cow;
 use std::ops::Range;
 
 use motifier_runtime::{Result, ensure};
@@ -176,18 +180,8 @@ impl<'a> Table<'a> {
     #[inline]
     pub fn for_each_nonzero(&self, rows: Range<usize>, mut visit: impl FnMut(usize, usize, f64)) {
         match self.layout {
-            Layout::Dense { row_step, column_step: 1 } => {
-                for row in rows {
-                    let span = row * row_step..row * row_step + self.columns();
-                    self.scan(span, |column, cell| visit(row, column, cell));
-                }
-            }
-            Layout::Dense { column_step, .. } => {
-                for column in 0..self.columns() {
-                    let first = column * column_step;
-                    let span = first + rows.start..first + rows.end;
-                    self.scan(span, |offset, cell| visit(rows.start + offset, column, cell));
-                }
+            Layout::Dense { row_step, column_step } => {
+                self.scan_dense(rows, 0..self.columns(), (row_step, column_step), visit);
             }
             Layout::Sparse { starts, columns } => {
                 for row in rows {
@@ -195,6 +189,27 @@ impl<'a> Table<'a> {
                     let columns = &columns[span.clone()];
                     self.scan(span, |offset, cell| visit(row, columns[offset] as usize, cell));
                 }
+            }
+        }
+    }
+
+    #[inline]
+    fn scan_dense(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        (row_step, column_step): (usize, usize),
+        mut visit: impl FnMut(usize, usize, f64),
+    ) {
+        if column_step == 1 {
+            for row in rows {
+                let span = row * row_step + columns.start..row * row_step + columns.end;
+                self.scan(span, |offset, cell| visit(row, columns.start + offset, cell));
+            }
+        } else {
+            for column in columns {
+                let span = column * column_step + rows.start..column * column_step + rows.end;
+                self.scan(span, |offset, cell| visit(rows.start + offset, column, cell));
             }
         }
     }
@@ -265,6 +280,19 @@ impl Columns<'_> {
     /// The rows and cells of a column that are not 0, by rising row, if the table is sparse.
     pub fn nonzero(&self, column: usize) -> Option<&[(usize, f64)]> {
         self.stored.get(column).map(Vec::as_slice)
+    }
+
+    /// The same for several neighbouring columns of any table. A dense one is read once for all.
+    pub fn gather(&self, columns: Range<usize>) -> Cow<'_, [Vec<(usize, f64)>]> {
+        let Layout::Dense { row_step, column_step } = self.table.layout else {
+            return Cow::Borrowed(&self.stored[columns]);
+        };
+        let (first, steps) = (columns.start, (row_step, column_step));
+        let mut found = vec![Vec::new(); columns.len()];
+        self.table.scan_dense(0..self.table.rows, columns, steps, |row, column, cell| {
+            found[column - first].push((row, cell));
+        });
+        Cow::Owned(found)
     }
 }
 

@@ -1,0 +1,208 @@
+//! Sums a table up by class.
+//!
+//! Only the cells that are not 0 are visited: the zeros of a class are whatever weight is left.
+//! Each column is summed in row order by one thread, so the thread count changes nothing.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use motifier_runtime::{Job, Result, ensure};
+use motifier_table::Table;
+use rayon::prelude::*;
+
+use crate::terms::add_scaled;
+use crate::{Coding, Plan, Tree};
+
+/// The most numbers in a count table: 2 GiB of them.
+const MAX_COUNTS: usize = 1 << 28;
+/// Columns read in one pass over the rows.
+const STRIP: usize = 64;
+/// What is left of a sum of weights, relative to it, is rounding error below this.
+const ROUNDING: f64 = 1e-10;
+
+/// The rows of a table, each with a class and a weight.
+#[derive(Debug, Clone, Copy)]
+pub struct Examples<'a> {
+    pub table: Table<'a>,
+    pub classes: &'a [u32],
+    pub weights: &'a [f64],
+}
+
+/// What naive Bayes needs to know of its training rows.
+#[derive(Debug, Clone, PartialEq)]
+pub struct CountTable {
+    /// The weight of each class.
+    pub totals: Vec<f64>,
+    pub codings: Vec<Coding>,
+    /// For each column, its slots by the classes.
+    pub blocks: Vec<Vec<f64>>,
+}
+
+impl CountTable {
+    /// Puts a table together from its blocks laid end to end.
+    pub fn from_parts(totals: Vec<f64>, codings: Vec<Coding>, mut counts: &[f64]) -> Result<Self> {
+        let slots: usize = codings.iter().map(Coding::slots).sum();
+        ensure!(
+            !totals.is_empty() && slots.checked_mul(totals.len()) == Some(counts.len()),
+            "the count table does not fit its columns and classes"
+        );
+        let sizes = codings.iter().map(|coding| coding.slots() * totals.len());
+        let blocks = sizes.filter_map(|size| counts.split_off(..size)).map(Vec::from).collect();
+        Ok(Self { totals, codings, blocks })
+    }
+
+    /// Counts each example for its own class, which is below `classes`.
+    pub fn count(examples: Examples, classes: usize, plan: Plan, job: &Job) -> Result<Self> {
+        let (table, width) = (examples.table, examples.table.columns());
+        ensure!(
+            examples.classes.len() == table.rows()
+                && examples.weights.len() == table.rows()
+                && examples.classes.iter().all(|&class| (class as usize) < classes),
+            "each row needs a known class and a weight"
+        );
+        if let Plan::Reuse(codings) = plan {
+            ensure!(codings.len() == width, "the table's columns are not those counted before");
+        }
+        let mut totals = vec![0.0; classes];
+        for (&class, weight) in examples.classes.iter().zip(examples.weights) {
+            totals[class as usize] += weight;
+        }
+        let (total, size) = (totals.iter().sum(), AtomicUsize::new(0));
+
+        let count_column = |column: usize, cells: &[(usize, f64)]| {
+            job.advance(1)?;
+            let coding = match plan {
+                Plan::Reuse(codings) => codings[column].clone(),
+                Plan::Learn(bins) => {
+                    let listed = cells.iter().map(|&(row, cell)| (cell, examples.weights[row]));
+                    let zeros = remainder(total, listed.clone().map(|cell| cell.1).sum());
+                    let known = listed.chain([(0.0, zeros)]).filter(|c| !c.0.is_nan() && c.1 > 0.0);
+                    Coding::learn(table.kind(column), bins, known)
+                }
+            };
+            let needed = coding.slots() * classes;
+            ensure!(
+                size.fetch_add(needed, Relaxed) + needed <= MAX_COUNTS,
+                "{classes} classes by {width} columns need over {MAX_COUNTS} counts: use fewer \
+                 columns or bins, or merge small classes"
+            );
+            let block = count_block(&coding, cells, &examples, &totals);
+            Ok((coding, block))
+        };
+
+        job.begin("Counting", width);
+        let columns = table.by_column();
+        let strips = (0..width).into_par_iter().step_by(STRIP).map(|first| {
+            let strip = columns.gather(first..width.min(first + STRIP));
+            let cells = strip.par_iter().enumerate().with_min_len(STRIP / 8);
+            cells.map(|(offset, cells)| count_column(first + offset, cells)).collect()
+        });
+        let strips: Vec<Vec<_>> = strips.collect::<Result<_>>()?;
+        let (codings, blocks) = strips.into_iter().flatten().unzip();
+        Ok(Self { totals, codings, blocks })
+    }
+
+    /// Adds the counts of other rows.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        ensure!(
+            self.codings == other.codings && self.totals.len() == other.totals.len(),
+            "count tables merge only if their numeric columns have the same bins"
+        );
+        let classes = self.totals.len();
+        add_scaled(&mut self.totals, &other.totals, 1.0);
+        for ((coding, ours), theirs) in self.codings.iter().zip(&mut self.blocks).zip(&other.blocks)
+        {
+            if *coding == Coding::Normal {
+                for class in 0..classes {
+                    Moments::read(ours, class)
+                        .plus(Moments::read(theirs, class))
+                        .write(ours, class);
+                }
+            } else {
+                add_scaled(ours, theirs, 1.0);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes each example count for the ancestors of its class too.
+    pub fn roll_up(&mut self, tree: &Tree) -> Result<()> {
+        ensure!(self.totals.len() == tree.nodes(), "the count table does not fit the hierarchy");
+        tree.roll_up(&mut self.totals);
+        self.blocks.par_iter_mut().zip(&self.codings).for_each(|(block, coding)| {
+            if *coding == Coding::Normal {
+                for (child, parent) in tree.edges_upward() {
+                    let both = Moments::read(block, parent).plus(Moments::read(block, child));
+                    both.write(block, parent);
+                }
+            } else {
+                block.chunks_mut(tree.nodes()).for_each(|counts| tree.roll_up(counts));
+            }
+        });
+        Ok(())
+    }
+}
+
+fn count_block(
+    coding: &Coding,
+    cells: &[(usize, f64)],
+    examples: &Examples,
+    totals: &[f64],
+) -> Vec<f64> {
+    let classes = totals.len();
+    let mut block = vec![0.0; coding.slots() * classes];
+    let mut record = |class: usize, cell: f64, weight: f64| match coding.slot(cell) {
+        Some(slot) => block[slot * classes + class] += weight,
+        None if *coding == Coding::Normal && !cell.is_nan() => {
+            let one = Moments { weight, mean: cell, scatter: 0.0 };
+            Moments::read(&block, class).plus(one).write(&mut block, class);
+        }
+        None => {}
+    };
+    let mut listed = vec![0.0; classes];
+    for &(row, cell) in cells {
+        let (class, weight) = (examples.classes[row] as usize, examples.weights[row]);
+        listed[class] += weight;
+        record(class, cell, weight);
+    }
+    for class in 0..classes {
+        record(class, 0.0, remainder(totals[class], listed[class]));
+    }
+    block
+}
+
+fn remainder(total: f64, part: f64) -> f64 {
+    if total - part > ROUNDING * total { total - part } else { 0.0 }
+}
+
+/// A weighted sample of numbers, in a form that adds up without loss of precision.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Moments {
+    pub weight: f64,
+    pub mean: f64,
+    /// The sum of squared deviations from the mean.
+    pub scatter: f64,
+}
+
+impl Moments {
+    /// One class of the block of a normal column.
+    pub fn read(block: &[f64], class: usize) -> Self {
+        let [weight, mean, scatter] = [0, 1, 2].map(|slot| block[slot * block.len() / 3 + class]);
+        Self { weight, mean, scatter }
+    }
+
+    fn write(self, block: &mut [f64], class: usize) {
+        for (slot, value) in [self.weight, self.mean, self.scatter].into_iter().enumerate() {
+            block[slot * block.len() / 3 + class] = value;
+        }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        if self.weight == 0.0 || other.weight == 0.0 {
+            return if other.weight == 0.0 { self } else { other };
+        }
+        let weight = self.weight + other.weight;
+        let (step, share) = (other.mean - self.mean, other.weight / weight);
+        let scatter = self.scatter + other.scatter + step * step * self.weight * share;
+        Self { weight, mean: self.mean + step * share, scatter }
+    }
+}
