@@ -42,12 +42,15 @@ def split_label(label: Any) -> list[Any]:
 
     A semicolon separates labels only where every part is an EC number. An EC number loses its
     prefix and its unknown levels. Other text loses the spaces around it and around its semicolons.
+    A tuple holds several labels of any kind.
 
     Examples
     --------
     >>> split_label("EC:1.1.-.-; 2.7.1.2"), split_label("Bacteria; Firmicutes "), split_label(" ")
     (['1.1', '2.7.1.2'], ['Bacteria;Firmicutes'], [])
     """
+    if isinstance(label, tuple):
+        return list(dict.fromkeys(part for one in label for part in split_label(one)))
     if not isinstance(label, str):
         return [] if pd.isna(label) else [label]
     parts = [part.strip() for part in label.split(";")]

@@ -5,39 +5,30 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import accumulate, chain, islice
 
 from motifier.io.formats import whole_lines
 from motifier.io.streams import BLOCK_SIZE
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Row = tuple[int, list[str]]
 """A line number and the cells on that line."""
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS = 50
+_WIDE_SAMPLE_ROWS = 8
+_SAMPLE_SIZE = 1 << 17
 _MAX_CELL = 2**31 - 1
 
 
 def iter_rows(blocks: Iterator[bytes], name: str) -> Iterator[Row]:
     """The rows that are not empty, with their cells stripped. The separator is recognised."""
-    csv.field_size_limit(_MAX_CELL)
-    texts = (io.StringIO(text.decode(errors="surrogateescape")) for text in _as_utf8(blocks, name))
-    lines = chain.from_iterable(texts)
+    lines = _lines(as_utf8(blocks, name))
     sample = list(islice(lines, _SAMPLE_ROWS))
-    if sample and sample[0].startswith("sep="):  # Excel's way to name the separator.
-        sample[0] = "\n"
-    separator = max(_SEPARATORS, key=lambda candidate: _regularity(sample, candidate))
-    reader = csv.reader(chain(sample, lines), delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        cells = list(map(str.strip, row))
-        if any(cells):
-            yield reader.line_num, cells
+    yield from _rows(chain(sample, lines), _separator(sample))
 
 
 def split_header(rows: Iterator[Row], name: str) -> tuple[list[str], Iterator[Row]]:
@@ -65,13 +56,14 @@ def split_header(rows: Iterator[Row], name: str) -> tuple[list[str], Iterator[Ro
     return header, padded()
 
 
-def read_cells(blocks: Iterator[bytes], name: str) -> pd.DataFrame:
-    """A whole table under its header, as text, indexed by line number."""
-    import pandas as pd
-
-    header, rows = split_header(iter_rows(blocks, name), name)
-    numbered = dict(rows)
-    return pd.DataFrame(list(numbered.values()), list(numbered), header, dtype=object)
+def find_header(text: bytes, name: str) -> tuple[list[str], str, list[Row], int]:
+    """The header of a table's text, its separator, the first rows, and the line above those."""
+    lines = list(islice(_lines([text]), _SAMPLE_ROWS))
+    separator = _separator(lines)
+    sample = list(_rows(_shortened(lines), separator))
+    header, rows = split_header(iter(sample), name)
+    body = list(rows)
+    return header, separator, body, sample[-len(body) - 1][0]
 
 
 def find_column(header: list[str], wanted: str, name: str) -> int:
@@ -83,16 +75,44 @@ def find_column(header: list[str], wanted: str, name: str) -> int:
     raise ValueError(f"{name} has no column {wanted!r}; it has {shown}")
 
 
-def _as_utf8(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
+def as_utf8(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """A text file as UTF-8, in blocks of whole lines."""
     from charset_normalizer import from_bytes
 
     head = next(blocks, b"")
     sample = head if len(head) < BLOCK_SIZE else head.rpartition(b"\n")[0]
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    # Text that is valid UTF-8 is UTF-8, however odd its letters look.
+    match = next((m for m in matches if "utf_8" in m.could_be_from_charset), matches.best())
     if match is None or "\0" in str(match):
         raise ValueError(f"{name} is not a text file: save a spreadsheet as CSV or TSV")
     texts = codecs.iterdecode(chain([head], blocks), match.encoding, "surrogateescape")
     return whole_lines(text.encode(errors="surrogateescape") for text in texts)
+
+
+def _lines(texts: Iterable[bytes]) -> Iterator[str]:
+    csv.field_size_limit(_MAX_CELL)
+    lines = (line.decode(errors="surrogateescape") for text in texts for line in io.BytesIO(text))
+    for first in islice(lines, 1):
+        yield "\n" if first.startswith("sep=") else first  # Excel's way to name the separator.
+    yield from lines
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        cells = list(map(str.strip, row))
+        if any(cells):
+            yield reader.line_num, cells
+
+
+def _separator(lines: list[str]) -> str:
+    return max(_SEPARATORS, key=partial(_regularity, _shortened(lines)))
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    """Fewer lines, if they are very long."""
+    return lines[: max(_WIDE_SAMPLE_ROWS, bisect(list(accumulate(map(len, lines))), _SAMPLE_SIZE))]
 
 
 def _regularity(lines: list[str], separator: str) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -27,10 +27,13 @@ class Encoded:
         An array is contiguous, in either order.
     levels : ndarray of uint32, shape (n_columns,)
         Each column's number of values, or 0 if it is numeric.
+    schema : Schema or None
+        What the columns and codes stand for, if that is known.
     """
 
     matrix: Any
     levels: NDArray[np.uint32]
+    schema: Schema | None = None
 
     def __len__(self) -> int:
         return int(self.matrix.shape[0])
@@ -48,9 +51,9 @@ class Encoded:
         columns = np.ascontiguousarray(self.matrix.indices, dtype=np.int32)
         return self.matrix.indptr.astype(np.uintp), columns.view(np.uint32)
 
-    def take(self, rows: NDArray[np.integer]) -> Encoded:
+    def take(self, rows: NDArray[np.integer] | slice) -> Encoded:
         """A copy of some rows."""
-        return Encoded(_as_floats(self.matrix[rows]), self.levels)
+        return Encoded(_as_floats(self.matrix[rows]), self.levels, self.schema)
 
     def select(self, columns: NDArray[np.integer]) -> Encoded:
         """A copy of some columns."""
@@ -75,7 +78,7 @@ class Schema(Saved):
     names : list of str or None
         Their names, if they had any.
     categories : dict
-        For the index of each nominal column, its values as sorted text. A value's place is its code.
+        For the index of each nominal column, its values as text, sorted and so numbered.
 
     Examples
     --------
@@ -92,6 +95,9 @@ class Schema(Saved):
     @classmethod
     def of(cls, X: Any) -> Schema:
         """Learn the columns of a data frame, an array or a sparse matrix."""
+        if isinstance(X, Encoded):
+            unnamed = {i: list(map(str, range(n))) for i, n in enumerate(X.levels.tolist()) if n}
+            return X.schema or cls(width=len(X.levels), categories=unnamed)
         table = _as_table(X)
         if not table.shape[1]:
             raise ValueError(
@@ -125,6 +131,15 @@ class Schema(Saved):
             categories={new: known[int(old)] for new, old in enumerate(columns) if old in known},
         )
 
+    def including(self, X: Any) -> Schema:
+        """These columns, with the further categories of another table or schema."""
+        other = X if isinstance(X, Schema) else Schema.of(self._matched(_as_table(X)))
+        categories = {
+            column: sorted({*values, *other.categories.get(column, ())})
+            for column, values in self.categories.items()
+        }
+        return Schema(width=self.width, names=self.names, categories=categories)
+
     def encode(self, X: Any) -> Encoded:
         """Bring a table into the form of the training table. Float arrays are not copied.
 
@@ -134,13 +149,19 @@ class Schema(Saved):
         if isinstance(X, Encoded):
             return X
         table = self._matched(_as_table(X))
-        if self.categories or (_is_frame(table) and not _is_numeric(table)):
+        if self.categories:
             table = self._coded(table)
         elif _is_frame(table):
-            single = all(dtype == np.float32 for dtype in set(table.dtypes))
-            table = table.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
-        encoded = Encoded(_as_floats(table), self.levels)
-        if np.isinf(encoded.cells).any():
+            dtypes = set(table.dtypes)
+            if any(dtype.kind not in "fiub" for dtype in dtypes):
+                table = self._coded(table)
+            elif all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
+                table = table.sparse.to_coo()
+            else:
+                single = dtypes == {np.dtype(np.float32)}
+                table = table.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
+        encoded = Encoded(_as_floats(table), self.levels, self)
+        if len(self.categories) < self.width and np.isinf(encoded.cells).any():
             column = self.name((abs(encoded.matrix) == np.inf).nonzero()[1][0])
             raise ValueError(f"column {column!r} holds infinity; use NaN for a missing value")
         return encoded
@@ -177,18 +198,44 @@ class Schema(Saved):
     def _coded(self, table: Any) -> NDArray[np.floating]:
         import pandas as pd
 
-        frame = pd.DataFrame(table.toarray() if _is_sparse(table) else table, copy=False)
+        if not _is_frame(table):
+            table = pd.DataFrame(table.toarray() if _is_sparse(table) else table, copy=False)
         dtype = np.float32 if len(self.categories) == self.width else np.float64
-        matrix = np.empty(frame.shape, dtype=dtype, order="F")
-        for index, (_, column) in enumerate(frame.items()):
-            if index in self.categories:
-                matrix[:, index] = _codes(column, self.categories[index])
+        matrix = np.empty(table.shape, dtype=dtype, order="F")
+        # Thousands of columns may share their categories, and then one table of codes serves all.
+        lookups: dict[tuple[Any, ...], tuple[Any, NDArray[np.floating]]] = {}
+        for index, column in enumerate(_column_arrays(table)):
+            if categories := self.categories.get(index):
+                if not isinstance(column, pd.Categorical):
+                    column = pd.Categorical(column)
+                found = column.categories
+                if (key := (id(found), *categories)) not in lookups:
+                    lookups[key] = found, _codes(found, categories).astype(dtype)
+                lookups[key][1].take(column.codes, out=matrix[:, index], mode="wrap")
                 continue
             try:
-                matrix[:, index] = column.to_numpy(np.float64, na_value=np.nan)
+                matrix[:, index] = _numbers(column)
             except ValueError as error:
                 raise ValueError(f"column {self.name(index)!r} must be numeric: {error}") from None
         return matrix
+
+
+def take_rows(X: Any, rows: NDArray[np.integer] | slice) -> Any:
+    """Some records of a table in any form, or of a list of sequences."""
+    if isinstance(X, Encoded):
+        return X.take(rows)
+    if _is_frame(X):
+        return X.iloc[rows]
+    if isinstance(X, list | tuple):
+        return X[rows] if isinstance(rows, slice) else [X[row] for row in rows.tolist()]
+    return (X.tocsr() if _is_sparse(X) else X if hasattr(X, "__getitem__") else np.asarray(X))[rows]
+
+
+def row_count(X: Any) -> int:
+    """The number of records of a table in any form, or of a list of sequences."""
+    if _is_sparse(X):
+        return int(X.shape[0])
+    return len(X if hasattr(X, "__len__") else np.asarray(X))
 
 
 def _is_sparse(table: Any) -> bool:
@@ -199,10 +246,6 @@ def _is_frame(table: Any) -> bool:
     return hasattr(table, "iloc")
 
 
-def _is_numeric(frame: pd.DataFrame) -> bool:
-    return all(dtype.kind in "fiub" for dtype in set(frame.dtypes))
-
-
 def _as_table(X: Any) -> Any:
     """A data frame, a sparse matrix or an array of numbers, with two dimensions."""
     table: Any = X if _is_frame(X) or _is_sparse(X) else np.asarray(X)
@@ -210,15 +253,14 @@ def _as_table(X: Any) -> Any:
         raise ValueError(
             f"a table has 2 dimensions, not {table.ndim}. Reshape your data into rows and columns"
         )
-    kinds = {dtype.kind for dtype in (table.dtypes if _is_frame(table) else [table.dtype])}
+    kinds = {dtype.kind for dtype in (table.dtypes.tolist() if _is_frame(table) else [table.dtype])}
     if "c" in kinds:
         raise ValueError("Complex data not supported")
     if _is_frame(table) or kinds <= set("fiub"):
         return table
     import pandas as pd
 
-    names = getattr(X, "columns", None)
-    return pd.DataFrame(np.asarray(X, dtype=object), columns=names).infer_objects()
+    return pd.DataFrame(np.asarray(X, dtype=object)).infer_objects()
 
 
 def _as_floats(matrix: Any) -> Any:
@@ -234,7 +276,7 @@ def _as_floats(matrix: Any) -> Any:
 
 
 def _names(frame: pd.DataFrame) -> list[str] | None:
-    names = frame.columns.tolist()
+    names: list[str] = np.asarray(frame.columns).tolist()
     if not all(isinstance(name, str) for name in names):
         return None
     if len(set(names)) < len(names):
@@ -244,8 +286,8 @@ def _names(frame: pd.DataFrame) -> list[str] | None:
 
 def _categories(frame: pd.DataFrame, index: int, dtype: Any) -> list[str]:
     """The values of a nominal column. Numbers that are stored as objects have none."""
-    if dtype.name == "category":
-        return sorted(set(map(str, dtype.categories.tolist())))
+    if hasattr(dtype, "categories"):
+        return sorted(set(map(str, np.asarray(dtype.categories).tolist())))
     if dtype.kind in "mM":
         raise ValueError(f"column {frame.columns[index]!r} holds times: convert them to numbers")
     column = frame.iloc[:, index].dropna()
@@ -254,20 +296,29 @@ def _categories(frame: pd.DataFrame, index: int, dtype: Any) -> list[str]:
     return sorted(set(map(str, column.unique())) - {""})
 
 
-def _codes(column: pd.Series[Any], categories: list[str]) -> NDArray[np.float32]:
-    """A column's values as codes of the training categories."""
-    values: Any = (
-        column.array if column.dtype.name == "category" else column.astype("category").array
-    )
-    found = values.categories.tolist()
+def _column_arrays(frame: Any) -> Iterator[Any]:
+    """Each column's values. Making a series of each would take longer than the whole of a fit."""
+    quick = getattr(frame, "_iter_column_arrays", None)
+    return iter(quick() if quick else (column.array for _, column in frame.items()))
+
+
+def _numbers(column: Any) -> Any:
+    if isinstance(column, np.ndarray) and column.dtype != object:
+        return column
+    import pandas as pd
+
+    return pd.Series(column).to_numpy(np.float64, na_value=np.nan)
+
+
+def _codes(found: pd.Index[Any], categories: list[str]) -> NDArray[np.float64]:
+    """The training code of each value that was found and, last, that of a missing one."""
     known = {text: code for code, text in enumerate(categories)}
-    codes = [known.get(str(value), np.nan) for value in found]
-    if values.categories.dtype.kind in "fiub":
-        # A reader may have made the number 1.0 of the category "1", or a boolean of "TRUE".
-        meant = {_meaning(text): code for text, code in known.items()}
-        codes = [known.get(str(value), meant.get(float(value), np.nan)) for value in found]
-    lookup = np.array([*codes, np.nan], dtype=np.float32)
-    return lookup.take(np.asarray(values.codes))
+    if found.dtype.kind not in "fiub":
+        return np.array([*(known.get(str(value), np.nan) for value in np.asarray(found)), np.nan])
+    # A reader may have made the number 1.0 of the category "1", or a boolean of "TRUE".
+    meant = {_meaning(text): code for text, code in known.items()}
+    codes = (known.get(str(value), meant.get(float(value), np.nan)) for value in found.tolist())
+    return np.array([*codes, np.nan])
 
 
 def _meaning(text: str) -> str | float:

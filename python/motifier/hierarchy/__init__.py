@@ -1,0 +1,1 @@
+"""Labels that form a tree: the tree, its metrics, and classifiers that use it."""

@@ -1,0 +1,130 @@
+"""A flat model whose classes are arranged in a tree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier.explanation import Explanation
+from motifier.hierarchy.tree import Hierarchy
+from motifier.model import Columns, Model, Ranking, blank_unless
+from motifier.registry import Input
+from motifier.table.model import TableModel
+from motifier.table.schema import row_count, take_rows
+
+# A sequence model ranks this many classes. The rest hold next to nothing, and would cost time.
+_RANKED = 32
+# Other models give all their probabilities, for as many records at a time as make this many.
+_BATCH_CELLS = 1 << 22
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class HierarchicalModel(Model):
+    """Chooses nodes of a tree from the probabilities of a flat model.
+
+    `predict` takes the node with the highest expected hierarchical F-measure, and `classify` the
+    deepest node that is confident enough. ``classes`` and `predict_proba` are the flat model's.
+
+    Attributes
+    ----------
+    flat : Model
+    hierarchy : Hierarchy
+    """
+
+    flat: Model
+    hierarchy: Hierarchy
+
+    @property
+    def takes(self) -> Input:
+        return self.flat.takes
+
+    @cached_property
+    def _nodes(self) -> NDArray[np.uint32]:
+        return self.hierarchy.nodes(self.flat.classes).astype(np.uint32)
+
+    def predict_proba(self, X: Any) -> NDArray[np.floating]:
+        return self.flat.predict_proba(X)
+
+    def rank(self, X: Any, top: int = 1) -> Ranking:
+        """The flat model's ranking. One that is already made passes through."""
+        return X if isinstance(X, Ranking) else self.flat.rank(X, top)
+
+    def contents(self, top: int | None = None) -> Columns:
+        return self.flat.contents(top)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The node of each record with the highest expected hierarchical F-measure."""
+        decode = self.hierarchy.core.best_expected_f
+        nodes = [decode(*self._beliefs(batch, top=1)[1:]) for batch in self._batches(X)]
+        return self.hierarchy.labels[np.concatenate(nodes)]
+
+    def explain(self, record: Any, top: int = 10) -> Explanation:
+        """The flat model's explanation, and the confidence at each level above its class."""
+        explanation = self.flat.explain(record, top)
+        records = record if getattr(record, "ndim", 1) == 2 else [record]
+        if isinstance(self.flat, TableModel) and records is not record:
+            records = self.flat.schema.encode_record(record)
+        ranking, *beliefs = self._beliefs(records, top=1)
+        path, confidence = self._lineages(ranking, *beliefs, threshold=0)
+        levels = zip(self.hierarchy.labels[path[path >= 0]], confidence[path >= 0], strict=True)
+        lineage = ", ".join(f"{label} {sure:.4f}" for label, sure in levels)
+        note = f"{explanation.note} Confidence by level: {lineage}".strip()
+        return explanation if ranking.note[0] else replace(explanation, note=note)
+
+    def _calls(self, X: Any, threshold: float, top: int) -> Columns:
+        parts = [self._batch_calls(batch, threshold, top) for batch in self._batches(X)]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def _batch_calls(self, X: Any, threshold: float, top: int) -> Columns:
+        ranking, *beliefs = self._beliefs(X, top)
+        path, confidence = self._lineages(ranking, *beliefs, threshold=threshold)
+        scored = ~ranking.note.astype(bool)
+        reached = (path >= 0) & scored[:, None]
+        depth = (reached & (confidence >= threshold)).sum(axis=1)
+        records, level = np.arange(len(path)), np.maximum(depth - 1, 0)
+        labels = self.hierarchy.labels
+
+        flat = replace(ranking, classes=ranking.classes[:, :top])
+        columns = super()._calls(flat, threshold, top)
+        del columns["note"]
+        columns["label"] = blank_unless(depth > 0, labels[path[records, level]])
+        columns["confidence"] = confidence[records, level] * scored
+        if self.class_names:
+            names = [self.class_names.get(label) for label in columns["label"]]
+            columns["name"] = np.array(names, dtype=object)
+        columns["best_class"] = blank_unless(scored, labels[path[records, reached.sum(axis=1) - 1]])
+        for index, column in enumerate(np.where(reached, confidence, np.nan).T):
+            columns[f"confidence_level_{index + 1}"] = column
+        columns["note"] = note = ranking.note.copy()
+        note[scored & (depth == 0)] = f"confidence below {threshold:g}"
+        note[scored & (depth == 0) & (ranking.membership < 0.5)] = "like none of the classes"
+        return columns
+
+    def _batches(self, X: Any) -> list[Any]:
+        size = max(1, _BATCH_CELLS // len(self.classes))
+        if self.takes == "sequences":
+            return [X]
+        if (rows := row_count(X)) <= size:
+            return [X]
+        return [take_rows(X, slice(first, first + size)) for first in range(0, rows, size)]
+
+    def _beliefs(self, X: Any, top: int) -> tuple[Ranking, NDArray[np.uint32], NDArray[np.float64]]:
+        """The flat model's ranking, and the nodes and probabilities to decode."""
+        if self.takes == "sequences":
+            ranking = self.flat.rank(X, max(top, _RANKED))
+            nodes, probabilities = self._nodes[ranking.classes], ranking.probability
+        else:
+            nodes, probabilities = self._nodes, self.flat.predict_proba(X)
+            ranking = Ranking.of(probabilities, top)
+        return ranking, np.ascontiguousarray(nodes), np.ascontiguousarray(probabilities, np.float64)
+
+    def _lineages(
+        self, ranking: Ranking, nodes: Any, probabilities: Any, *, threshold: float
+    ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """Each record's path from the top down, and the confidence at each level of it."""
+        path, mass = self.hierarchy.core.lineages(nodes, probabilities, threshold)
+        return path, mass * ranking.membership[:, None]
