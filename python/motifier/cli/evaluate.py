@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import json
-from functools import partial
 from typing import Any
 
 import click
 
 from motifier.cli import options
-from motifier.cli.parameters import ModelCommand, make_estimator, model_name
-from motifier.registry import DEFAULT_MODEL
+from motifier.cli.parameters import ModelCommand
+from motifier.cli.training import Setup, training_options
 
 
 @click.command(cls=ModelCommand)
 @options.inputs
 @options.output
-@model_name
+@training_options
 @click.option("--folds", type=click.IntRange(2), default=10, metavar="K", help="Stratified folds.")
 @click.option("--repeats", type=click.IntRange(1), default=1, metavar="R", help="Reshuffled runs.")
 @click.option(
@@ -24,38 +23,29 @@ from motifier.registry import DEFAULT_MODEL
 )
 @click.option("--test", type=options.INPUT, help="Train on all of INPUT, and test on this file.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and not a table.")
-@options.labelling
 @options.running
 def evaluate(
     inputs: tuple[str, ...],
     output: str | None,
-    model_name: str | None,
     folds: int,
     repeats: int,
     seed: int,
     test: str | None,
     as_json: bool,
-    labels: str | None,
-    label_regex: str | None,
-    label_column: str | None,
-    **parameters: Any,
+    **settings: Any,
 ) -> None:
     """Score a model by cross-validation, or on a test file."""
     from motifier.evaluation.validation import evaluate
-    from motifier.io.sequences import read_sequences
     from motifier.io.tsv import open_output, write_rows, write_text
 
-    read = partial(
-        read_sequences, labels=labels, label_regex=label_regex, label_column=label_column
-    )
-    records = read(inputs)
-    records.labels.check()
-    held_out = None if test is None else read(test)
+    setup = Setup.of(settings)
+    data = setup.read(inputs)
+    held_out = None if test is None else setup.read([test], like=data)
     scores = evaluate(
-        make_estimator(model_name or DEFAULT_MODEL["sequences"], parameters),
-        records.sequences,
-        records.labels,
-        test=None if held_out is None else (held_out.sequences, held_out.labels),
+        setup.estimator(data),
+        data.X,
+        data.y,
+        test=None if held_out is None else (held_out.X, held_out.y),
         folds=folds,
         repeats=repeats,
         seed=seed,

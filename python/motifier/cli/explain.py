@@ -28,20 +28,26 @@ _HEADINGS = ("id", "label", "confidence", "pattern", "supports", "weight", "posi
     default="text",
     help="Marked sequences to read, or a table with a row per piece of evidence.",
 )
+@options.transpose
 @options.running
 def explain(
-    model_file: str, inputs: tuple[str, ...], output: str | None, top: int, style: str
+    model_file: str,
+    inputs: tuple[str, ...],
+    output: str | None,
+    top: int,
+    style: str,
+    transpose: bool,
 ) -> None:
-    """Show the patterns behind each call, with their positions."""
-    from motifier.cli.queries import iter_queries
+    """Show what decided each call: patterns with their positions, or a table's cells."""
+    from motifier.cli.queries import each_record, iter_queries
     from motifier.io.tsv import open_output, write_rows, write_text
     from motifier.model import load
 
     model = load(model_file)
     explained = (
         (identifier, model.explain(record, top))
-        for ids, records in iter_queries(model, inputs)
-        for identifier, record in zip(ids, records, strict=True)
+        for ids, records in iter_queries(model, inputs, transpose)
+        for identifier, record in zip(ids, each_record(records), strict=True)
     )
     with open_output(output) as file:
         if style == "tsv":

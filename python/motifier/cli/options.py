@@ -95,3 +95,7 @@ labelling = together(
     ),
     click.option("--label-column", metavar="NAME", help="The table column that holds the labels."),
 )
+
+transpose = click.option(
+    "--transpose", is_flag=True, help="The table has features in rows and records in columns."
+)

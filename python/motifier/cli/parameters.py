@@ -6,7 +6,7 @@ import inspect
 import re
 import types
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, Literal
 
 import click
@@ -53,21 +53,32 @@ class ModelCommand(click.Command):
         return rest
 
 
-def make_estimator(name: str, parameters: Mapping[str, Any]) -> Any:
-    """The estimator that a model name stands for."""
-    entry = MODELS[name]
-    if unknown := set(parameters) - set(inspect.signature(entry.estimator).parameters):
-        raise click.UsageError(f"the model {name} has no option {_flag(min(unknown))}")
-    return entry.estimator(**{**entry.preset, **parameters})
+def make_estimator(name: str, parameters: Mapping[str, Any], **parts: Any) -> Any:
+    """The estimator that a model name stands for; see `motifier.pipeline.compose`."""
+    from motifier.pipeline import UnknownParameter, compose
+
+    try:
+        return compose(name, parameters, **parts)
+    except UnknownParameter as error:
+        flag = _flag(error.parameter)
+        raise click.UsageError(f"the model {name} has no option {flag} for this input") from None
 
 
 def _options(name: str) -> Iterator[click.Option]:
     entry = MODELS[name]
-    hints = typing.get_type_hints(entry.estimator.__init__)
-    docstring = inspect.getdoc(entry.estimator) or ""
-    for parameter in inspect.signature(entry.estimator).parameters.values():
+    yield from _options_of(entry.estimator, entry.preset)
+    if entry.takes == "table":
+        from motifier.sequence.features import FeatureClassifier
+
+        yield from _options_of(FeatureClassifier, ())
+
+
+def _options_of(estimator: type[Any], fixed: Container[str]) -> Iterator[click.Option]:
+    hints = typing.get_type_hints(estimator.__init__)
+    docstring = inspect.getdoc(estimator) or ""
+    for parameter in inspect.signature(estimator).parameters.values():
         kind = _option_type(hints.get(parameter.name))
-        if kind is None or parameter.name in (*_SHARED, *entry.preset):
+        if kind is None or parameter.name in _SHARED or parameter.name in fixed:
             continue
         flag, default = _flag(parameter.name), parameter.default
         described = re.search(rf"^{parameter.name} :.*\n((?: +.*\n?)*)", docstring, re.MULTILINE)

@@ -18,6 +18,7 @@ from motifier.cli import options
     help="Make no call below this. The default is the model's own; 0 always names the best class.",
 )
 @click.option("--top", type=click.IntRange(1), default=1, metavar="N", help="Show N classes.")
+@options.transpose
 @options.running
 def predict(
     model_file: str,
@@ -25,6 +26,7 @@ def predict(
     output: str | None,
     min_confidence: float | None,
     top: int,
+    transpose: bool,
 ) -> None:
     """Classify records, one row each.
 
@@ -35,6 +37,6 @@ def predict(
     from motifier.model import load
 
     model = load(model_file)
-    queries = iter_queries(model, inputs)
+    queries = iter_queries(model, inputs, transpose)
     with open_output(output) as file:
         write_tsv(file, ({"id": ids} | model.calls(X, min_confidence, top) for ids, X in queries))

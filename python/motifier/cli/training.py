@@ -1,0 +1,86 @@
+"""The options of the commands that train, and the data and the estimator that they stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from motifier.cli import options
+from motifier.cli.parameters import make_estimator, model_name
+from motifier.registry import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from motifier.io.datasets import Dataset
+
+training_options = options.together(
+    model_name,
+    options.labelling,
+    options.transpose,
+    click.option("--hierarchy", metavar="SEP", help="Labels are paths, with SEP between levels."),
+    click.option(
+        "--parents", type=options.INPUT, help="Labels form the tree of this child-to-parent table."
+    ),
+    click.option(
+        "--min-class-size",
+        type=click.IntRange(1),
+        default=1,
+        metavar="N",
+        help="Merge smaller classes into their parents, and drop what reaches the root.",
+    ),
+    click.option("--select", metavar="relieff:N", help="Keep the N best features, by ReliefF."),
+)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What `training_options` and the model's own options were set to."""
+
+    parameters: dict[str, Any]
+    model_name: str | None
+    labels: str | None
+    label_regex: str | None
+    label_column: str | None
+    transpose: bool
+    hierarchy: str | None
+    parents: str | None
+    min_class_size: int
+    select: str | None
+
+    @classmethod
+    def of(cls, settings: dict[str, Any]) -> Setup:
+        parameters = dict(settings)
+        setup = cls(parameters, *(parameters.pop(field.name) for field in fields(cls)[1:]))
+        if setup.hierarchy is not None and setup.parents is not None:
+            raise click.UsageError("give either --hierarchy or --parents, not both")
+        return setup
+
+    def read(self, inputs: Sequence[str], like: Dataset | None = None) -> Dataset:
+        from motifier.io.datasets import read_dataset
+
+        return read_dataset(
+            inputs,
+            labels=self.labels,
+            label_regex=self.label_regex,
+            label_column=self.label_column,
+            transpose=self.transpose,
+            like=like,
+        )
+
+    def name(self, data: Dataset) -> str:
+        return self.model_name or DEFAULT_MODEL[data.holds]
+
+    def estimator(self, data: Dataset) -> Any:
+        from motifier.io.parents import read_parents
+
+        hierarchy = data.hierarchy if self.hierarchy is None else self.hierarchy
+        return make_estimator(
+            self.name(data),
+            self.parameters,
+            holds=data.holds,
+            hierarchy=read_parents(self.parents) if self.parents else hierarchy,
+            min_class_size=self.min_class_size,
+            select=self.select,
+        )
