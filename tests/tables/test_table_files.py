@@ -44,6 +44,7 @@ def cells(table):
         CLEAN.replace("\n", ",,\n").replace("NA,,", "NA,N/A,").replace("-2,,", "\u22122,?,?"),
         "\ufeffMy results\n\n" + CLEAN.replace("\nc", "\n,,,\n\nc"),
         CLEAN.removeprefix("id"),
+        "class,size,colour,id\n1.1,1.5,red,001\n1.10,,blue,NA\n,-2,,c",
         CLEAN.encode("utf-16"),
         gzip.compress(CLEAN.encode()),
     ],
@@ -60,6 +61,12 @@ def test_cells_split_as_in_the_standard_library(rows):
     codes, texts = Grid(text.getvalue().encode(), ord(","), 3, 1).texts(0, 1, 100)
     expected = [cell.strip() for row in rows if "".join(row).strip() for cell in row]
     assert [texts[code].decode() for code in codes] == expected
+
+
+@given(st.lists(st.from_regex(r"-?[0-9]{0,17}\.?[0-9]{1,17}", fullmatch=True), min_size=1))
+def test_numbers_are_those_of_python(texts):
+    numbers = Grid("\n".join(texts).encode(), ord(","), 1, 1).numbers(False)
+    assert numbers.tolist() == list(map(float, texts))
 
 
 def test_genes_in_rows_with_labels_in_a_second_file(read, tmp_path):

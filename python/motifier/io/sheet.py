@@ -55,9 +55,12 @@ class Sheet:
             if column in text or column in has_text:
                 nominal[column] = self._categorical(column, column in text, column in numeric)
         numbers = [column for column in columns if column not in nominal]
-        frame = pd.DataFrame(self._numbers[:, numbers], columns=numbers, copy=False)
+        together = numbers and numbers[-1] - numbers[0] == len(numbers) - 1
+        block = self._numbers[:, slice(numbers[0], numbers[-1] + 1) if together else numbers]
+        frame = pd.DataFrame(block, columns=numbers, copy=False)
         if nominal:
-            frame = pd.concat([frame, pd.DataFrame(nominal, frame.index)], axis=1)[columns]
+            frame = pd.concat([frame, pd.DataFrame(nominal, frame.index)], axis=1)
+            frame = frame.reindex(columns=columns)
         frame.columns = pd.Index([self.names[column] for column in columns])
         return frame
 
@@ -88,7 +91,7 @@ class Sheet:
             # A first column with no two cells alike holds names, and "NA" is one of them.
             if column or len(texts) < len(codes):
                 codes = np.where(known, codes, -1)
-        used = [code for code in np.unique(codes).tolist() if code >= 0 and texts[code]]
+        used = [code for code in np.flatnonzero(np.bincount(codes + 1)[1:]).tolist() if texts[code]]
         used.sort(key=texts.__getitem__)
         renumbered = np.full(len(texts) + 1, -1)
         renumbered[used] = np.arange(len(used))
@@ -103,13 +106,14 @@ def iter_sheets(stream: Stream, transpose: bool, size: float = np.inf) -> Iterat
     header, separator, sample, line = find_header(first, stream.name)
     _check_header(header, stream.name)
     comma = _has_decimal_commas(sample, separator)
+    counted = b""
     for text in chain([b"".join(first.split(b"\n", line)[line:])], texts):
+        line, counted = line + counted.count(b"\n"), text
         try:
             grid = Grid(text, ord(separator), len(header), line + 1)
         except ValueError as error:
             raise ValueError(f"{stream.name}, {error}") from None
         yield Sheet(stream.name, header, grid, comma, transpose)
-        line += text.count(b"\n")
 
 
 def _joined(blocks: Iterator[bytes], size: float) -> Iterator[bytes]:
@@ -117,7 +121,8 @@ def _joined(blocks: Iterator[bytes], size: float) -> Iterator[bytes]:
     pending, length, quotes = [], 0, 0
     for block in blocks:
         pending.append(block)
-        length, quotes = length + len(block), quotes + block.count(b'"')
+        length += len(block)
+        quotes += block.count(b'"') if b'"' in block else 0
         if length >= size and quotes % 2 == 0:
             yield b"".join(pending)
             pending, length = [], 0

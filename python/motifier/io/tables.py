@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -63,8 +63,8 @@ def read_table(
 ) -> Table:
     """Read an ARFF, CSV or TSV file, compressed or not, into memory.
 
-    The labels are in the column named ``class``, ``label`` or ``target``, or else in the last. The
-    first column holds ids if it is headed as such, or is text with no two cells alike.
+    The labels are in the column named ``class``, ``label`` or ``target``, or else in the last. Ids
+    are in the column ``id``, or in the first if it is headed as such or is text with no two alike.
 
     Parameters
     ----------
@@ -94,7 +94,7 @@ def read_table(
                 f"{lookup.name} has no label for any id of {stream.name}, such as "
                 f"{table.ids[0]!r}" + ("" if transpose else ": does the table need --transpose?")
             )
-    return Table(table.X, _labels(pd.Series(found)), table.ids)
+    return Table(table.X, _texts(pd.Series(found), _label), table.ids)
 
 
 def iter_rows_for(
@@ -132,7 +132,8 @@ def _iter_tables(
             spare = [i for i, name in enumerate(names) if name not in known]
             column = [*named, *spare[-1:], None][0]
         if known:
-            return [i for i, name in enumerate(names) if name in known or i in (0, column)], column
+            others = _id_column(names), column
+            return [i for i, name in enumerate(names) if name in known or i in others], column
         return [i for i in range(len(names)) if column is not None or i not in named], column
 
     if stream.format == "arff":
@@ -151,8 +152,8 @@ def _iter_tables(
             names = sheet.names
             columns, label = roles(names)
             texts = {i for i in columns if names[i] in nominal or i == label}
-            if names[0] not in known and _is_id_heading(names[0]):
-                texts.add(0)
+            if names[first := _id_column(names)] not in known and _is_id_heading(names[first]):
+                texts.add(first)
             frame = sheet.frame(columns, texts, {i for i in columns if names[i] in known})
             yield _table(frame, None if label is None else names[label], known, needs_ids, done)
             done += len(frame)
@@ -172,9 +173,10 @@ def _table(
     """Take the labels and the ids out of a frame, whose first row follows ``done`` others."""
     if frame.columns.has_duplicates:
         raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
-    y = np.full(len(frame), None) if label is None else _labels(frame.pop(label))
-    ids = list(map(str, range(done + 1, done + len(frame) + 1)))
-    for first in set(frame.columns[:1]) - known:
+    y = np.full(len(frame), None) if label is None else _texts(frame.pop(label), _label)
+    ids = [f"{row}" for row in range(done + 1, done + len(frame) + 1)]
+    names = frame.columns.tolist()
+    if names and (first := names[_id_column(names)]) not in known:
         column = frame[first]
         is_text = column.dtype.kind != "f" and first.casefold() not in _LABEL
         distinct = column.is_unique and (needs_ids or len(frame) >= _MANY_ROWS)
@@ -186,19 +188,24 @@ def _table(
     return Table(frame, y, ids, hierarchy)
 
 
+def _id_column(names: list[str]) -> int:
+    """Where the ids are, if there are any."""
+    headed = (i for i, name in enumerate(names) if name in ("id", "ID", "Id"))
+    return 0 if _is_id_heading(names[0]) else next(headed, 0)
+
+
 def _is_id_heading(name: str) -> bool:
     return bool(_ID.fullmatch(re.sub(r"[\W_]", "", name.casefold())) or _ID_SUFFIX.fullmatch(name))
 
 
-def _texts(column: pd.Series[Any]) -> NDArray[np.object_]:
-    """A column's cells as text, or ``None`` where they are missing."""
+def _texts(column: pd.Series[Any], clean: Callable[[Any], Any] = str) -> NDArray[np.object_]:
+    """A column's cells as cleaned text, or ``None`` where they are missing."""
     codes, values = pd.factorize(column)
     texts = (f"{value:.15g}" if isinstance(value, float) else value for value in values.tolist())
-    return np.fromiter([*texts, None], object)[codes]
+    return np.fromiter([*map(clean, texts), None], object)[codes]
 
 
-def _labels(column: pd.Series[Any]) -> NDArray[np.object_]:
-    codes, values = pd.factorize(_texts(column))
-    labels = (tidy([value])[0] if isinstance(value, str) else value for value in values)
-    blanked = (None if label in ("", "?") else label for label in labels)
-    return np.fromiter([*blanked, None], object)[codes]
+def _label(text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    return None if text in ("", "?") else tidy([text])[0]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,10 @@ class FeatureModel(SequenceModel):
     min_density: float
     model: TableModel
 
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.patterns.names)}
+
     def _table(self, batch: Sequences) -> Encoded:
         matrix = self.patterns.features(batch, self.features, self.min_density)
         return self.model.schema.encode(matrix)
@@ -53,7 +58,7 @@ class FeatureModel(SequenceModel):
 
     def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
         explanation = self.model.explain(self._table(batch), top)
-        columns = {name: column for column, name in enumerate(self.patterns.names)}
+        columns = self._columns
 
         def placed(evidence: Evidence) -> Evidence:
             """With the first instance of the pattern that a condition is about."""

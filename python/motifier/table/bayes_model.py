@@ -81,8 +81,7 @@ class BayesModel(TableModel):
         if not len(rivals):
             return Explanation(label, confidence, note="The model has no rival class.")
         row = table.row(0)
-        likelihoods = self._core.log_likelihoods(row)
-        weights = likelihoods[:, best] - likelihoods[:, rivals[0]]
+        weights = self._core.log_likelihood_ratios(row, best, rivals[0])
         evidence = [
             Evidence(self._describe(column, row[column]), label, float(weights[column]))
             for column in np.argsort(-weights, kind="stable")[:top].tolist()

@@ -105,10 +105,16 @@ class Schema(Saved):
             )
         if not _is_frame(table):
             return cls(width=table.shape[1])
-        categories = {}
-        for index, dtype in enumerate(table.dtypes):
-            if dtype.kind not in "fiu" and (values := _categories(table, index, dtype)):
-                categories[index] = values
+        categories: dict[int, list[str]] = {}
+        declared: dict[int, list[str]] = {}
+        for index, dtype in enumerate(table.dtypes.tolist()):
+            if hasattr(dtype, "categories"):
+                if (key := id(dtype.categories)) not in declared:
+                    declared[key] = sorted(set(map(str, dtype.categories.tolist())))
+                categories[index] = declared[key]
+            elif dtype.kind not in "fiu":
+                categories[index] = _distinct_texts(table.iloc[:, index])
+        categories = {index: values for index, values in categories.items() if values}
         return cls(width=table.shape[1], names=_names(table), categories=categories)
 
     @cached_property
@@ -203,15 +209,18 @@ class Schema(Saved):
         dtype = np.float32 if len(self.categories) == self.width else np.float64
         matrix = np.empty(table.shape, dtype=dtype, order="F")
         # Thousands of columns may share their categories, and then one table of codes serves all.
-        lookups: dict[tuple[Any, ...], tuple[Any, NDArray[np.floating]]] = {}
+        lookups: dict[tuple[Any, ...], tuple[Any, NDArray[Any], bool]] = {}
         for index, column in enumerate(_column_arrays(table)):
             if categories := self.categories.get(index):
                 if not isinstance(column, pd.Categorical):
                     column = pd.Categorical(column)
                 found = column.categories
                 if (key := (id(found), *categories)) not in lookups:
-                    lookups[key] = found, _codes(found, categories).astype(dtype)
-                lookups[key][1].take(column.codes, out=matrix[:, index], mode="wrap")
+                    lookup = _codes(found, categories).astype(dtype)
+                    lookups[key] = found, lookup, np.array_equal(lookup[:-1], range(len(found)))
+                (_, lookup, same), codes = lookups[key], column.codes
+                is_coded = same and codes.min(initial=0) == 0
+                matrix[:, index] = codes if is_coded else lookup.take(codes)
                 continue
             try:
                 matrix[:, index] = _numbers(column)
@@ -284,16 +293,14 @@ def _names(frame: pd.DataFrame) -> list[str] | None:
     return names
 
 
-def _categories(frame: pd.DataFrame, index: int, dtype: Any) -> list[str]:
-    """The values of a nominal column. Numbers that are stored as objects have none."""
-    if hasattr(dtype, "categories"):
-        return sorted(set(map(str, np.asarray(dtype.categories).tolist())))
-    if dtype.kind in "mM":
-        raise ValueError(f"column {frame.columns[index]!r} holds times: convert them to numbers")
-    column = frame.iloc[:, index].dropna()
-    if not any(isinstance(value, str | bool | np.bool_) for value in column):
+def _distinct_texts(column: pd.Series[Any]) -> list[str]:
+    """The values of a column of text or booleans. Numbers that are stored as objects have none."""
+    if column.dtype.kind in "mM":
+        raise ValueError(f"column {column.name!r} holds times: convert them to numbers")
+    known = column.dropna()
+    if not any(isinstance(value, str | bool | np.bool_) for value in known):
         return []
-    return sorted(set(map(str, column.unique())) - {""})
+    return sorted(set(map(str, known.unique())) - {""})
 
 
 def _column_arrays(frame: Any) -> Iterator[Any]:

@@ -110,14 +110,23 @@ impl NaiveBayes {
         })
     }
 
-    /// The log-likelihood of each cell of one row under each node: columns by nodes.
-    pub fn log_likelihoods(&self, row: &[f64]) -> Vec<f64> {
-        let of_cell = |(term, &cell): (&Term, &f64)| {
+    /// For each cell of a row, its log-likelihood under one node less that under a rival.
+    pub fn log_likelihood_ratios(
+        &self,
+        row: &[f64],
+        node: usize,
+        rival: usize,
+    ) -> Result<Vec<f64>> {
+        ensure!(node.max(rival) < self.nodes(), "the model has no such class");
+        let ratio = |(term, &cell): (&Term, &f64)| {
+            if cell == 0.0 && term.starts_at_zero() {
+                return term.reference[node] - term.reference[rival];
+            }
             let mut scores = term.reference.clone();
             term.add(cell, &mut scores);
-            scores
+            scores[node] - scores[rival]
         };
-        self.terms.iter().zip(row).flat_map(of_cell).collect()
+        Ok(self.terms.iter().zip(row).map(ratio).collect())
     }
 
     /// Calls `finish` with each row's joint log-probabilities and its `width` places of the result.

@@ -195,8 +195,14 @@ impl PyNaiveBayes {
         matrices(py, run(py, |job| self.0.rank(table, top, job))?, top)
     }
 
-    fn log_likelihoods<'py>(&self, row: PyReadonlyArray1<'py, f64>) -> PyResult<Matrix<'py, f64>> {
-        matrix(row.py(), self.0.log_likelihoods(row.as_slice()?), self.0.nodes())
+    fn log_likelihood_ratios<'py>(
+        &self,
+        row: PyReadonlyArray1<'py, f64>,
+        node: usize,
+        rival: usize,
+    ) -> PyResult<Vector<'py, f64>> {
+        let ratios = self.0.log_likelihood_ratios(row.as_slice()?, node, rival);
+        Ok(ratios.map_err(to_python)?.into_pyarray(row.py()))
     }
 }
 

@@ -9,6 +9,8 @@ use rayon::prelude::*;
 
 /// What spreadsheets, R, pandas and Weka write for a missing value, in any letter case.
 const MISSING: [&[u8]; 8] = [b"", b"?", b"na", b"n/a", b"#n/a", b"<na>", b"nan", b"null"];
+/// A whole number of up to this many digits is exact as an `f64`.
+const EXACT_DIGITS: usize = 15;
 /// Cells that a thread converts at a time.
 const BLOCK: usize = 1 << 14;
 
@@ -32,7 +34,8 @@ impl Grid {
         job: &Job,
     ) -> Result<Self> {
         ensure!(u32::try_from(rest.len()).is_ok(), "line {line}: a table may hold at most 4 GiB");
-        let (mut lines, mut text, mut starts) = (Vec::new(), Vec::new(), vec![0]);
+        let (mut lines, mut text, mut starts) =
+            (Vec::new(), Vec::with_capacity(rest.len()), vec![0]);
         while !rest.is_empty() {
             job.check()?;
             let (first_line, first_cell, first_byte) = (line, starts.len(), text.len());
@@ -110,15 +113,25 @@ impl Grid {
 }
 
 fn number(cell: &[u8], decimal_comma: bool) -> f64 {
-    if let [digit @ b'0'..=b'9'] = cell {
-        return (digit - b'0').into();
+    let digit =
+        |whole: u64, byte: &u8| byte.is_ascii_digit().then(|| whole * 10 + u64::from(byte - b'0'));
+    let (sign, digits) = cell.strip_prefix(b"-").map_or((1.0, cell), |digits| (-1.0, digits));
+    let (digits, fraction) =
+        digits.split_at(digits.iter().position(|&byte| byte == b'.').unwrap_or(digits.len()));
+    let fraction = fraction.get(1..).unwrap_or_default();
+    // Both the digits and the power of ten are exact, so the quotient is correctly rounded.
+    if (1..=EXACT_DIGITS).contains(&(digits.len() + fraction.len()))
+        && let Some(whole) = digits.iter().chain(fraction).try_fold(0, digit)
+    {
+        return sign * whole as f64 / 10_u64.pow(fraction.len() as u32) as f64;
     }
     let text = str::from_utf8(cell).unwrap_or_default();
     // Word processors and spreadsheets set a typographic minus sign.
     let respelt =
         || text.replace('\u{2212}', "-").replace(',', if decimal_comma { "." } else { "," });
-    match text.parse::<f64>().or_else(|_| respelt().parse()) {
-        Ok(number) if !number.is_infinite() => number,
+    let has_digits = || cell.iter().any(u8::is_ascii_digit);
+    match text.parse::<f64>().ok().or_else(|| has_digits().then(respelt)?.parse().ok()) {
+        Some(number) if !number.is_infinite() => number,
         _ if MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing)) => f64::NAN,
         _ => f64::INFINITY,
     }
