@@ -9,15 +9,14 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import motifier
 import numpy as np
 import pandas as pd
 from harness import DATA, print_table, time_call
-from sklearn.model_selection import StratifiedKFold
-
-import motifier
 from motifier import HierarchicalClassifier, HierarchicalNB, NaiveBayes, TopDownNB
 from motifier.hierarchy.metrics import hierarchical_scores
 from motifier.table.schema import Schema, take_rows
+from sklearn.model_selection import StratifiedKFold
 
 # Table II of Silla and Freitas (2009): hP, hR and hF on GPCR-Pfam and on GPCR-Prints.
 TOP_DOWN = ("66.5 / 59.2 / 61.3", "70.1 / 66.3 / 67.0")
@@ -105,15 +104,39 @@ def reading():
             table.X.assign(label=table.y).to_csv(csv, index=False)
             for path, peer in {arff: loadarff, csv: pd.read_csv}.items():
                 ours = time_call(partial(motifier.read_table, path))
-                try:
-                    theirs = time_call(partial(peer, path)).seconds
-                except ValueError:
-                    continue  # SciPy refuses escaped quotation marks.
+                theirs = time_call(partial(peer, path)).seconds
                 rows.append([path.name, ours.seconds, peer.__name__, theirs / ours.seconds])
     print_table(["File", "Seconds", "Peer", "Times as fast"], rows)
 
 
+def rrna16s():
+    """The peer is QIIME 2's method: naive Bayes on hashed 7-mers, cut back to confidence 0.7."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.pipeline import make_pipeline
+
+    train, test = (
+        motifier.read_sequences(DATA / "sequences" / f"rrna16s.{part}.fasta.gz")
+        for part in ("train", "test")
+    )
+    words = HashingVectorizer(
+        analyzer="char_wb", ngram_range=(7, 7), n_features=8192, alternate_sign=False
+    )
+    peer = make_pipeline(words, MultinomialNB(alpha=0.001, fit_prior=False))
+    y, known, rows = np.array(test.labels, object), np.isin(test.labels, train.labels), []
+    for name, flat in {"7-mer naive Bayes": peer, "motifier": motifier.MotifClassifier()}.items():
+        model = HierarchicalClassifier(flat, "/").fit(train.sequences, train.labels)
+        timing = time_call(partial(model.classify, test.sequences))
+        calls = timing.result["label"].fillna("").to_numpy(object)
+        named = np.isin(calls, train.labels)
+        figures = percent(y, model.predict(test.sequences)), percent(y, calls)
+        shares = 100 * named[~known].mean(), 100 * (calls == y)[known].mean()
+        rows.append([name, *figures, *shares, 1e6 * timing.seconds / len(y), timing.peak_mib])
+    header = ["Model", "hF", "hF of calls", "New genus named, %", "Known genus right, %"]
+    print_table([*header, "µs per query", "Peak MiB"], rows)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (paper, speed, reading)}
+    parts = {part.__name__: part for part in (paper, speed, reading, rrna16s)}
     for name in sys.argv[1:] or parts:
         parts[name]()

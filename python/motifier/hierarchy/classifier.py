@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -12,15 +13,21 @@ from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 
 from motifier.estimator import Estimator
+from motifier.hierarchy import calibration
 from motifier.hierarchy.model import HierarchicalModel
 from motifier.hierarchy.preparation import place_classes
 from motifier.hierarchy.tree import Structure
-from motifier.io.records import Labels
+from motifier.io.records import Labels, Records
 from motifier.labels import encode_labels
 from motifier.model import Model
 from motifier.registry import Input
 from motifier.runtime import threads
+from motifier.sequence.batch import as_texts
 from motifier.table.schema import row_count, take_rows
+
+_CALIBRATION_FOLDS = 5
+# Folds are held out until they add up to this many records.
+_CALIBRATION_RECORDS = 2000
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -53,6 +60,9 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
     `predict` takes the node with the highest expected hierarchical F-measure. `classify` takes
     the deepest node that is confident enough, and gives the confidence at every level. Either may
     name an ancestor of the ``classes_``, which are the training labels.
+
+    If a sequence model reports how well each sequence fits its class, as the motif classifier does,
+    the confidence is calibrated on held-out sequences. That takes one to five further fits.
 
     Parameters
     ----------
@@ -111,7 +121,7 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
         nodes = places[targets.codes]
         rows, nodes = targets.rows[nodes >= 0], nodes[nodes >= 0]
         if not np.array_equal(rows, np.arange(records)):
-            X = take_rows(X, rows)
+            X = take_rows(X.sequences if isinstance(X, Records) else X, rows)
 
         with threads(self.n_jobs):
             self.estimator_ = clone(self.estimator).fit(X, tree.labels[nodes].tolist())
@@ -125,10 +135,39 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
             min_confidence=self.min_confidence,
             training=flat.training | {"levels": tree.height, "nodes": len(tree)},
         )
+        if flat.takes == "sequences":
+            with threads(self.n_jobs):
+                model.calibration = self._calibrate(model, as_texts(X), nodes)
         if isinstance(y, Labels):
             model.class_names = {key: y.names[key] for key in tree.labels if key in y.names}
         self._keep(model, len(rows))
         return self
+
+    def _calibrate(
+        self, model: HierarchicalModel, sequences: list[str], nodes: NDArray[np.int32]
+    ) -> NDArray[np.float64] | None:
+        """Learn from held-out sequences, if the flat model reports a fit.
+
+        Folds ignore the classes, so that some held-out sequences belong to none that is left.
+        """
+        if model.trial([max(sequences, key=len)])[2] is None or len(nodes) < _CALIBRATION_FOLDS:
+            return None
+        tree, trials = model.hierarchy, []
+        fold_of = np.random.default_rng(0).permutation(len(nodes)) % _CALIBRATION_FOLDS
+        folds = min(
+            _CALIBRATION_FOLDS, ceil(_CALIBRATION_FOLDS * _CALIBRATION_RECORDS / len(nodes))
+        )
+        for fold in range(folds):
+            kept, held_out = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+            fitted = clone(self.estimator).fit(take_rows(sequences, kept), tree.labels[nodes[kept]])
+            path, mass, fit = replace(model, flat=fitted.model_).trial(
+                take_rows(sequences, held_out)
+            )
+            if fit is not None:
+                trials.append((mass, fit, path == tree.lineages[nodes[held_out]]))
+        return (
+            calibration.learn(*map(np.concatenate, zip(*trials, strict=True))) if trials else None
+        )
 
     @property
     def n_features_in_(self) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier.explanation import Explanation
+from motifier.hierarchy import calibration
 from motifier.hierarchy.tree import Hierarchy
 from motifier.model import Columns, Model, Ranking, blank_unless
 from motifier.registry import Input
@@ -20,6 +21,7 @@ from motifier.table.schema import row_count, take_rows
 _RANKED = 32
 # Other models give all their probabilities, for as many records at a time as make this many.
 _BATCH_CELLS = 1 << 22
+_MAJORITY = 0.5
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -33,10 +35,13 @@ class HierarchicalModel(Model):
     ----------
     flat : Model
     hierarchy : Hierarchy
+    calibration : ndarray or None
+        Weights that correct the confidence at each level; see `motifier.hierarchy.calibration`.
     """
 
     flat: Model
     hierarchy: Hierarchy
+    calibration: NDArray[np.float64] | None = None
 
     @property
     def takes(self) -> Input:
@@ -58,9 +63,24 @@ class HierarchicalModel(Model):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The node of each record with the highest expected hierarchical F-measure."""
-        decode = self.hierarchy.core.best_expected_f
-        nodes = [decode(*self._beliefs(batch, top=1)[1:]) for batch in self._batches(X)]
-        return self.hierarchy.labels[np.concatenate(nodes)]
+        nodes = [self._best_expected_f(*self._beliefs(batch, top=1)) for batch in self._batches(X)]
+        return self.hierarchy.labels.take(np.concatenate(nodes))
+
+    def _best_expected_f(self, ranking: Ranking, *beliefs: Any) -> NDArray[np.integer]:
+        if self.calibration is None:
+            return self.hierarchy.core.best_expected_f(*beliefs)
+        # The true class may be unknown to the tree. It is taken to lie as deep as the best one.
+        path, confidence = self._lineages(ranking, *beliefs, threshold=_MAJORITY)
+        depths = np.arange(1, path.shape[1] + 1) + (path >= 0).sum(axis=1, keepdims=True)
+        return np.asarray(
+            path[np.arange(len(path)), (confidence.cumsum(axis=1) / depths).argmax(axis=1)]
+        )
+
+    def trial(self, X: Any) -> tuple[NDArray[np.int32], NDArray[np.float64], Any]:
+        """What calibration learns from: each record's path, its probabilities, and the fit."""
+        ranking, nodes, probabilities = self._beliefs(X, top=1)
+        path, mass = self.hierarchy.core.lineages(nodes, probabilities, _MAJORITY)
+        return path, mass * ~ranking.note.astype(bool)[:, None], ranking.extra.get("fit")
 
     def explain(self, record: Any, top: int = 10) -> Explanation:
         """The flat model's explanation, and the confidence at each level above its class."""
@@ -127,4 +147,6 @@ class HierarchicalModel(Model):
     ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
         """Each record's path from the top down, and the confidence at each level of it."""
         path, mass = self.hierarchy.core.lineages(nodes, probabilities, threshold)
+        if self.calibration is not None:
+            mass = calibration.apply(self.calibration, mass, ranking.extra["fit"])
         return path, mass * ranking.membership[:, None]

@@ -1,0 +1,66 @@
+"""Confidence by level, for a model that says how well a record fits its best class.
+
+Class probabilities choose among the known classes, so they are sure of the nearest genus even when
+the true one was never seen. The fit tells the two cases apart. For each level, a logistic
+regression on held-out records gives the chance of being right there, if right one level up.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+# Without evidence to the contrary, the model's own log-odds stand.
+_PRIOR = np.array([1.0, 0.0, 0.0, 0.0])
+_PRIOR_PRECISION = np.array([4.0, 0.1, 0.01, 0.01])
+_SUREST = 1 - 1e-4
+_NEWTON_STEPS = 50
+
+
+def learn(mass: Floats, fit: Floats, right: NDArray[np.bool_]) -> Floats:
+    """Each level's weights, from records-by-levels of subtree probability and of being right."""
+    tried = (mass > 0) & np.c_[np.ones(len(right), bool), right[:, :-1]]
+    levels = zip(_features(mass, fit).swapaxes(0, 1), right.T, tried.T, strict=True)
+    return np.array([_regress(features[rows], hits[rows]) for features, hits, rows in levels])
+
+
+def apply(weights: Floats, mass: Floats, fit: Floats) -> Floats:
+    """Each record's chance of being right down to each level."""
+    if weights.shape != (mass.shape[1], len(_PRIOR)):
+        raise ValueError("the model's calibration does not fit its hierarchy")
+    chances = _logistic((_features(mass, fit) * weights).sum(axis=2))
+    return np.cumprod(chances * (mass > 0), axis=1, dtype=np.float64)
+
+
+def _features(mass: Floats, fit: Floats) -> Floats:
+    """Records by levels by: a node's log-odds within its parent, 1, and two views of the fit."""
+    above = np.c_[np.ones(len(mass)), mass[:, :-1]]
+    share = np.clip(mass / np.where(above > 0, above, 1), 1 - _SUREST, _SUREST)
+    # Relatives of a conserved gene fall short by hundredths, and those of a domain by tenths.
+    shortfall = 1 - np.clip(np.nan_to_num(fit), 0, 1)[:, None]
+    columns = np.log(share / (1 - share)), 1.0, shortfall, np.sqrt(shortfall)
+    return np.stack(np.broadcast_arrays(*columns), axis=2)
+
+
+def _regress(features: Floats, hits: NDArray[np.bool_]) -> Floats:
+    """The most probable weights under the prior, by Newton's method with steps halved as needed."""
+
+    def loss(weights: Floats) -> float:
+        odds = features @ weights
+        penalty = _PRIOR_PRECISION @ (weights - _PRIOR) ** 2 / 2
+        return float((np.logaddexp(0, odds) - hits * odds).sum() + penalty)
+
+    weights = _PRIOR
+    for _ in range(_NEWTON_STEPS):
+        chances = _logistic(features @ weights)
+        gradient = features.T @ (chances - hits) + _PRIOR_PRECISION * (weights - _PRIOR)
+        curvature = (features.T * chances * (1 - chances)) @ features + np.diag(_PRIOR_PRECISION)
+        step = np.linalg.solve(curvature, gradient)
+        weights = min((weights - step / 2**halving for halving in range(12)), key=loss)
+    return weights
+
+
+def _logistic(odds: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -odds)))
