@@ -125,7 +125,8 @@ def rrna16s():
     peer = make_pipeline(words, MultinomialNB(alpha=0.001, fit_prior=False))
     y, known, rows = np.array(test.labels, object), np.isin(test.labels, train.labels), []
     for name, flat in {"7-mer naive Bayes": peer, "motifier": motifier.MotifClassifier()}.items():
-        model = HierarchicalClassifier(flat, "/").fit(train.sequences, train.labels)
+        settings = {"min_confidence": 0.7} if flat is peer else {}
+        model = HierarchicalClassifier(flat, "/", **settings).fit(train.sequences, train.labels)
         timing = time_call(partial(model.classify, test.sequences))
         calls = timing.result["label"].fillna("").to_numpy(object)
         named = np.isin(calls, train.labels)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ from motifier.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from motifier.io.datasets import Dataset
+
+log = logging.getLogger(__name__)
 
 training_options = options.together(
     model_name,
@@ -75,12 +78,19 @@ class Setup:
     def estimator(self, data: Dataset) -> Any:
         from motifier.io.parents import read_parents
 
-        hierarchy = data.hierarchy if self.hierarchy is None else self.hierarchy
+        hierarchy = read_parents(self.parents) if self.parents else self.hierarchy
+        if hierarchy is not None:
+            from motifier.hierarchy.tree import Hierarchy
+
+            tree = Hierarchy.of(data.y, hierarchy)
+            if tree.height == 1 and not tree.root:
+                where = self.parents or f"the separator {hierarchy!r}"
+                log.warning("Warning: %s gives none of the labels a parent", where)
         return make_estimator(
             self.name(data),
             self.parameters,
             holds=data.holds,
-            hierarchy=read_parents(self.parents) if self.parents else hierarchy,
+            hierarchy=data.hierarchy if hierarchy is None else hierarchy,
             min_class_size=self.min_class_size,
             select=self.select,
         )

@@ -71,7 +71,7 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
     hierarchy : str, mapping or Hierarchy, optional
         The separator of the labels' levels, or a mapping from child to parent. The default is
         whichever of ``/``, ``;`` and ``.`` most labels hold.
-    min_confidence : float, default 0.7
+    min_confidence : float, default 0.8
         The confidence that `classify` asks of a node, unless told otherwise.
     min_class_size : int, default 1
         Merge each class with fewer records into its parent, and drop those that reach the root.
@@ -96,7 +96,7 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
         self,
         estimator: Any,
         hierarchy: Structure = None,
-        min_confidence: float = 0.7,
+        min_confidence: float = 0.8,
         min_class_size: int = 1,
         n_jobs: int | None = None,
     ) -> None:

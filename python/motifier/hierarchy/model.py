@@ -64,7 +64,7 @@ class HierarchicalModel(Model):
     def predict(self, X: Any) -> NDArray[Any]:
         """The node of each record with the highest expected hierarchical F-measure."""
         nodes = [self._best_expected_f(*self._beliefs(batch, top=1)) for batch in self._batches(X)]
-        return self.hierarchy.labels.take(np.concatenate(nodes))
+        return np.asarray(self.hierarchy.labels[np.concatenate(nodes)])
 
     def _best_expected_f(self, ranking: Ranking, *beliefs: Any) -> NDArray[np.integer]:
         if self.calibration is None:

@@ -129,7 +129,8 @@ def _iter_tables(
         elif label := label_column or label:
             column = find_column(names, label, stream.name)
         else:
-            spare = [i for i, name in enumerate(names) if name not in known]
+            ids = _id_column(names) if _is_id_heading(names[_id_column(names)]) else None
+            spare = [i for i, name in enumerate(names) if name not in known and i != ids]
             column = [*named, *spare[-1:], None][0]
         if known:
             others = _id_column(names), column

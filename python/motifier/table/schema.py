@@ -92,6 +92,11 @@ class Schema(Saved):
     names: list[str] | None = None
     categories: dict[int, list[str]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        named = self.width if self.names is None else len(self.names)
+        if named != self.width or not all(0 <= column < self.width for column in self.categories):
+            raise ValueError("the names and categories do not fit the table's columns")
+
     @classmethod
     def of(cls, X: Any) -> Schema:
         """Learn the columns of a data frame, an array or a sparse matrix."""
