@@ -54,12 +54,14 @@ def test_a_poor_fit_lowers_only_the_levels_that_it_makes_wrong():
     random = np.random.default_rng(0)
     known = random.random(2000) < 0.8
     fit = np.where(known, 1.0, 0.9) + random.normal(0, 0.02, len(known))
-    weights = calibration.learn(np.ones((len(known), 2)), fit, np.c_[np.ones_like(known), known])
-    confidence = calibration.apply(weights, np.ones((2, 2)), np.array([1.0, 0.9]))
+    weights = calibration.learn(
+        np.ones((len(known), 2)), fit, np.ones(2000), np.c_[np.ones_like(known), known]
+    )
+    confidence = calibration.apply(weights, np.ones((2, 2)), np.array([1.0, 0.9]), np.ones(2))
     assert_allclose(confidence, [[1, 1], [1, 0]], atol=0.05)
 
 
 def test_without_evidence_the_probabilities_stand():
-    weights = calibration.learn(np.empty((0, 3)), np.empty(0), np.empty((0, 3), bool))
+    weights = calibration.learn(np.empty((0, 3)), np.empty(0), np.empty(0), np.empty((0, 3), bool))
     mass = np.array([[0.9, 0.6, 0.0]])
-    assert_allclose(calibration.apply(weights, mass, np.array([0.5])), mass)
+    assert_allclose(calibration.apply(weights, mass, np.array([0.5]), np.ones(1)), mass)

@@ -13,34 +13,33 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 # Without evidence to the contrary, the model's own log-odds stand.
-_PRIOR = np.array([1.0, 0.0, 0.0, 0.0])
-_PRIOR_PRECISION = np.array([4.0, 0.1, 0.01, 0.01])
+_PRIOR = np.array([1.0, 0.0, 0.0, 0.0, 0.0])
+_PRIOR_PRECISION = np.array([4.0, 0.1, 0.001, 0.01, 1.0])
 _SUREST = 1 - 1e-4
 _NEWTON_STEPS = 50
 
 
-def learn(mass: Floats, fit: Floats, right: NDArray[np.bool_]) -> Floats:
+def learn(mass: Floats, fit: Floats, membership: Floats, right: NDArray[np.bool_]) -> Floats:
     """Each level's weights, from records-by-levels of subtree probability and of being right."""
     tried = (mass > 0) & np.c_[np.ones(len(right), bool), right[:, :-1]]
-    levels = zip(_features(mass, fit).swapaxes(0, 1), right.T, tried.T, strict=True)
+    levels = zip(_features(mass, fit, membership).swapaxes(0, 1), right.T, tried.T, strict=True)
     return np.array([_regress(features[rows], hits[rows]) for features, hits, rows in levels])
 
 
-def apply(weights: Floats, mass: Floats, fit: Floats) -> Floats:
+def apply(weights: Floats, mass: Floats, fit: Floats, membership: Floats) -> Floats:
     """Each record's chance of being right down to each level."""
     if weights.shape != (mass.shape[1], len(_PRIOR)):
         raise ValueError("the model's calibration does not fit its hierarchy")
-    chances = _logistic((_features(mass, fit) * weights).sum(axis=2))
+    chances = _logistic((_features(mass, fit, membership) * weights).sum(axis=2))
     return np.cumprod(chances * (mass > 0), axis=1, dtype=np.float64)
 
 
-def _features(mass: Floats, fit: Floats) -> Floats:
-    """Records by levels by: a node's log-odds within its parent, 1, and two views of the fit."""
+def _features(mass: Floats, fit: Floats, membership: Floats) -> Floats:
+    """Records by levels by: a node's log-odds within its parent, 1, the fit twice, membership."""
     above = np.c_[np.ones(len(mass)), mass[:, :-1]]
-    share = np.clip(mass / np.where(above > 0, above, 1), 1 - _SUREST, _SUREST)
-    # Relatives of a conserved gene fall short by hundredths, and those of a domain by tenths.
-    shortfall = 1 - np.clip(np.nan_to_num(fit), 0, 1)[:, None]
-    columns = np.log(share / (1 - share)), 1.0, shortfall, np.sqrt(shortfall)
+    share = mass / np.where(above > 0, above, 1)
+    excess = np.clip(np.nan_to_num(fit), 0, 2)[:, None] - 1
+    columns = _logit(share), 1.0, excess, np.minimum(excess, 0), _logit(membership)[:, None]
     return np.stack(np.broadcast_arrays(*columns), axis=2)
 
 
@@ -60,6 +59,11 @@ def _regress(features: Floats, hits: NDArray[np.bool_]) -> Floats:
         step = np.linalg.solve(curvature, gradient)
         weights = min((weights - step / 2**halving for halving in range(12)), key=loss)
     return weights
+
+
+def _logit(chances: Floats) -> Floats:
+    chances = np.clip(chances, 1 - _SUREST, _SUREST)
+    return np.asarray(np.log(chances / (1 - chances)))
 
 
 def _logistic(odds: Floats) -> Floats:

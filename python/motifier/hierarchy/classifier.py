@@ -28,6 +28,7 @@ from motifier.table.schema import row_count, take_rows
 _CALIBRATION_FOLDS = 5
 # Folds are held out until they add up to this many records.
 _CALIBRATION_RECORDS = 2000
+_OUTLIERS = 0.01
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -137,7 +138,7 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
         )
         if flat.takes == "sequences":
             with threads(self.n_jobs):
-                model.calibration = self._calibrate(model, as_texts(X), nodes)
+                self._calibrate(model, as_texts(X), nodes)
         if isinstance(y, Labels):
             model.class_names = {key: y.names[key] for key in tree.labels if key in y.names}
         self._keep(model, len(rows))
@@ -145,13 +146,14 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
 
     def _calibrate(
         self, model: HierarchicalModel, sequences: list[str], nodes: NDArray[np.int32]
-    ) -> NDArray[np.float64] | None:
+    ) -> None:
         """Learn from held-out sequences, if the flat model reports a fit.
 
         Folds ignore the classes, so that some held-out sequences belong to none that is left.
         """
-        if model.trial([max(sequences, key=len)])[2] is None or len(nodes) < _CALIBRATION_FOLDS:
-            return None
+        probe = model.rank([max(sequences, key=len)])
+        if "fit" not in probe.extra or len(nodes) < _CALIBRATION_FOLDS:
+            return
         tree, trials = model.hierarchy, []
         fold_of = np.random.default_rng(0).permutation(len(nodes)) % _CALIBRATION_FOLDS
         folds = min(
@@ -160,14 +162,17 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
         for fold in range(folds):
             kept, held_out = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             fitted = clone(self.estimator).fit(take_rows(sequences, kept), tree.labels[nodes[kept]])
-            path, mass, fit = replace(model, flat=fitted.model_).trial(
+            path, mass, ranking = replace(model, flat=fitted.model_).trial(
                 take_rows(sequences, held_out)
             )
-            if fit is not None:
-                trials.append((mass, fit, path == tree.lineages[nodes[held_out]]))
-        return (
-            calibration.learn(*map(np.concatenate, zip(*trials, strict=True))) if trials else None
-        )
+            if "fit" in ranking.extra:
+                right = path == tree.lineages[nodes[held_out]]
+                trials.append((mass, ranking.extra["fit"], ranking.membership, right))
+        if trials:
+            mass, fit, membership, right = map(np.concatenate, zip(*trials, strict=True))
+            model.calibration = calibration.learn(mass, fit, membership, right)
+            fits = fit[right[:, 0] & (mass[:, 0] > 0)]
+            model.least_fit = float(np.quantile(fits, _OUTLIERS)) if len(fits) else 1.0
 
     @property
     def n_features_in_(self) -> int:

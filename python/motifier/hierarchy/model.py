@@ -37,11 +37,14 @@ class HierarchicalModel(Model):
     hierarchy : Hierarchy
     calibration : ndarray or None
         Weights that correct the confidence at each level; see `motifier.hierarchy.calibration`.
+    least_fit : float
+        Calibration saw few right calls below this fit, so there the flat model's membership counts.
     """
 
     flat: Model
     hierarchy: Hierarchy
     calibration: NDArray[np.float64] | None = None
+    least_fit: float = 0.0
 
     @property
     def takes(self) -> Input:
@@ -76,11 +79,11 @@ class HierarchicalModel(Model):
             path[np.arange(len(path)), (confidence.cumsum(axis=1) / depths).argmax(axis=1)]
         )
 
-    def trial(self, X: Any) -> tuple[NDArray[np.int32], NDArray[np.float64], Any]:
-        """What calibration learns from: each record's path, its probabilities, and the fit."""
+    def trial(self, X: Any) -> tuple[NDArray[np.int32], NDArray[np.float64], Ranking]:
+        """What calibration learns from: each record's path, its probabilities, its ranking."""
         ranking, nodes, probabilities = self._beliefs(X, top=1)
         path, mass = self.hierarchy.core.lineages(nodes, probabilities, _MAJORITY)
-        return path, mass * ~ranking.note.astype(bool)[:, None], ranking.extra.get("fit")
+        return path, mass * ~ranking.note.astype(bool)[:, None], ranking
 
     def explain(self, record: Any, top: int = 10) -> Explanation:
         """The flat model's explanation, and the confidence at each level above its class."""
@@ -147,6 +150,10 @@ class HierarchicalModel(Model):
     ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
         """Each record's path from the top down, and the confidence at each level of it."""
         path, mass = self.hierarchy.core.lineages(nodes, probabilities, threshold)
+        membership = np.asarray(ranking.membership, np.float64)
         if self.calibration is not None:
-            mass = calibration.apply(self.calibration, mass, ranking.extra["fit"])
-        return path, mass * ranking.membership[:, None]
+            # The relative of a class is no member of it, and yet belongs to its parent.
+            fit = ranking.extra["fit"]
+            mass = calibration.apply(self.calibration, mass, fit, membership)
+            membership = np.where(fit >= self.least_fit, 1, membership)
+        return path, mass * membership[:, None]
