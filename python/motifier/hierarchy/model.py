@@ -61,6 +61,9 @@ class HierarchicalModel(Model):
         """The flat model's ranking. One that is already made passes through."""
         return X if isinstance(X, Ranking) else self.flat.rank(X, top)
 
+    def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
+        return self.flat.domains(X, min_confidence)
+
     def contents(self, top: int | None = None) -> Columns:
         return self.flat.contents(top)
 
@@ -116,9 +119,7 @@ class HierarchicalModel(Model):
         del columns["note"]
         columns["label"] = blank_unless(depth > 0, labels[path[records, level]])
         columns["confidence"] = confidence[records, level] * scored
-        if self.class_names:
-            names = [self.class_names.get(label) for label in columns["label"]]
-            columns["name"] = np.array(names, dtype=object)
+        columns |= self.names_of(columns["label"])
         columns["best_class"] = blank_unless(scored, labels[path[records, reached.sum(axis=1) - 1]])
         for index, column in enumerate(np.where(reached, confidence, np.nan).T):
             columns[f"confidence_level_{index + 1}"] = column
