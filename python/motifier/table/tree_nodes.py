@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from motifier.modelfile import Arrays
 from motifier.table.schema import Schema
 
+_DECIMALS = 4
+"""The decimals with which the tests of a rotated tree are written."""
+
 
 def number(value: float) -> str:
     """A value as it was most likely written, without the digits that binary floats add."""
@@ -92,6 +95,17 @@ class Nodes:
         self.features[is_test], self._thresholds[is_test] = trees["features"], trees["thresholds"]
         sizes = trees["sizes"].astype(np.intp)
         self._entries = np.where(is_test, _starts(sizes * is_test), _starts(sizes * ~is_test))
+        if not self._knows_categories(sizes[is_test]):
+            raise ValueError("the model's categories are damaged")
+
+    def _knows_categories(self, routes: NDArray[np.intp]) -> bool:
+        """Whether the schema names every category that is tested, given how many each test has."""
+        if self._rotation is not None:
+            columns, codes = self._rotation["columns"], self._rotation["categories"]
+            return len(columns) == len(codes) and bool((codes < self._schema.levels[columns]).all())
+        levels = self._schema.levels[self._trees["features"]]
+        routed = self._trees["route_categories"] < np.repeat(levels, routes)
+        return bool(routed.all() and (levels != 1).all())
 
     def is_leaf(self, node: int) -> bool:
         return not self._branches[node]
@@ -124,7 +138,8 @@ class Nodes:
             column, category = self._rotation["columns"][term], self._rotation["categories"][term]
             value = f" = {self._schema.categories[column][category]}" if category >= 0 else ""
             sign = "-" if loading < 0 else "+"
-            terms.append(f"{sign} {abs(loading):.4f} z({self._schema.name(column)}{value})")
+            if size := round(abs(float(loading)), _DECIMALS):
+                terms.append(f"{sign} {size:g} z({self._schema.name(column)}{value})")
         return " ".join(terms).removeprefix("+ ")
 
     def condition(self, node: int) -> Condition:
@@ -134,6 +149,8 @@ class Nodes:
         values = None if self._rotation else self._schema.categories.get(self.features[parent])
         if values is None:
             threshold = float(self._thresholds[parent])
+            if self._rotation:
+                threshold = round(threshold, _DECIMALS)
             return (
                 Condition(name, above=threshold) if branch else Condition(name, at_most=threshold)
             )

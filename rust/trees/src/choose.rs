@@ -81,6 +81,8 @@ impl Search<'_> {
         node: &Node,
         rng: &mut impl Rng,
     ) {
+        let terms = node.weights.iter().map(|&weight| impurity.term(W::of(weight))).sum();
+        let node = &Node { terms, ..*node };
         if self.draws(node) {
             return self.run_on_drawn(impurity, &mut workers[0].0, node, rng);
         }

@@ -8,11 +8,11 @@ use motifier_runtime::{Job, Result};
 use motifier_table::{Kind, Table};
 use rayon::prelude::*;
 
-use crate::samples::Sample;
 use crate::sort::{self, Sorter};
+use crate::sparse::{Entries, Members};
 
 /// A column is stored sparsely if at most one row in this many is not zero.
-const SPARSE_ONE_IN: usize = 32;
+const SPARSE_ONE_IN: usize = 8;
 /// The most threads that work on the columns of one tree.
 pub const MAX_BUFFER_SETS: usize = 8;
 
@@ -44,7 +44,7 @@ pub fn encode(table: &Table, job: &Job) -> Result<Vec<Column>> {
         let categories = categories(table, column);
         Ok(match by_column.nonzero(column) {
             Some(cells) if cells.len() * SPARSE_ONE_IN <= table.rows() => {
-                encoder.sparse(cells.iter().copied(), categories)
+                encoder.sparse(table.rows(), cells.iter().copied(), categories)
             }
             _ => {
                 values.resize(table.rows(), 0.0);
@@ -66,9 +66,9 @@ pub enum Codes {
     Narrow(Vec<u8>),
     Medium(Vec<u16>),
     Wide(Vec<u32>),
-    /// The ascending rows whose code is not that of zero.
+    /// The codes of the rows that are not zero, and the code of zero.
     Sparse {
-        rows: Vec<u32>,
+        entries: Entries,
         codes: Vec<u32>,
         zero: u32,
     },
@@ -80,37 +80,6 @@ pub struct Column {
     pub levels: u32,
     /// Whether the codes are category numbers rather than ranks.
     pub nominal: bool,
-}
-
-/// The samples of one node, with an index that finds a row among them.
-#[derive(Clone, Copy)]
-pub struct Members<'a> {
-    pub samples: &'a [Sample],
-    /// Each member row's position in `samples`. Other rows' entries are stale. Only sparse
-    /// columns read it.
-    pub positions: &'a [u32],
-}
-
-impl Members<'_> {
-    /// Calls `visit(position, entry)` for each member that is among the ascending `rows`.
-    #[inline]
-    pub fn among(&self, rows: &[u32], mut visit: impl FnMut(usize, usize)) {
-        let search_steps = (rows.len() | 1).ilog2() as usize + 1;
-        if self.samples.len() * search_steps < rows.len() {
-            for (position, sample) in self.samples.iter().enumerate() {
-                if let Ok(entry) = rows.binary_search(&sample.row) {
-                    visit(position, entry);
-                }
-            }
-        } else {
-            for (entry, &row) in rows.iter().enumerate() {
-                let position = self.positions[row as usize] as usize;
-                if self.samples.get(position).is_some_and(|sample| sample.row == row) {
-                    visit(position, entry);
-                }
-            }
-        }
-    }
 }
 
 impl Column {
@@ -126,9 +95,9 @@ impl Column {
             Codes::Narrow(codes) => out.extend(rows.map(|row| codes[row] as u32)),
             Codes::Medium(codes) => out.extend(rows.map(|row| codes[row] as u32)),
             Codes::Wide(codes) => out.extend(rows.map(|row| codes[row])),
-            Codes::Sparse { rows, codes, zero } => {
+            Codes::Sparse { entries, codes, zero } => {
                 out.resize(members.samples.len(), *zero);
-                members.among(rows, |position, entry| out[position] = codes[entry]);
+                entries.among(members, |position, entry| out[position] = codes[entry]);
             }
         }
     }
@@ -141,7 +110,8 @@ impl Column {
             Codes::Narrow(codes) => (0..).zip(codes.iter().map(|&c| c.into())).for_each(note),
             Codes::Medium(codes) => (0..).zip(codes.iter().map(|&c| c.into())).for_each(note),
             Codes::Wide(codes) => (0..).zip(codes.iter().copied()).for_each(note),
-            Codes::Sparse { rows, codes, zero } => {
+            Codes::Sparse { entries, codes, zero } => {
+                let rows = &entries.rows;
                 let first_gap = (0..).zip(rows).take_while(|&(entry, &row)| entry == row).count();
                 note((first_gap as u32, *zero));
                 rows.iter().copied().zip(codes.iter().copied()).for_each(note);
@@ -165,7 +135,7 @@ impl Encoder {
     pub fn dense<T: Copy + Into<f64>>(&mut self, values: &[T], categories: u32) -> Column {
         let set = values.iter().map(|&value| value.into()).enumerate().filter(|&(_, v)| v != 0.0);
         if set.clone().count() * SPARSE_ONE_IN <= values.len() {
-            return self.sparse(set, categories);
+            return self.sparse(values.len(), set, categories);
         }
         let levels = self.encode(values, categories);
         let codes = self.codes.iter();
@@ -178,13 +148,22 @@ impl Encoder {
     }
 
     /// Encodes a column from its cells that are not zero, in ascending order of row.
-    fn sparse(&mut self, cells: impl Iterator<Item = (usize, f64)>, categories: u32) -> Column {
+    fn sparse(
+        &mut self,
+        height: usize,
+        cells: impl Iterator<Item = (usize, f64)>,
+        categories: u32,
+    ) -> Column {
         let (rows, mut values): (Vec<u32>, Vec<f64>) =
             cells.map(|(row, value)| (row as u32, value)).unzip();
         values.push(0.0);
         let levels = self.encode(&values, categories);
         let (codes, zero) = (self.codes[..rows.len()].to_vec(), self.codes[rows.len()]);
-        Column { codes: Codes::Sparse { rows, codes, zero }, levels, nominal: categories > 0 }
+        Column {
+            codes: Codes::Sparse { entries: Entries::new(rows, height), codes, zero },
+            levels,
+            nominal: categories > 0,
+        }
     }
 
     /// Fills `self.codes`, and returns the number of levels.

@@ -15,7 +15,7 @@ use crate::grow::{Data, grow, quote_training_values};
 use crate::impurity::{Entropy, Gini, WholeEntropy};
 use crate::prune::{self, ErrorBound};
 use crate::rotation::{Projections, Rotation, Standardised};
-use crate::samples::Sample;
+use crate::samples::{Sample, Samples};
 use crate::settings::{Criterion, Pruning, Settings};
 use crate::tree::Tree;
 
@@ -172,21 +172,27 @@ fn induce(
     rng: &mut impl Rng,
     job: &Job,
 ) -> Result<Tree> {
-    let for_pruning = match settings.pruning {
-        Pruning::None => Vec::new(),
-        Pruning::ErrorBound { .. } => samples.clone(),
+    let held_out = match settings.pruning {
         Pruning::HeldOut { share } => hold_out(&mut samples, data, share, rng),
+        _ => Vec::new(),
     };
-    let mut tree = grow(data, settings, samples, threads, rng, job)?;
+    let mut samples = Samples::new(samples);
+    let mut tree = grow(data, settings, &mut samples, threads, rng, job)?;
     if settings.criterion == Criterion::GainRatio || settings.pruning != Pruning::None {
         prune::collapse(&mut tree);
     }
     match settings.pruning {
         Pruning::ErrorBound { confidence, z } => {
-            prune::on_error_bound(&mut tree, data, for_pruning, ErrorBound { confidence, z }, job)?;
+            prune::on_error_bound(
+                &mut tree,
+                data,
+                &mut samples,
+                ErrorBound { confidence, z },
+                job,
+            )?;
         }
-        Pruning::HeldOut { .. } if !for_pruning.is_empty() => {
-            prune::on_held_out(&mut tree, data, &for_pruning, job)?;
+        Pruning::HeldOut { .. } if !held_out.is_empty() => {
+            prune::on_held_out(&mut tree, data, &held_out, job)?;
         }
         _ => {}
     }

@@ -16,7 +16,7 @@ use crate::walk::Member;
 
 const MAX_BLOCK_ROWS: usize = 1024;
 /// Blocks of wide tables have fewer rows, to stay within this many cells.
-const BLOCK_CELLS: usize = 1 << 17;
+const BLOCK_CELLS: usize = 1 << 18;
 const NONE: u32 = u32::MAX;
 
 /// One branch that a row took.
@@ -46,6 +46,8 @@ struct Block {
     values: Vec<f64>,
     /// The rows with a missing value among those.
     incomplete: Vec<usize>,
+    /// For a sparse table, the places in `values` that are not zero.
+    set: Vec<usize>,
     /// For a rotation: one row of the table, the inputs one by one, and one feature.
     cells: Vec<f64>,
     inputs: Vec<f32>,
@@ -179,7 +181,8 @@ impl Forest {
 
     /// Reads rows into the block.
     fn load(&self, table: &Table, rows: Range<usize>, block: &mut Block) {
-        let Block { values, incomplete, cells, inputs, .. } = block;
+        let Block { values, incomplete, set, cells, inputs, .. } = block;
+        set.drain(..).for_each(|place| values[place] = 0.0);
         values.resize(rows.len() * self.width, 0.0);
         if let Some(rotation) = &self.rotation {
             cells.resize(table.columns(), 0.0);
@@ -193,24 +196,27 @@ impl Forest {
             return;
         }
 
+        incomplete.clear();
         if table.is_sparse() {
-            values.fill(0.0);
             table.for_each_nonzero(rows.clone(), |row, column, cell| {
                 if self.places[column] != NONE {
-                    values[(row - rows.start) * self.width + self.places[column] as usize] = cell;
+                    let place = (row - rows.start) * self.width + self.places[column] as usize;
+                    values[place] = cell;
+                    set.push(place);
+                    incomplete.extend(cell.is_nan().then_some(row - rows.start));
                 }
             });
-        } else {
-            for (row, values) in rows.zip(values.chunks_mut(self.width)) {
-                if self.read.len() == table.columns() {
-                    table.read_row(row, values);
-                } else {
-                    self.read.iter().zip(values).for_each(|(&c, value)| *value = table.get(row, c));
-                }
+            return incomplete.dedup();
+        }
+
+        for (row, values) in rows.zip(values.chunks_mut(self.width)) {
+            if self.read.len() == table.columns() {
+                table.read_row(row, values);
+            } else {
+                self.read.iter().zip(values).for_each(|(&c, value)| *value = table.get(row, c));
             }
         }
         let has_gap = |values: &[f64]| values.iter().fold(false, |any, value| any | value.is_nan());
-        incomplete.clear();
         if has_gap(values) {
             let rows = values.chunks(self.width).enumerate();
             incomplete.extend(rows.filter(|(_, values)| has_gap(values)).map(|(row, _)| row));

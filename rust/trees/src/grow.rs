@@ -4,9 +4,10 @@ use motifier_runtime::{Job, Result};
 use rand::Rng;
 
 use crate::choose::Chooser;
-use crate::columns::{Column, Members, Source};
-use crate::samples::{EVERY_BRANCH, Part, Sample, Samples, Tally};
+use crate::columns::{Column, Source};
+use crate::samples::{EVERY_BRANCH, Part, Samples, Tally};
 use crate::settings::Settings;
+use crate::sparse::{ABSENT, Members};
 use crate::split::{self, Rule, Split, TIE};
 use crate::tree::{self, Node, Span, Tree};
 
@@ -35,19 +36,21 @@ struct Pending {
 pub fn grow(
     data: Data,
     settings: &Settings,
-    samples: Vec<Sample>,
+    samples: &mut Samples,
     threads: usize,
     rng: &mut impl Rng,
     job: &Job,
 ) -> Result<Tree> {
-    let whole = samples.iter().all(|sample| sample.weight == sample.weight as u32 as f64);
-    let (mut samples, part) = Samples::new(samples);
+    let part = samples.root();
+    let whole = samples.all[part.own.clone()]
+        .iter()
+        .all(|sample| sample.weight == sample.weight as u32 as f64);
     let mut stack = vec![Pending { id: 0, part, depth: 0, constants: 0, whole }];
     let mut tree = Tree { nodes: vec![Node::default()], ..Tree::default() };
     let mut tally = Tally::new(data.classes);
     let mut chooser = Chooser::new(data, threads, job);
     let has_sparse = data.columns.iter().any(Column::is_sparse);
-    let mut positions = vec![0; if has_sparse { data.labels.len() } else { 0 }];
+    let mut positions = vec![ABSENT; if has_sparse { data.labels.len() } else { 0 }];
     let mut codes = Vec::new();
 
     while let Some(Pending { id, part, depth, mut constants, whole }) = stack.pop() {
@@ -66,13 +69,19 @@ pub fn grow(
         }
         let members = Members { samples: own, positions: &positions };
         let weights = &tally.weights;
-        let node = split::Node { members, weights, weight, classes: data.classes, settings };
+        let node =
+            split::Node { members, weights, weight, terms: 0.0, classes: data.classes, settings };
         let best = chooser.choose(&node, whole, &mut constants, rng);
         job.check()?;
+        if let Some((column, _)) = best {
+            data.columns[column as usize].gather(members, &mut codes);
+        }
+        if has_sparse {
+            own.iter().for_each(|sample| positions[sample.row as usize] = ABSENT);
+        }
         let Some((column_id, Split { rule, .. })) = best else { continue };
 
         let column = &data.columns[column_id as usize];
-        column.gather(members, &mut codes);
         let first_child = tree.nodes.len();
         let mut add_child = |part: Part| {
             let (id, whole) = (tree.nodes.len(), whole && part.shared.is_empty());

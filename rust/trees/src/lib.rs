@@ -17,6 +17,7 @@ mod rotation;
 mod samples;
 mod settings;
 mod sort;
+mod sparse;
 mod split;
 mod tree;
 mod walk;

@@ -93,15 +93,14 @@ enum Step {
 pub fn on_error_bound(
     tree: &mut Tree,
     data: Data,
-    samples: Vec<Sample>,
+    samples: &mut Samples,
     bound: ErrorBound,
     job: &Job,
 ) -> Result<()> {
-    let (mut samples, root) = Samples::new(samples);
     let mut tally = Tally::new(data.classes);
     let mut errors = vec![0.0; tree.nodes.len()];
     let mut branches = Vec::new();
-    let mut stack = vec![Step::Enter(0, root)];
+    let mut stack = vec![Step::Enter(0, samples.root())];
     while let Some(step) = stack.pop() {
         job.check()?;
         match step {

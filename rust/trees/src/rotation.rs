@@ -58,6 +58,10 @@ impl Input {
         let unit = Some(high / 2.0 - low / 2.0).filter(|&unit| unit > 0.0)?;
         let weight: f64 = known.clone().map(|(_, weight)| weight).sum();
         let centre: f64 = known.clone().map(|(value, w)| value * (w / weight)).sum();
+        if category.is_some() {
+            // Scaled by its deviation, a rare category's indicator would dominate its group.
+            return Some(Self { centre, scale: unit, ..input });
+        }
         let variance: f64 = known.map(|(v, w)| (v / unit - centre / unit).powi(2) * w).sum();
         Some(Self { centre, scale: unit * (variance / weight).sqrt(), ..input })
     }

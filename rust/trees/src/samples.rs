@@ -30,15 +30,19 @@ pub struct Part {
 
 pub struct Samples {
     pub all: Vec<Sample>,
+    rows: usize,
     spare: Vec<Sample>,
 }
 
 impl Samples {
-    /// The array, and the part that is all of it.
-    pub fn new(all: Vec<Sample>) -> (Self, Part) {
-        let samples = Self { all, spare: Vec::new() };
-        let root = samples.part(0..samples.all.len());
-        (samples, root)
+    pub fn new(all: Vec<Sample>) -> Self {
+        Self { rows: all.len(), all, spare: Vec::new() }
+    }
+
+    /// Starts a walk, with the samples that `new` was given.
+    pub fn root(&mut self) -> Part {
+        self.all.truncate(self.rows);
+        self.part(0..self.rows)
     }
 
     pub fn part(&self, own: Range<usize>) -> Part {

@@ -19,17 +19,19 @@ pub struct Side<W> {
     terms: [f64; 2],
 }
 
-/// Moves a cut from the lowest value to the highest, and remembers the best place.
+/// Moves a cut across the values, and remembers the best place.
 pub struct Sweep<'a, W, I> {
     impurity: I,
     node: &'a Node<'a>,
-    /// The weight of each class among the known values, and of all.
-    known: &'a [W],
+    /// The weight of the known values, and the impurity's terms for them.
     weight: W,
+    terms: f64,
     min_side: W,
     /// Whether the gain is charged for the number of cuts that were tried, as in C4.5.
     charged: bool,
     tried: u32,
+    /// By how much a cut must beat an earlier one. It is negative in a descending sweep.
+    margin: f64,
     best: Best<W>,
 }
 
@@ -43,14 +45,14 @@ struct Best<W> {
 
 impl<'a, W: Weight, I: Impurity<W>> Sweep<'a, W, I> {
     #[inline(always)]
-    pub fn new(impurity: I, node: &'a Node, column: &Column, known: &'a [W]) -> Self {
-        let weight: W = known.iter().copied().sum();
+    pub fn new(impurity: I, node: &'a Node, column: &Column, weight: W, terms: f64) -> Self {
         let charged = node.settings.criterion == Criterion::GainRatio && !column.nominal;
         let c45_side =
             if charged { (0.1 * weight.into() / node.classes as f64).min(25.0) } else { 0.0 };
         let min_side = W::at_least(node.min_leaf().max(c45_side - 1e-9));
         let best = Best { purity: f64::NEG_INFINITY, ..Best::default() };
-        Self { impurity, node, known, weight, min_side, charged, tried: 0, best }
+        let margin = TIE * weight.into();
+        Self { impurity, node, weight, terms, min_side, charged, tried: 0, margin, best }
     }
 
     #[inline(always)]
@@ -61,7 +63,7 @@ impl<'a, W: Weight, I: Impurity<W>> Sweep<'a, W, I> {
             let purity =
                 self.impurity.purity(left, terms[0]) + self.impurity.purity(right, terms[1]);
             // Records come at random, so they are kept by conditional moves.
-            let is_record = purity > best.purity + TIE * self.weight.into();
+            let is_record = purity > best.purity + self.margin;
             best.place = select_unpredictable(is_record, place, best.place);
             best.left = select_unpredictable(is_record, left, best.left);
             best.purity = if purity > best.purity { purity } else { best.purity };
@@ -70,24 +72,24 @@ impl<'a, W: Weight, I: Impurity<W>> Sweep<'a, W, I> {
 
     /// Tries a cut after each row of the table but the last.
     #[inline(always)]
-    pub fn over_counts(mut self, counts: &Counts<W>, left: &mut Vec<W>) -> Outcome {
+    pub fn over_counts(mut self, counts: &Counts<W>, known: &[W], left: &mut Vec<W>) -> Outcome {
         // Most nodes have few classes, whose running weights then stay in registers.
-        match self.known.len() {
-            2 => self.accumulate(counts, &mut [W::default(); 2]),
-            3 => self.accumulate(counts, &mut [W::default(); 3]),
-            4 => self.accumulate(counts, &mut [W::default(); 4]),
+        match known.len() {
+            2 => self.accumulate(counts, known, &mut [W::default(); 2]),
+            3 => self.accumulate(counts, known, &mut [W::default(); 3]),
+            4 => self.accumulate(counts, known, &mut [W::default(); 4]),
             classes => {
                 left.clear();
                 left.resize(classes, W::default());
-                self.accumulate(counts, left);
+                self.accumulate(counts, known, left);
             }
         }
         self.finish(|place| counts.present()[place])
     }
 
     #[inline(always)]
-    fn accumulate(&mut self, counts: &Counts<W>, left: &mut [W]) {
-        let (present, known) = (counts.present(), &self.known[..left.len()]);
+    fn accumulate(&mut self, counts: &Counts<W>, known: &[W], left: &mut [W]) {
+        let (present, known) = (counts.present(), &known[..left.len()]);
         for (place, &code) in present[..present.len() - 1].iter().enumerate() {
             let row = &counts.row(code)[..left.len()];
             // Unlike 0, -0 is what adding leaves unchanged, so the first addition is dropped.
@@ -108,13 +110,14 @@ impl<'a, W: Weight, I: Impurity<W>> Sweep<'a, W, I> {
         mut self,
         keys: &[u64],
         samples: &[Sample],
+        known: &[W],
         sides: &mut Vec<Side<W>>,
     ) -> Outcome {
         let by = self.impurity;
         let side = |left, right| Side { left, right, terms: [by.term(left), by.term(right)] };
         sides.clear();
-        sides.extend(self.known.iter().map(|&known| side(W::default(), known)));
-        let (mut left, mut terms) = (W::default(), [0.0, by.terms(self.known)]);
+        sides.extend(known.iter().map(|&known| side(W::default(), known)));
+        let (mut left, mut terms) = (W::default(), [0.0, self.terms]);
         let sides = &mut sides[..];
         let read = |&key: &u64| {
             let sample = &samples[sort::position(key)];
@@ -139,6 +142,33 @@ impl<'a, W: Weight, I: Impurity<W>> Sweep<'a, W, I> {
         self.finish(|place| sort::code(keys[place]))
     }
 
+    /// Sweeps down a sparse column whose lowest code is that of zero, given the node's other keys.
+    ///
+    /// The zeros never move, so neither they nor the classes that have only zeros cost anything.
+    /// `right` is all zeros before and after.
+    #[inline(always)]
+    pub fn over_nonzeros(mut self, keys: &[u64], right: &mut [W]) -> Outcome {
+        let (by, node) = (self.impurity, self.node);
+        let sample = |key: u64| &node.members.samples[sort::position(key)];
+        let code = |place: usize| place.checked_sub(1).map_or(0, |index| sort::code(keys[index]));
+        let (mut left, mut terms) = (self.weight, [self.terms, 0.0]);
+        let has_zeros = keys.len() < node.members.samples.len();
+        self.margin = -self.margin;
+        for (place, &key) in keys.iter().enumerate().rev() {
+            let (class, weight) = (sample(key).class as usize, W::of(sample(key).weight));
+            let (all, before) = (W::of(node.weights[class]), right[class]);
+            right[class] += weight;
+            terms[0] += by.term(all - (before + weight)) - by.term(all - before);
+            terms[1] += by.term(before + weight) - by.term(before);
+            left -= weight;
+            if code(place) != sort::code(key) && (place > 0 || has_zeros) {
+                self.offer(place, left, terms);
+            }
+        }
+        keys.iter().for_each(|&key| right[sample(key).class as usize] = W::default());
+        self.finish(code)
+    }
+
     /// `code` gives the code at a place in the sweep.
     #[inline(always)]
     fn finish(self, code: impl Fn(usize) -> u32) -> Outcome {
@@ -146,7 +176,7 @@ impl<'a, W: Weight, I: Impurity<W>> Sweep<'a, W, I> {
             return Outcome::Inadmissible;
         }
         let Best { purity, place, left } = self.best;
-        let mut lift = purity - self.impurity.purity(self.weight, self.impurity.terms(self.known));
+        let mut lift = purity - self.impurity.purity(self.weight, self.terms);
         if self.charged {
             lift -= f64::from(self.tried).log2();
             if lift <= TIE * self.weight.into() {

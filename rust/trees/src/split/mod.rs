@@ -7,11 +7,12 @@ mod counts;
 mod cut;
 mod groups;
 
-use crate::columns::{Codes, Column, Members};
+use crate::columns::{Codes, Column};
 use crate::impurity::{Impurity, Weight};
 use crate::samples::Sample;
 use crate::settings::{Criterion, Settings};
 use crate::sort::{self, Sorter};
+use crate::sparse::Members;
 use crate::tree::Route;
 use counts::Counts;
 use cut::{Side, Sweep};
@@ -52,11 +53,14 @@ pub enum Outcome {
 }
 
 /// The node to be split.
+#[derive(Clone, Copy)]
 pub struct Node<'a> {
     pub members: Members<'a>,
     /// The weight of each of its classes, and of all.
     pub weights: &'a [f64],
     pub weight: f64,
+    /// The impurity's terms for `weights`, which the chooser of the impurity fills in.
+    pub terms: f64,
     /// The number of classes in the whole table.
     pub classes: usize,
     pub settings: &'a Settings,
@@ -83,9 +87,10 @@ impl Node<'_> {
         Outcome::Found(Split { rule, gain, merit })
     }
 
-    /// The least weight of a branch, less a margin for rounding.
+    /// The least weight of a branch, less a margin for rounding. A minute share of the node is
+    /// never enough, because its purity would be all rounding error.
     fn min_leaf(&self) -> f64 {
-        self.settings.min_leaf * (1.0 - 1e-9)
+        (self.settings.min_leaf * (1.0 - 1e-9)).max(1e-8 * self.weight)
     }
 }
 
@@ -96,6 +101,7 @@ pub struct Splitter<W> {
     codes: Vec<u32>,
     samples: Vec<Sample>,
     rest: Vec<f64>,
+    right: Vec<W>,
 }
 
 impl<W: Weight> Splitter<W> {
@@ -106,27 +112,38 @@ impl<W: Weight> Splitter<W> {
             Codes::Narrow(codes) => self.dense.search(by, node, column, codes, samples),
             Codes::Medium(codes) => self.dense.search(by, node, column, codes, samples),
             Codes::Wide(codes) => self.dense.search(by, node, column, codes, samples),
-            Codes::Sparse { rows, codes, zero } => {
-                if !self.condense(node, rows, codes, *zero) {
+            Codes::Sparse { entries, codes, zero } => {
+                let sorter = &mut self.dense.sorter;
+                sorter.keys.clear();
+                entries
+                    .among(node.members, |at, entry| sorter.keys.push(sort::key(codes[entry], at)));
+                if sorter.keys.is_empty() {
                     return Outcome::Constant;
                 }
-                self.dense.search(by, node, column, &self.codes, &self.samples)
+                if !sorter.keys.is_sorted_by_key(|&key| sort::code(key)) {
+                    sorter.sort(column.levels);
+                }
+                let has_missing = sort::code(sorter.keys[sorter.keys.len() - 1]) == column.levels;
+                if *zero > 0 || has_missing || is_grouped(column) {
+                    self.condense(node, *zero);
+                    return self.dense.search(by, node, column, &self.codes, &self.samples);
+                }
+                self.right.resize(node.classes, W::default());
+                Sweep::new(by, node, column, W::of(node.weight), node.terms)
+                    .over_nonzeros(&sorter.keys, &mut self.right)
             }
         }
     }
 
-    /// Restates a sparse column as a short dense one, in which all the zeros of a class are one
-    /// sample. Returns whether the node has anything but zeros.
-    fn condense(&mut self, node: &Node, rows: &[u32], row_codes: &[u32], zero: u32) -> bool {
-        let Self { codes, samples, rest, .. } = self;
+    /// Restates the sorter's keys and a sparse column's zeros as a short dense column, in which all
+    /// the zeros of a class are one sample.
+    fn condense(&mut self, node: &Node, zero: u32) {
+        let Self { dense, codes, samples, rest, .. } = self;
         codes.clear();
         samples.clear();
-        node.members.among(rows, |position, entry| {
-            samples.push(Sample { row: codes.len() as u32, ..node.members.samples[position] });
-            codes.push(row_codes[entry]);
-        });
-        if samples.is_empty() {
-            return false;
+        for (row, &key) in (0..).zip(&dense.sorter.keys) {
+            samples.push(Sample { row, ..node.members.samples[sort::position(key)] });
+            codes.push(sort::code(key));
         }
         node.weights.clone_into(rest);
         samples.iter().for_each(|sample| rest[sample.class as usize] -= sample.weight);
@@ -136,8 +153,12 @@ impl<W: Weight> Splitter<W> {
             }
         }
         codes.push(zero);
-        true
     }
+}
+
+/// Whether a column is split into groups of categories. One of two categories is cut, like a number.
+fn is_grouped(column: &Column) -> bool {
+    column.nominal && column.levels > 2
 }
 
 #[derive(Default)]
@@ -164,19 +185,21 @@ impl<W: Weight> DenseSplitter<W> {
         let worth_counting = levels * classes <= MAX_CELLS
             && levels.min(samples.len()) * classes <= CELLS_PER_SAMPLE * samples.len()
             && levels <= LEVELS_PER_SAMPLE * samples.len();
-        let is_grouped = column.nominal && levels > 2;
+        let sweep = |known: &[W]| {
+            Sweep::new(impurity, node, column, known.iter().copied().sum(), impurity.terms(known))
+        };
 
         known.clear();
         known.extend(node.weights.iter().map(|&weight| W::of(weight)));
 
-        if is_grouped || worth_counting {
+        if is_grouped(column) || worth_counting {
             counts.fill(column.levels, samples, code, known);
             let outcome = if counts.present().len() < 2 {
                 Outcome::Constant
-            } else if is_grouped {
+            } else if is_grouped(column) {
                 groups::search(impurity, node, counts, known)
             } else {
-                Sweep::new(impurity, node, column, known).over_counts(counts, left)
+                sweep(known).over_counts(counts, known, left)
             };
             counts.clear();
             return outcome;
@@ -196,6 +219,6 @@ impl<W: Weight> DenseSplitter<W> {
         if keys.first().map(|&key| sort::code(key)) == keys.last().map(|&key| sort::code(key)) {
             return Outcome::Constant;
         }
-        Sweep::new(impurity, node, column, known).over_sorted(keys, samples, sides)
+        sweep(known).over_sorted(keys, samples, known, sides)
     }
 }
