@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -30,6 +31,17 @@ def test_prediction_is_the_trees_on_the_saved_rotation():
             low, high = np.flatnonzero(nodes.parents == node)
             node = low if row[nodes.features[node]] <= nodes.condition(low).at_most else high
         assert nodes.leaf(node).label == label
+
+
+def test_small_leaves_vote_less():
+    X, y = np.arange(12.0)[:, None], [0] * 10 + [1] * 2
+    forest = RotationForestClassifier(1).fit(X, y).model_
+    contrary = RotationForestClassifier(1).fit(X, [0] * 12).model_.trees
+    trees = {name: np.concatenate([forest.trees[name], contrary[name]]) for name in contrary}
+    votes = np.array([12 / (12 + 8), 2 / (2 + 8)])
+    assert replace(forest, trees=trees).predict_proba([[11]])[0] == pytest.approx(
+        votes / votes.sum()
+    )
 
 
 def test_far_more_columns_than_rows():

@@ -119,7 +119,7 @@ def test_survives_saving_and_pickling(estimator, mixed, tmp_path):
     ("name", "confidences"),
     [
         ("tree", [0.9375, 0.86, 0.6618]),
-        ("rotation-forest", [0.9947, 0.9649, 0.9429]),
+        ("rotation-forest", [0.9947, 0.9653, 0.944]),
         ("selection", [0.9842, 0.8543, 0.702]),
     ],
 )

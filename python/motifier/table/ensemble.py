@@ -21,6 +21,10 @@ from motifier.table.tree_settings import (
 MAX_TREES = 100_000
 MAX_GROUP_SIZE = 256
 
+_ROTATION_DOUBT = 8.0
+"""With two classes, the training weight at which a leaf has half a vote. With more, a few rows
+are less likely to agree by chance, and it is divided by the number of rival classes."""
+
 
 class _Ensemble(TreeEstimator):
     def __init__(
@@ -144,6 +148,7 @@ class RotationForestClassifier(_Ensemble):
 
     The method is that of Rodríguez, Kuncheva and Alonso (2006). Columns are standardised first: a
     nominal one becomes indicators, a missing value becomes the mean, and constant ones are dropped.
+    Every tree sees every row, and so fits the same noise; small leaves therefore vote less.
 
     Parameters
     ----------
@@ -207,7 +212,8 @@ class RotationForestClassifier(_Ensemble):
 
     def _fit_model(self, training: TrainingSet) -> Any:
         if self.transformer is None and self.estimator is None:
-            return super()._fit_model(training)
+            model = super()._fit_model(training)
+            return replace(model, doubt=_ROTATION_DOUBT / max(1, len(model.classes) - 1))
         shared = ("preset", "criterion", "max_depth", "min_samples_leaf")
         tree = TreeClassifier(pruning="none", **{name: getattr(self, name) for name in shared})
         learner = tree if self.estimator is None else self.estimator

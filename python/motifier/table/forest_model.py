@@ -36,15 +36,19 @@ class ForestModel(TableModel):
         ``scales``.
     importances : ndarray, shape (n_columns,)
         Each column's share of the impurity that the tests remove.
+    doubt : float
+        A leaf of training weight ``n`` has ``n / (n + doubt)`` of a vote.
     """
 
     trees: Arrays
     rotation: Arrays | None = None
     importances: NDArray[np.float64]
+    doubt: float = 0.0
 
     @cached_property
     def _forest(self) -> core.Forest:
-        return core.Forest(self.trees, self.rotation, self.schema.width, len(self.classes))
+        columns, classes = self.schema.width, len(self.classes)
+        return core.Forest(self.trees, self.rotation, columns, classes, self.doubt)
 
     @cached_property
     def _nodes(self) -> Nodes:

@@ -196,9 +196,10 @@ impl Forest {
         rotation: Option<&Fields>,
         columns: usize,
         classes: usize,
+        doubt: f64,
     ) -> PyResult<Self> {
         let (arrays, rotation) = (read_trees(trees)?, rotation.map(read_rotation).transpose()?);
-        run(py, |_| trees::Forest::new(&arrays, rotation, columns, classes)).map(Self)
+        run(py, |_| trees::Forest::new(&arrays, rotation, columns, classes, doubt)).map(Self)
     }
 
     fn probabilities<'py>(

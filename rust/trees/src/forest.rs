@@ -65,12 +65,15 @@ impl Block {
 }
 
 impl Forest {
+    /// Checks a model's arrays. A leaf of training weight `n` gets `n / (n + doubt)` of a vote.
     pub fn new(
         arrays: &Arrays,
         rotation: Option<Rotation>,
         columns: usize,
         classes: usize,
+        doubt: f64,
     ) -> Result<Self> {
+        ensure!((0.0..1e6).contains(&doubt), "the model's doubt is damaged");
         rotation.iter().try_for_each(|rotation| rotation.check(columns))?;
         let mut trees =
             arrays.trees(rotation.as_ref().map_or(columns, Rotation::features), classes)?;
@@ -98,7 +101,7 @@ impl Forest {
         let width = width.unwrap_or(read.len()).max(1);
         let inputs = rotation.as_ref().map_or(0, |rotation| rotation.inputs.len());
         let height = (BLOCK_CELLS / width.max(inputs).max(classes)).clamp(8, MAX_BLOCK_ROWS);
-        let members = trees.into_par_iter().zip(features).map(Member::new);
+        let members = trees.into_par_iter().zip(features).map(|(t, f)| Member::new(t, f, doubt));
         Ok(Self { members: members.collect(), rotation, classes, read, places, height, width })
     }
 
@@ -136,6 +139,7 @@ impl Forest {
                             votes.clear();
                             votes.resize(self.classes, 0.0);
                             member.vote(stop, row, votes);
+                            normalise(votes);
                             winner(votes)
                         };
                     }
@@ -160,15 +164,20 @@ impl Forest {
         ensure!(table.rows() > 0, "there is no row to explain");
         let mut block = Block::default();
         self.load(table, 0..1, &mut block);
-        let (mut turns, mut first) = (Vec::new(), 0);
+        let (mut turns, mut first, mut all_votes) = (Vec::new(), 0, 0.0);
         for member in &self.members {
             job.check()?;
             self.project(member, 1, &mut block);
+            let mut votes = vec![0.0; self.classes];
+            member.vote(0, &block.values, &mut votes);
+            let say: f64 = votes.iter().sum();
+            all_votes += say;
             member.trace(&block.values, class, |node, change| {
-                turns.push(Turn { node: first + node, change: change / self.members.len() as f64 });
+                turns.push(Turn { node: first + node, change: change * say });
             });
             first += member.node_count();
         }
+        turns.iter_mut().for_each(|turn| turn.change /= all_votes);
         Ok(turns)
     }
 
@@ -242,7 +251,7 @@ impl Forest {
         block.incomplete.iter().for_each(|&row| block.stops[row] = 0);
     }
 
-    /// Adds the trees' mean vote for the rows from `first` on to `out`.
+    /// Fills the zeroed `out` with each class's share of the votes, for the rows from `first` on.
     fn vote(
         &self,
         table: &Table,
@@ -262,10 +271,15 @@ impl Forest {
                 .zip(outs)
                 .for_each(|((stop, row), out)| member.vote(stop, row, out));
         }
-        if self.members.len() > 1 {
-            out.iter_mut().for_each(|votes| *votes /= self.members.len() as f64);
-        }
+        out.chunks_exact_mut(self.classes).for_each(normalise);
         job.advance(rows)
+    }
+}
+
+fn normalise(votes: &mut [f64]) {
+    let total: f64 = votes.iter().sum();
+    if total != 1.0 {
+        votes.iter_mut().for_each(|vote| *vote /= total);
     }
 }
 

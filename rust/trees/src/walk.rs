@@ -24,12 +24,14 @@ pub struct Member {
     pub features: Vec<u32>,
     steps: Vec<Step>,
     last_column: usize,
-    /// For each node, its class if it is a leaf of only one.
-    sole_classes: Vec<u32>,
+    /// A leaf of weight `n` has `n / (n + doubt)` of a vote.
+    doubt: f64,
+    /// For each node, its class if it is a leaf of only one, and its vote.
+    soles: Vec<(u32, f32)>,
 }
 
 impl Member {
-    pub fn new((tree, features): (Tree, Vec<u32>)) -> Self {
+    pub fn new(tree: Tree, features: Vec<u32>, doubt: f64) -> Self {
         let step = |(id, node): (u32, &Node)| {
             if node.is_leaf() || node.routes.len > 0 {
                 return Step { threshold: f64::INFINITY, column: 0, next: id };
@@ -39,12 +41,12 @@ impl Member {
         };
         let steps: Vec<Step> = (0..).zip(&tree.nodes).map(step).collect();
         let last_column = steps.iter().map(|step| step.column).max().expect("a tree has a root");
-        let sole_class = |node: &Node| match tree.counts(node) {
-            [only] => only.class,
-            _ => MIXED,
+        let sole = |node: &Node| match tree.counts(node) {
+            [only] => (only.class, (only.weight / (only.weight + doubt)) as f32),
+            _ => (MIXED, 0.0),
         };
-        let sole_classes = tree.nodes.iter().map(sole_class).collect();
-        Self { tree, features, steps, last_column: last_column as usize, sole_classes }
+        let soles = tree.nodes.iter().map(sole).collect();
+        Self { tree, features, steps, last_column: last_column as usize, doubt, soles }
     }
 
     pub fn node_count(&self) -> usize {
@@ -53,7 +55,7 @@ impl Member {
 
     #[inline]
     pub fn sole_class(&self, node: usize) -> Option<u32> {
-        Some(self.sole_classes[node]).filter(|&class| class != MIXED)
+        Some(self.soles[node].0).filter(|&class| class != MIXED)
     }
 
     /// Walks rows of `width` values for as long as their tests are thresholds, and sets `stops` to
@@ -92,17 +94,17 @@ impl Member {
         }
     }
 
-    /// Adds to `votes` the class probabilities of a row that has come as far as `node`.
+    /// Adds to `votes` those for a row that has come as far as `node`.
     #[inline]
     pub fn vote(&self, node: usize, row: &[f64], votes: &mut [f64]) {
         if let Some(class) = self.sole_class(node) {
-            votes[class as usize] += 1.0;
+            votes[class as usize] += f64::from(self.soles[node].1);
             return;
         }
         let add = |id: usize, share: f64| {
             let node = &self.tree.nodes[id];
             for count in self.tree.counts(node) {
-                votes[count.class as usize] += share * count.weight / node.weight;
+                votes[count.class as usize] += share * count.weight / (node.weight + self.doubt);
             }
         };
         self.tree.descend(node, |column| row[column], add);
