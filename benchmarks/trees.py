@@ -20,6 +20,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 from trees_weka import J48, run_weka
 
+REPEATS = 15
+
 
 def aeon_forest():
     from aeon.classification.sklearn import RotationForestClassifier
@@ -50,8 +52,10 @@ def load(name):
 def measure(estimator, X, y, test):
     """Accuracy, seconds to fit, seconds to predict, and the process's peak memory."""
     train, labels, query = X[~test], y[~test], X[test]
-    fit = time_call(lambda: estimator.fit(train, labels))
-    predict = time_call(lambda: estimator.predict(query), repeats=10)
+    fit = time_call(
+        lambda: estimator.fit(train, labels), 3 if hasattr(estimator, "n_estimators") else REPEATS
+    )
+    predict = time_call(lambda: estimator.predict(query), REPEATS)
     return np.mean(predict.result == y[test]), fit.seconds, predict.seconds, round(fit.peak_mib)
 
 
@@ -66,7 +70,7 @@ def classifiers(models):
             if peer:
                 theirs = measure(peer(), X, y, test)
             else:
-                theirs = (*run_weka(path(name), J48, [test] * 15).min(axis=0), "-")
+                theirs = (*run_weka(path(name), J48, [test] * REPEATS).min(axis=0), "-")
             rows.append([model, name, f"{ours[0]:.1%} / {theirs[0]:.1%}"])
             for index in (1, 2):
                 rows[-1] += [1e3 * ours[index], 1e3 * theirs[index], theirs[index] / ours[index]]
