@@ -46,7 +46,7 @@ def _mirror(patterns: PatternSet) -> NDArray[np.intp] | None:
         start + np.arange(4**n).reshape((4,) * n)
         for n, start in zip(lengths.tolist(), starts, strict=True)
     ]
-    return np.concatenate([np.flip(table).T.ravel() for table in tables])
+    return np.concatenate([np.flip(table).T.ravel() for table in tables], dtype=np.intp)
 
 
 @dataclass(eq=False, repr=False)
@@ -69,7 +69,7 @@ class Composition(Saved):
         return np.triu_indices(int(np.sum(self.patterns.lengths == self.patterns.lengths[0])))
 
     def features(self, matrix: Floats, lengths: NDArray[np.int64]) -> tuple[Floats, Floats]:
-        """The features of a chunk of `densities`, and how unusual each sequence's composition is."""
+        """The features of a chunk of `densities`, and how unusual each composition is."""
         scores = (matrix - self.mean) / self.deviation
         blocks = np.split(scores, np.flatnonzero(np.diff(self.patterns.lengths)) + 1, axis=1)
         sizes = [np.sqrt(np.einsum("ij,ij->i", b, b) / b.shape[1]).clip(1e-9) for b in blocks]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
@@ -12,6 +14,7 @@ from motifier.sequence.batch import Alphabet
 from motifier.sequence.calibration import calibrate
 from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE
 from motifier.sequence.density import train_density
+from motifier.voting import places
 from motifier.sequence.estimator import FEW_CLASSES, Codes, SequenceEstimator, Trial
 from motifier.sequence.motif_model import MotifModel
 from motifier.sequence.pattern_index import build_indexes
@@ -24,6 +27,7 @@ _MAX_POSTINGS = 120_000_000
 
 # Composition joins in if this share of the held-out sequences resembles no training sequence.
 _ORPHANS = 0.05
+_COMPOSITION_SIZE = 20_000
 
 
 class MotifClassifier(SequenceEstimator[MotifModel]):
@@ -88,16 +92,18 @@ class MotifClassifier(SequenceEstimator[MotifModel]):
         codes: Codes,
         classes: NDArray[Any],
     ) -> MotifModel:
-        if 1 < len(classes) <= FEW_CLASSES:
+        train_composition = partial(train_density, max_length=6 if batch.alphabet == "dna" else 2)
+        if 1 < len(classes) == len(trial.classes) <= FEW_CLASSES:
             orphans = rehearsal.search(trial.queries).significance < 0
             if orphans.sum() > max(10, _ORPHANS * len(orphans)):
-                rehearsal.composition = train_density(trial.batch, trial.codes, trial.classes)
+                rehearsal.composition = train_composition(trial.batch, trial.codes, trial.classes)
         calibration, composition_weight = calibrate(rehearsal, trial)
 
         model = self._index(batch, codes, classes)
         model.calibration = calibration
         if composition_weight > 0:
-            model.composition = train_density(batch, codes, classes)
+            some = np.flatnonzero(places(codes) < _COMPOSITION_SIZE // len(classes)).astype(np.uint32)
+            model.composition = train_composition(batch.take(some), codes[some], classes)
             model.composition_weight = composition_weight
         return model
 

@@ -14,7 +14,7 @@ from motifier.sequence.profiles import Profiles
 
 
 class Shape(NamedTuple):
-    """Residue groups, a mask (1 is a letter, 0 any), and the least density and bits to be listed."""
+    """Residue groups, a mask (1 is a letter, 0 any), and what a word needs to be listed."""
 
     groups: str
     mask: str
@@ -36,10 +36,13 @@ SHAPES = {
     ],
     "dna": [
         Shape(_BASES, "1110110101101111", 0.03, 0),
-        Shape(_BASES, "11011010111", 0.03, 0),
-        Shape(_BASES, "111010010111", 0.03, 0),
+        Shape(_BASES, "11011011", 0.02, 0),
+        Shape(_BASES, "1111111", 0.02, 0),
     ],
 }
+
+# For each shape. Beyond this, voting costs more than its further sensitivity is worth.
+_MAX_POSTINGS = {"protein": 30_000_000, "dna": 4_000_000}
 
 
 @dataclass(eq=False, repr=False)
@@ -56,7 +59,8 @@ class PatternIndex(Saved):
 def build_indexes(profiles: Profiles, max_postings: int) -> list[PatternIndex]:
     """Index profiles under every shape of their alphabet, with about ``max_postings`` at most."""
     shapes = SHAPES[profiles.alphabet]
-    share = max_postings // len(shapes)
+    share = min(max_postings // len(shapes), _MAX_POSTINGS[profiles.alphabet])
+    share = max(share, 2 * int(profiles.columns.sum()))  # Every consensus word stays listed.
     return [
         PatternIndex(shape.groups, shape.mask, *core.build_index(profiles, *shape, share))
         for shape in shapes

@@ -21,10 +21,38 @@ pub const MAX_RANKED: usize = 16;
 /// The evidence, in bits, at which a hit is beyond doubt.
 const SURE: f32 = 20.0;
 
+/// How many nominees the quick pass may align.
+const QUICK_NOMINEES: usize = 4;
+
+/// A weaker vote hardly ever leads to a significant alignment.
+const PROMISING_Z: f32 = 5.0;
+
+/// The diagonals aligned on each side of a nominee's own.
+const REACH: usize = 24;
+
 /// An alignment that stops this far from the ends of both may have met an insertion too long for
 /// its band, and is tried again with `WIDE_REACH`.
 const LOOSE_END: u32 = 30;
 const WIDE_REACH: isize = 250;
+
+/// How hard each alphabet is searched.
+#[derive(Debug, Clone, Copy)]
+struct Thoroughness {
+    /// How many nominees the thorough pass may align, for a query of 100 residues or more.
+    nominees: usize,
+    /// The most that `REACH` grows with an alignment's length.
+    extra_reach: usize,
+}
+
+impl Thoroughness {
+    fn of(alphabet: Alphabet) -> Self {
+        match alphabet {
+            Alphabet::Protein => Self { nominees: 32, extra_reach: 24 },
+            // Four letters make a noisier vote.
+            Alphabet::Dna => Self { nominees: 120, extra_reach: 0 },
+        }
+    }
+}
 
 /// A trained model, borrowed from its arrays.
 #[derive(Debug)]
@@ -36,6 +64,7 @@ pub struct Model<'a> {
     priors: Vec<f32>,
     quick: Electorate<'a>,
     thorough: Electorate<'a>,
+    thoroughness: Thoroughness,
     both_strands: bool,
 }
 
@@ -66,6 +95,7 @@ impl<'a> Model<'a> {
             priors: members.iter().zip(columns).map(prior).collect(),
             quick: Electorate::new(lookups[..1].to_vec(), &profiles)?,
             thorough: Electorate::new(lookups, &profiles)?,
+            thoroughness: Thoroughness::of(profiles.alphabet),
             profiles,
             classes,
             both_strands,
@@ -198,10 +228,11 @@ impl<'a> Searcher<'a> {
             };
         }
 
-        self.pass(&model.quick, query, likely, 4, job)?;
+        self.pass(&model.quick, query, likely, QUICK_NOMINEES, job)?;
         if self.best < SURE {
             // Short queries are cheap to align, and have few words to vote with.
-            let count = (4000 / residues.len().max(1)).clamp(40, 200);
+            let least = model.thoroughness.nominees;
+let count = (100 * least / residues.len().max(1)).clamp(least, 200);
             self.pass(&model.thorough, query, strands, count, job)?;
         }
         self.hits.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
@@ -235,7 +266,7 @@ impl<'a> Searcher<'a> {
             .retain(|nominee| Some(model.classes[nominee.profile as usize]) != query.hidden);
         self.nominees.sort_by(|a, b| b.z.total_cmp(&a.z));
 
-        let mut least_z = if query.forced { 0.0 } else { 5.0 };
+        let mut least_z = if query.forced { 0.0 } else { PROMISING_Z };
         for index in 0..count.min(self.nominees.len()) {
             let place = self.nominees[index];
             if place.z < least_z {
@@ -245,10 +276,7 @@ impl<'a> Searcher<'a> {
             let hit = tried.unwrap_or_else(|| {
                 let overlap =
                     model.profiles.get(place.profile as usize).columns.min(query.residues.len());
-                let reach = match model.profiles.alphabet {
-                    Alphabet::Protein => 24 + overlap.min(400) / 16,
-                    Alphabet::Dna => 24,
-                };
+                let reach = REACH + (overlap / 16).min(model.thoroughness.extra_reach);
                 let hit = self.align(query, place, reach as isize);
                 self.hits.push(hit);
                 hit
