@@ -67,7 +67,9 @@ def hmmsearch_domains(hmms, sequences, per_sequence=0.01):
     for index, candidates in found.items():
         kept = []
         for _, label, start, end in sorted(candidates):
-            if all(2 * (min(end, e) - max(start, s)) < min(end - start, e - s) for *_, s, e in kept):
+            if all(
+                2 * (min(end, e) - max(start, s)) < min(end - start, e - s) for *_, s, e in kept
+            ):
                 kept.append((index, label, start, end))
         domains += kept
     return domains

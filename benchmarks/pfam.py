@@ -109,7 +109,9 @@ def decoys(random, count=3000):
 
     return {
         "Low-complexity": [draw(draw(letters, 1, 5), 40, 400) for _ in range(count)],
-        "Short-period repeat": [draw(letters, 2, 8) * random.integers(10, 40) for _ in range(count)],
+        "Short-period repeat": [
+            draw(letters, 2, 8) * random.integers(10, 40) for _ in range(count)
+        ],
         "Membrane-like": [membrane() for _ in range(count)],
     }
 
@@ -151,7 +153,9 @@ def scanning(count=1500):
     for index in range(count):
         protein = linker()
         for chosen in random.integers(len(domains), size=random.integers(2, 6)):
-            truth.append((index, families[chosen], len(protein) + 1, len(protein + domains[chosen])))
+            truth.append(
+                (index, families[chosen], len(protein) + 1, len(protein + domains[chosen]))
+            )
             protein += domains[chosen] + linker()
         proteins.append(protein)
     columns = ["sequence", "label", "start", "end"]
@@ -191,10 +195,18 @@ def limits():
     for level, depth in [("family", 4), ("superfamily", 3)]:
         classes = pd.Series([".".join(path.split(".")[:depth]) for path in paths])
         order = classes.sample(frac=1, random_state=0)
-        sizes, place = classes.map(classes.value_counts()), order.groupby(order).cumcount().sort_index()
+        sizes, place = (
+            classes.map(classes.value_counts()),
+            order.groupby(order).cumcount().sort_index(),
+        )
         for size in (1, 2, 5):
             train, test = (sizes > 5) & (place < size), (sizes > 5) & (place >= 5) & (place < 10)
-            parts = domains[train], classes[train].to_numpy(), domains[test], classes[test].to_numpy()
+            parts = (
+                domains[train],
+                classes[train].to_numpy(),
+                domains[test],
+                classes[test].to_numpy(),
+            )
             compare(f"scop40, {size} per {level}", *parts)
     print_table(["Training set", "Queries", "Our error", "HMMER's error"], rows)
 
@@ -207,9 +219,17 @@ def identity():
     nearest = np.zeros(len(queries))
     for cells in map(str.split, timing.result.splitlines()):
         nearest[int(cells[0])] = float(cells[2])
-    wrong = [c != answers for c in (ours.result.predict(queries), peers.hmmsearch(theirs.result, queries))]
+    wrong = [
+        c != answers
+        for c in (ours.result.predict(queries), peers.hmmsearch(theirs.result, queries))
+    ]
     rows = []
-    for name, low, high in [("No hit", -1, 0), ("To 35%", 0, 35), ("35-50%", 35, 50), ("Over 50%", 50, 100)]:
+    for name, low, high in [
+        ("No hit", -1, 0),
+        ("To 35%", 0, 35),
+        ("35-50%", 35, 50),
+        ("Over 50%", 50, 100),
+    ]:
         band = (low < nearest) & (nearest <= high)
         rows.append((name, band.sum(), *(percent(errors[band]) for errors in wrong)))
     print_table(["Nearest training sequence", "Queries", "Our error", "HMMER's error"], rows)

@@ -12,7 +12,7 @@ import motifier
 MOTIFIER = [sys.executable, "-m", "motifier"]
 
 
-@pytest.mark.parametrize("model", ["bsc"])
+@pytest.mark.parametrize("model", ["bsc", "auto", "density"])
 def test_one_thread_or_many_give_the_same_bytes(cli, families, tmp_path, model):
     outputs = set()
     for threads in (1, 5):

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 import motifier
 from motifier.registry import MODELS
 
-NAMES = ["bsc"]
+NAMES = ["bsc", "motif", "density"]
 SAVED = Path(__file__).parents[1] / "saved"
 
 RECORDS = motifier.generate_families(families=4, sequences=200, seed=1)

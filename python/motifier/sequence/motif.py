@@ -102,7 +102,9 @@ class MotifClassifier(SequenceEstimator[MotifModel]):
         model = self._index(batch, codes, classes)
         model.calibration = calibration
         if composition_weight > 0:
-            some = np.flatnonzero(places(codes) < _COMPOSITION_SIZE // len(classes)).astype(np.uint32)
+            some = np.flatnonzero(places(codes) < _COMPOSITION_SIZE // len(classes)).astype(
+                np.uint32
+            )
             model.composition = train_composition(batch.take(some), codes[some], classes)
             model.composition_weight = composition_weight
         return model

@@ -79,7 +79,9 @@ impl Aligner {
     #[inline(always)]
     fn fill(&mut self, simd: impl Lanes, sequence: &[u8], profile: Profile, band: Band) {
         const ZERO: Scores = [0; LANES];
-        let (low, high, last_column) = (*band.start(), *band.end(), profile.columns as isize - 1);
+        // A block must enter the band a row early, to receive the diagonal that runs into it.
+        let (low, high, last_column) =
+            (*band.start(), *band.end() + 1, profile.columns as isize - 1);
         let inside = |position: isize| position.clamp(0, sequence.len() as isize) as usize;
         let positions = inside(-high)..inside(last_column + 1 - low);
         let block_at = |position: usize, diagonal: isize| {
@@ -184,5 +186,101 @@ impl Aligner {
                 0
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use motifier_patterns::alphabet::CODES;
+    use rand::{RngExt, SeedableRng};
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
+    use super::*;
+    use crate::profile::{Block, ROWS};
+
+    fn gap_cost(profile: Profile, from: Match, to: Match) -> i32 {
+        let (inserted, deleted) = (to.position - from.position - 1, to.column - from.column - 1);
+        let insertion = |column| match inserted {
+            0 => 0,
+            n => {
+                profile.get(INSERT_OPEN, column)
+                    + (n as i32 - 1) * profile.get(INSERT_EXTEND, column)
+            }
+        };
+        let open = if deleted > 0 { profile.get(DELETE_OPEN, from.column as usize) } else { 0 };
+        insertion(from.column as usize) + open + deleted as i32 * i32::from(DELETE_EXTEND)
+    }
+
+    /// The recurrence, one cell at a time.
+    fn plain(sequence: &[u8], profile: Profile) -> i32 {
+        let (end, columns) = (i32::from(END_BONUS), profile.columns);
+        let (mut above, mut inserting, mut best) = (vec![0; columns], vec![0; columns], 0);
+        for (position, &residue) in sequence.iter().enumerate() {
+            let (mut row, mut deleting) = (Vec::new(), 0);
+            for column in 0..columns {
+                let before = if position == 0 || column == 0 { end } else { above[column - 1] };
+                let score = (before + profile.score(residue, column))
+                    .max(inserting[column])
+                    .max(deleting)
+                    .max(0);
+                deleting = deleting.max(score - profile.get(DELETE_OPEN, column))
+                    - i32::from(DELETE_EXTEND);
+                inserting[column] = (inserting[column] - profile.get(INSERT_EXTEND, column))
+                    .max(score - profile.get(INSERT_OPEN, column));
+                let at_end = score > 0 && (position + 1 == sequence.len() || column + 1 == columns);
+                best = best.max(score + end * i32::from(at_end));
+                row.push(score);
+            }
+            above = row;
+        }
+        best
+    }
+
+    #[test]
+    fn scores_equal_the_plain_recurrence_and_paths_earn_them() {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let (mut aligner, mut path, mut gapped) = (Aligner::default(), Vec::new(), 0);
+        for _ in 0..500 {
+            let columns: usize = random.random_range(1..70);
+            let mut blocks: Vec<Block> = vec![[[0; LANES]; ROWS]; columns.div_ceil(LANES)];
+            for (column, row) in (0..columns).flat_map(|c| (0..ROWS).map(move |r| (c, r))) {
+                let range = if row < CODES {
+                    20..100
+                } else if row == INSERT_EXTEND {
+                    1..8
+                } else {
+                    8..40
+                };
+                blocks[column / LANES][row][column % LANES] = random.random_range(range);
+            }
+            let profile = Profile { blocks: &blocks, columns };
+            let sequence: Vec<u8> =
+                (0..random.random_range(0..60)).map(|_| random.random_range(0..21)).collect();
+            let expected = plain(&sequence, profile);
+            assert_eq!(i32::from(aligner.align(&sequence, profile, UNBANDED, 0)), expected);
+
+            aligner.trace(&sequence, profile, &mut path);
+            let (Some(&first), Some(&last)) = (path.first(), path.last()) else { continue };
+            let residues: i32 = path
+                .iter()
+                .map(|m| profile.score(sequence[m.position as usize], m.column as usize))
+                .sum();
+            let gaps: i32 = path.windows(2).map(|pair| gap_cost(profile, pair[0], pair[1])).sum();
+            let diagonal = |m: &Match| m.column as isize - m.position as isize;
+            let single_gaps = path
+                .windows(2)
+                .all(|p| p[0].position + 1 == p[1].position || p[0].column + 1 == p[1].column);
+            if single_gaps && last.position as usize + 1 == sequence.len() {
+                let ends = i32::from(END_BONUS)
+                    * (1 + i32::from(first.position == 0 || first.column == 0));
+                // Two gaps in a row can be cheaper than the one that the path seems to take.
+                assert!(residues - gaps + ends <= expected);
+                gapped += usize::from(gaps > 0 && residues - gaps + ends == expected);
+                let band = path.iter().map(diagonal).min().unwrap()
+                    ..=path.iter().map(diagonal).max().unwrap();
+                assert_eq!(i32::from(aligner.align(&sequence, profile, band, 0)), expected);
+            }
+        }
+        assert!(gapped > 20, "only {gapped} gapped paths earned exactly their score");
     }
 }

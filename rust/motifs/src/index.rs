@@ -171,7 +171,7 @@ impl<'a> Speller<'a> {
                 let descending = |a: &f32, b: &f32| b.total_cmp(a);
                 speller.min_density =
                     *densities.select_nth_unstable_by(max_postings / step, descending).1;
-speller.min_density = speller.min_density.next_up();
+                speller.min_density = speller.min_density.next_up();
             }
         }
         speller

@@ -232,7 +232,7 @@ impl<'a> Searcher<'a> {
         if self.best < SURE {
             // Short queries are cheap to align, and have few words to vote with.
             let least = model.thoroughness.nominees;
-let count = (100 * least / residues.len().max(1)).clamp(least, 200);
+            let count = (100 * least / residues.len().max(1)).clamp(least, 200);
             self.pass(&model.thorough, query, strands, count, job)?;
         }
         self.hits.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
