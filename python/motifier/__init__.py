@@ -11,6 +11,7 @@ _HOMES = {
     "load": "model",
     "threads": "runtime",
     "show_progress": "runtime",
+    "use_cluster": "cluster",
     "iter_sequences": "io.sequences",
     "read_sequences": "io.sequences",
     "read_table": "io.tables",

@@ -47,7 +47,7 @@ struct Thoroughness {
 impl Thoroughness {
     fn of(alphabet: Alphabet) -> Self {
         match alphabet {
-            Alphabet::Protein => Self { nominees: 32, extra_reach: 24 },
+            Alphabet::Protein => Self { nominees: 40, extra_reach: 24 },
             // Four letters make a noisier vote.
             Alphabet::Dna => Self { nominees: 120, extra_reach: 0 },
         }
