@@ -50,6 +50,21 @@ def _set_quiet(context: click.Context, _: click.Parameter, quiet: bool) -> None:
         context.with_resource(runtime.show_progress())
 
 
+def _set_cluster(context: click.Context, _: click.Parameter, address: str | None) -> None:
+    if address is not None:
+        from motifier.cluster import use_cluster
+
+        context.with_resource(use_cluster(address))
+
+
+cluster = click.option(
+    "--cluster",
+    metavar="ADDRESS",
+    expose_value=False,
+    callback=_set_cluster,
+    help="Run on the workers of this Dask scheduler.",
+)
+
 running = together(
     click.option(
         "--threads",

@@ -19,6 +19,7 @@ from motifier.cli import options
 )
 @click.option("--top", type=click.IntRange(1), default=1, metavar="N", help="Show N classes.")
 @options.transpose
+@options.cluster
 @options.running
 def predict(
     model_file: str,

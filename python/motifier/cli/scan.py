@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     help="Leave out domains below this. The default is the model's own.",
 )
 @click.option("--format", "style", type=click.Choice(["tsv", "gff3"]), default="tsv")
+@options.cluster
 @options.running
 def scan(
     model_file: str,

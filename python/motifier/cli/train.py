@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
     "-o", "--output", required=True, type=click.Path(dir_okay=False), help="The model file."
 )
 @training_options
+@options.cluster
 @options.running
 def train(inputs: tuple[str, ...], output: str, **settings: Any) -> None:
     """Fit a model to labelled records, and save it."""
