@@ -21,6 +21,9 @@ pub const MAX_RANKED: usize = 16;
 /// The evidence, in bits, at which a hit is beyond doubt.
 const SURE: f32 = 20.0;
 
+/// A nucleotide match of this many bits is taken for a marker gene; see [`unsequenced`].
+const MARKER_BITS: f32 = 500.0;
+
 /// How many nominees the quick pass may align.
 const QUICK_NOMINEES: usize = 4;
 
@@ -42,14 +45,16 @@ struct Thoroughness {
     nominees: usize,
     /// The most that `REACH` grows with an alignment's length.
     extra_reach: usize,
+    /// How far a vote may trail a sure winner's and still be aligned, in its square roots.
+    lead: f32,
 }
 
 impl Thoroughness {
     fn of(alphabet: Alphabet) -> Self {
         match alphabet {
-            Alphabet::Protein => Self { nominees: 40, extra_reach: 24 },
-            // Four letters make a noisier vote.
-            Alphabet::Dna => Self { nominees: 120, extra_reach: 0 },
+            Alphabet::Protein => Self { nominees: 40, extra_reach: 24, lead: 2.5 },
+            // Four letters make a noisier vote, and classes of nucleotides lie closer together.
+            Alphabet::Dna => Self { nominees: 120, extra_reach: 0, lead: 6.0 },
         }
     }
 }
@@ -175,13 +180,13 @@ pub struct Searcher<'a> {
     model: &'a Model<'a>,
     voter: Voter,
     aligner: Aligner,
-    /// Holds the matrix of the best hit so far, whose evidence is `best`.
-    best_aligner: Aligner,
+    /// The evidence of the best hit so far, whose matches are in `path`.
     best: f32,
     complement: Vec<u8>,
     nominees: Vec<Nominee>,
     hits: Vec<Hit>,
     path: Vec<Match>,
+    spare_path: Vec<Match>,
 }
 
 impl<'a> Searcher<'a> {
@@ -190,12 +195,12 @@ impl<'a> Searcher<'a> {
             model,
             voter: Voter::default(),
             aligner: Aligner::default(),
-            best_aligner: Aligner::default(),
             best: f32::NEG_INFINITY,
             complement: Vec::new(),
             nominees: Vec::new(),
             hits: Vec::new(),
             path: Vec::new(),
+            spare_path: Vec::new(),
         }
     }
 
@@ -283,7 +288,7 @@ impl<'a> Searcher<'a> {
             });
             if hit.evidence == self.best && self.best >= SURE {
                 // The noise in a vote grows as its square root.
-                least_z = least_z.max(place.z - 2.5 * place.z.sqrt());
+                least_z = least_z.max(place.z - model.thoroughness.lead * place.z.sqrt());
             }
         }
         Ok(())
@@ -293,28 +298,28 @@ impl<'a> Searcher<'a> {
         let (model, profile) = (self.model, place.profile as usize);
         let strand = if place.reverse { &self.complement } else { query.residues };
         let band = place.diagonal as isize - reach..=place.diagonal as isize + reach;
-        let units = self.aligner.align(strand, model.profiles.get(profile), band, 0);
+        let scores = model.profiles.get(profile);
+        let units = self.aligner.align(strand, scores, band, 0);
         let bits = (f32::from(units) - f32::from(END_BONUS)) / UNITS_PER_BIT;
-        let evidence = bits + model.priors[profile] - log2(query.whole_length as f32);
-        if evidence > self.best {
-            self.best = evidence;
-            std::mem::swap(&mut self.aligner, &mut self.best_aligner);
+        let mut evidence = bits + model.priors[profile] - log2(query.whole_length as f32);
+        if evidence > self.best || bits > MARKER_BITS {
+            self.aligner.trace(strand, scores, &mut self.spare_path);
+            if model.profiles.alphabet == Alphabet::Dna && bits > MARKER_BITS {
+                evidence += bits * unsequenced(&self.spare_path, strand.len(), scores.columns);
+            }
+            if evidence > self.best {
+                self.best = evidence;
+                std::mem::swap(&mut self.path, &mut self.spare_path);
+            }
         }
         Hit { bits, evidence, ..Hit::unaligned(place, model) }
     }
 
-    /// Traces the best hit, widening its band if that seems to have cut it short.
+    /// Measures the best hit, after widening its band if that seems to have cut it short.
     fn finish(&mut self, query: Query) {
         let (model, place) = (self.model, self.hits[0].place);
         let profile = model.profiles.get(place.profile as usize);
         let (columns, residues) = (profile.columns as u32, query.residues.len() as u32);
-        let trace = |this: &mut Self| {
-            let strand = if place.reverse { &this.complement } else { query.residues };
-            this.best_aligner.trace(strand, profile, &mut this.path);
-            this.hits[0].detail =
-                Detail::of(&this.path, strand, place.reverse, profile, model.profiles.alphabet);
-        };
-        trace(self);
         if let [first, .., last] = self.path[..]
             && self.best >= 0.0
             && LOOSE_END
@@ -326,10 +331,23 @@ impl<'a> Searcher<'a> {
             let wider = self.align(query, place, WIDE_REACH);
             if wider.evidence > self.hits[0].evidence {
                 self.hits[0] = wider;
-                trace(self);
             }
         }
+        let strand = if place.reverse { &self.complement } else { query.residues };
+        self.hits[0].detail =
+            Detail::of(&self.path, strand, place.reverse, profile, model.profiles.alphabet);
     }
+}
+
+/// The share of its bits that a long match is credited for the query's residues beyond the profile.
+///
+/// Marker genes are sequenced to different lengths, and differ in a few bases. Without this, the
+/// longest reference would beat the closest.
+fn unsequenced(path: &[Match], residues: usize, columns: usize) -> f32 {
+    let [first, .., last] = path else { return 0.0 };
+    let beyond = first.position.saturating_sub(first.column)
+        + (residues as u32 - last.position).saturating_sub(columns as u32 - last.column);
+    (beyond as f32 / path.len() as f32).min(0.3)
 }
 
 impl Hit {
