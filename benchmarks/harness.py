@@ -35,12 +35,15 @@ def time_call(call: Callable[[], Any], repeats: int = 3) -> Timing:
     return Timing(best, int(status.split("VmHWM:")[1].split()[0]) / 1024, result)
 
 
-def time_command(*command: object, repeats: int = 3) -> Timing:
+def time_command(*command: object, repeats: int = 3, stdin: Any = None) -> Timing:
     """Time a whole command, start-up included. The result is its standard output."""
     with tempfile.NamedTemporaryFile("r") as peak:
         measured = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *map(str, command)]
         timing = time_call(
-            lambda: subprocess.run(measured, capture_output=True, text=True, check=True), repeats
+            lambda: subprocess.run(
+                measured, stdin=stdin, capture_output=True, text=True, check=True
+            ),
+            repeats,
         )
         return Timing(timing.seconds, int(peak.read()) / 1024, timing.result.stdout)
 

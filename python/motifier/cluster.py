@@ -69,11 +69,13 @@ def spread(
         yield from (function(shared, item) for item in items)
         return
 
+    from distributed.protocol.pickle import dumps
+
     def submit(task: Callable[..., Any], value: object, *arguments: object) -> Future[Any]:
         # Pickled here, or Dask would search every list for futures.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return client.submit(task, pickle.dumps(value), *arguments, pure=False)
+            return client.submit(task, dumps(value), *arguments, pure=False)
 
     resident = submit(pickle.loads, shared)
     running: deque[Future[Result]] = deque()

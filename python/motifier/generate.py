@@ -40,9 +40,9 @@ def generate_families(families: int, sequences: int, seed: int = 0) -> Records:
 
 
 def _family(size: int, random: np.random.Generator) -> list[str]:
-    length = int(np.clip(random.lognormal(np.log(120), 0.6), 25, 1200))
+    length = int(np.clip(random.lognormal(np.log(115), 0.65), 22, 1200))
     groups = random.integers(len(_GROUPS), size=length)
-    rates = random.gamma(1.0, size=length) * random.uniform(0.5, 1.5)
+    rates = random.gamma(1.0, size=length) * random.lognormal(0.25, 0.3)
 
     def evolve(parents: NDArray[np.uint8], time: float) -> NDArray[np.uint8]:
         draws = random.random(parents.shape, np.float32)
@@ -54,7 +54,7 @@ def _family(size: int, random: np.random.Generator) -> list[str]:
         return np.where(loose, anything, np.where(draws < changes, similar, parents))
 
     ancestor = _SIMILAR[groups, random.integers(_SIMILAR.shape[1], size=length)]
-    subfamilies = evolve(np.tile(ancestor, (1 + int(size**0.5), 1)), 0.6)
+    subfamilies = evolve(np.tile(ancestor, (1 + int(size**0.7), 1)), 0.6)
     members = evolve(random.choice(subfamilies, size), 0.6)
     return _with_indels(members, rates, random)
 

@@ -61,6 +61,14 @@ class Ranking:
         best = np.take_along_axis(probabilities, classes, axis=1)
         return cls(classes, best, np.ones(len(best)), best[:, 0], np.full(len(best), None))
 
+    @classmethod
+    def concatenate(cls, parts: list[Ranking]) -> Ranking:
+        """The ranking of consecutive batches."""
+        if len(parts) == 1:
+            return parts[0]
+        arrays = [{k: v for k, v in vars(part).items() if k != "extra"} for part in parts]
+        return cls(**concatenate(arrays), extra=concatenate([part.extra for part in parts]))
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Model(modelfile.Saved, ABC):
@@ -205,6 +213,11 @@ class Model(modelfile.Saved, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, atomically. `motifier.load` opens it."""
         modelfile.write(self, path)
+
+
+def concatenate(parts: list[Columns]) -> Columns:
+    """One table from consecutive parts."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def blank_unless(shown: NDArray[np.bool_], column: NDArray[Any]) -> NDArray[np.object_]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -55,6 +56,20 @@ def threads(n_jobs: int | None) -> Iterator[None]:
         yield
     finally:
         _threads.reset(token)
+
+
+def parse_size(size: object) -> float:
+    """The bytes in a size such as ``"512M"`` or ``"1.5GiB"``. A bare number is in GiB.
+
+    Examples
+    --------
+    >>> parse_size("512M") == parse_size(0.5) == 2**29
+    True
+    """
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(?:([KMGT])I?B?)?", str(size).strip().upper())
+    if not match:
+        raise ValueError(f"memory must be a size such as 512M or 4G; got {size!r}")
+    return float(match[1]) * (1 << 10 * " KMGT".index(match[2] or "G"))
 
 
 def report(stage: str, done: int, total: int | None) -> None:

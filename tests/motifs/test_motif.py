@@ -181,3 +181,16 @@ def test_the_headline_accuracy_on_pfam(data):
     calls = model.classify(test.sequences).label
     assert calls.notna().mean() >= 0.96
     assert (calls == test.labels)[calls.notna()].mean() >= 0.998
+
+
+def test_the_index_shrinks_to_fit_the_memory(proteins):
+    _, members, labels, _ = proteins
+
+    def indexed(memory):
+        model = motifier.MotifClassifier(memory=memory).fit(members, labels)
+        assert model.score(members, labels) > 0.99
+        return model.model_.training["indexed_patterns"]
+
+    assert indexed("288M") < 0.8 * indexed("4G")
+    with pytest.raises(ValueError, match="memory must be more than"):
+        indexed("100M")

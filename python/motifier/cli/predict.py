@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from motifier.cli import options
+
+if TYPE_CHECKING:
+    from motifier.model import Model
 
 
 @click.command()
@@ -34,10 +40,17 @@ def predict(
     Where there is no call, `label` is empty and `note` says why.
     """
     from motifier.cli.queries import iter_queries
+    from motifier.cluster import spread
     from motifier.io.tsv import open_output, write_tsv
     from motifier.model import load
 
-    model = load(model_file)
-    queries = iter_queries(model, inputs, transpose)
+    model, calls = load(model_file), partial(_calls, min_confidence=min_confidence, top=top)
     with open_output(output) as file:
-        write_tsv(file, ({"id": ids} | model.calls(X, min_confidence, top) for ids, X in queries))
+        write_tsv(file, spread(calls, model, iter_queries(model, inputs, transpose)))
+
+
+def _calls(
+    model: Model, batch: tuple[list[str], Any], min_confidence: float | None, top: int
+) -> dict[str, Any]:
+    ids, records = batch
+    return {"id": ids} | model.calls(records, min_confidence, top)

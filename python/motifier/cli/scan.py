@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from motifier.cli import options
 
 if TYPE_CHECKING:
-    from motifier.model import Columns, Model
+    from motifier.model import Model
 
 
 @click.command()
@@ -37,22 +37,22 @@ def scan(
 
     Coordinates are 1-based and inclusive.
     """
+    from motifier.cli.queries import iter_queries
+    from motifier.cluster import spread
     from motifier.io.gff import write_gff
     from motifier.io.tsv import open_output, write_tsv
     from motifier.model import load
 
-    model = load(model_file)
-    model.domains([])  # A model that cannot scan says so before any input is read.
+    model, domains = load(model_file), partial(_domains, min_confidence=min_confidence)
+    domains(model, ([], []))  # A model that cannot scan says so before any input is read.
     with open_output(output) as file:
         write = write_gff if style == "gff3" else write_tsv
-        write(file, _domains(model, inputs, min_confidence))
+        write(file, spread(domains, model, iter_queries(model, inputs)))
 
 
-def _domains(model: Model, inputs: tuple[str, ...], threshold: float | None) -> Iterator[Columns]:
-    import numpy as np
-
-    from motifier.cli.queries import iter_queries
-
-    for ids, sequences in iter_queries(model, inputs):
-        columns = model.domains(sequences, threshold)
-        yield {"id": np.array(ids, dtype=object)[columns.pop("sequence")]} | columns
+def _domains(
+    model: Model, batch: tuple[list[str], list[str]], min_confidence: float | None
+) -> dict[str, Any]:
+    ids, sequences = batch
+    columns = model.domains(sequences, min_confidence)
+    return {"id": [ids[index] for index in columns.pop("sequence").tolist()]} | columns

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from motifier.explanation import Explanation
 from motifier.hierarchy import calibration
 from motifier.hierarchy.tree import Hierarchy
-from motifier.model import Columns, Model, Ranking, blank_unless
+from motifier.model import Columns, Model, Ranking, blank_unless, concatenate
 from motifier.registry import Input
 from motifier.table.model import TableModel
 from motifier.table.schema import row_count, take_rows
@@ -102,8 +102,7 @@ class HierarchicalModel(Model):
         return explanation if ranking.note[0] else replace(explanation, note=note)
 
     def _calls(self, X: Any, threshold: float, top: int) -> Columns:
-        parts = [self._batch_calls(batch, threshold, top) for batch in self._batches(X)]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return concatenate([self._batch_calls(batch, threshold, top) for batch in self._batches(X)])
 
     def _batch_calls(self, X: Any, threshold: float, top: int) -> Columns:
         ranking, *beliefs = self._beliefs(X, top)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +13,13 @@ from motifier.io.records import Records, decode
 Alphabet = Literal["protein", "dna"]
 
 OTHER_ALPHABET = {"protein": "nucleotide", "dna": "protein"}
+
+
+def _reduce(batch: Sequences) -> tuple[Any, ...]:
+    return Sequences, (batch.texts(), batch.alphabet)
+
+
+copyreg.pickle(Sequences, _reduce)  # So that a batch can go to a cluster's workers.
 
 
 def as_texts(sequences: Any) -> list[str]:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences, clean
+from motifier.cluster import spread
 from motifier.explanation import Evidence, Explanation
 from motifier.model import Model, Ranking
 from motifier.registry import Input
 from motifier.sequence.batch import OTHER_ALPHABET, as_texts, pack_queries
+from motifier.sequence.shards import in_order
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -36,7 +39,8 @@ class SequenceModel(Model):
 
     def rank(self, X: Any, top: int = 1) -> Ranking:
         batch = pack_queries(X, self.alphabet)
-        ranking = self._rank(batch, min(top, len(self.classes)))
+        rank = partial(type(self)._rank, top=min(top, len(self.classes)))
+        ranking = Ranking.concatenate(list(spread(rank, self, in_order(batch))))
         ranking.note[batch.foreign] = f"looks like a {OTHER_ALPHABET[self.alphabet]} sequence"
         ranking.note[batch.lengths == 0] = "empty sequence"
         return ranking

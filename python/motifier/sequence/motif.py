@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
-from motifier.runtime import threads
+from motifier.runtime import parse_size, threads
 from motifier.sequence.batch import Alphabet
 from motifier.sequence.calibration import calibrate
 from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE
@@ -22,8 +22,6 @@ from motifier.sequence.profiles import Profiles
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_MAX_POSTINGS = 120_000_000
 
 # Composition joins in if this share of the held-out sequences resembles no training sequence.
 _ORPHANS = 0.05
@@ -41,6 +39,8 @@ class MotifClassifier(SequenceEstimator[MotifModel]):
     ----------
     both_strands : bool, default True
         Search nucleotide queries on both strands.
+    memory : str, optional
+        The most memory for training, such as ``"4G"``. The index shrinks to fit.
     alphabet : {"protein", "dna"}, optional
         Recognised from the sequences by default.
     random_state : int, default 0
@@ -62,11 +62,13 @@ class MotifClassifier(SequenceEstimator[MotifModel]):
         self,
         *,
         both_strands: bool = True,
+        memory: str | None = None,
         alphabet: Alphabet | None = None,
         random_state: int | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.both_strands = both_strands
+        self.memory = memory
         self.alphabet = alphabet
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -81,6 +83,7 @@ class MotifClassifier(SequenceEstimator[MotifModel]):
 
     def _rehearse(self, batch: Sequences, codes: Codes) -> tuple[Trial, MotifModel]:
         """A slice of the data, and an uncalibrated model that has not seen its held-out part."""
+        self._spare_bytes(batch)
         trial = Trial(batch, codes, self.random_state, size=8_000, per_class=1_000)
         return trial, self._index(trial.batch, trial.codes, trial.classes)
 
@@ -109,9 +112,21 @@ class MotifClassifier(SequenceEstimator[MotifModel]):
             model.composition_weight = composition_weight
         return model
 
+    def _spare_bytes(self, batch: Sequences) -> float:
+        """What `memory` leaves for the model. It is reckoned, not measured, so that it repeats."""
+        if self.memory is None:
+            return np.inf
+        # The libraries; then each record's strings and each residue, in the reader and the core.
+        used = 300e6 + 250 * len(batch) + 3.5 * float(batch.lengths.sum())
+        if (spare := parse_size(self.memory) - used) <= 0:
+            raise ValueError(
+                f"memory must be more than the {used / 2**30:.2f}G that the input takes"
+            )
+        return spare
+
     def _index(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
         profiles = Profiles.train(batch, codes)
-        indexes = build_indexes(profiles, _MAX_POSTINGS)
+        indexes = build_indexes(profiles, self._spare_bytes(batch))
         return MotifModel(
             classes=classes,
             alphabet=batch.alphabet,

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -10,14 +12,16 @@ from numpy.typing import NDArray
 
 from motifier._core import motifs as core
 from motifier._core.patterns import Sequences
+from motifier.cluster import spread
 from motifier.explanation import Evidence
-from motifier.model import Columns, Ranking, blank_unless
+from motifier.model import Columns, Ranking, blank_unless, concatenate
 from motifier.sequence.batch import pack_queries
 from motifier.sequence.confidence import Calibration, Hits
 from motifier.sequence.density_model import DensityModel
 from motifier.sequence.model import SequenceModel
 from motifier.sequence.pattern_index import PatternIndex
 from motifier.sequence.profiles import MOTIF_WIDTH, Consensus, Profiles, prosite
+from motifier.sequence.shards import in_order
 from motifier.voting import rank_votes
 
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
@@ -67,8 +71,15 @@ class MotifModel(SequenceModel):
         return ranking
 
     def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
-        threshold = self.threshold(min_confidence)
-        sequences, found = core.scan(self, pack_queries(X, self.alphabet))
+        parts = list(in_order(pack_queries(X, self.alphabet)))
+        scan = partial(MotifModel._domains, threshold=self.threshold(min_confidence))
+        found = list(spread(scan, self, parts))
+        for columns, first in zip(found, accumulate(map(len, parts), initial=0), strict=False):
+            columns["sequence"] += first
+        return concatenate(found)
+
+    def _domains(self, batch: Sequences, threshold: float) -> Columns:
+        sequences, found = core.scan(self, batch)
         hits = Hits(found, len(self.classes))
         ranking = self._rank_hits(hits, 1)
         columns = {

@@ -56,11 +56,16 @@ class PatternIndex(Saved):
     chance: NDArray[np.float32]
 
 
-def build_indexes(profiles: Profiles, max_postings: int) -> list[PatternIndex]:
-    """Index profiles under every shape of their alphabet, with about ``max_postings`` at most."""
-    shapes = SHAPES[profiles.alphabet]
-    share = min(max_postings // len(shapes), _MAX_POSTINGS[profiles.alphabet])
-    share = max(share, 2 * int(profiles.columns.sum()))  # Every consensus word stays listed.
+def build_indexes(profiles: Profiles, spare_bytes: float) -> list[PatternIndex]:
+    """Index profiles under every shape of their alphabet, within the memory that is to spare."""
+    shapes, columns = SHAPES[profiles.alphabet], int(profiles.columns.sum())
+    # Each shape keeps 4 bytes a posting, and the one being built needs 12 more.
+    posting_bytes, least = 4 * len(shapes) + 12, 2 * columns  # Every consensus word is listed.
+    affordable = (spare_bytes - 3 * profiles.blocks.nbytes) / posting_bytes
+    if affordable < least:
+        lacking = (least - affordable) * posting_bytes / 2**30
+        raise ValueError(f"memory must be at least {lacking + 0.01:.2f}G more for these classes")
+    share = max(least, int(min(affordable, _MAX_POSTINGS[profiles.alphabet])))
     return [
         PatternIndex(shape.groups, shape.mask, *core.build_index(profiles, *shape, share))
         for shape in shapes

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core import motifs as core
 from motifier._core.patterns import Sequences, letters
+from motifier.cluster import spread
 from motifier.modelfile import Saved
+from motifier.sequence.shards import Shard, by_class
 
 MOTIF_WIDTH = 10
 """The most columns in a pattern that is shown to the user."""
@@ -94,8 +97,9 @@ class Profiles(Saved):
 
     @classmethod
     def train(cls, batch: Sequences, codes: NDArray[np.uint32]) -> Profiles:
-        blocks, (columns, classes, members) = core.train(batch, codes)
-        return cls(batch.alphabet, blocks, columns, classes, members)
+        """Align each class to itself. Classes are independent, so a cluster shares them out."""
+        parts = list(spread(_train, None, by_class(batch, codes)))
+        return cls(batch.alphabet, *map(np.concatenate, zip(*parts, strict=True)))
 
     def consensus(self, profiles: list[int]) -> list[Consensus]:
         """The scores of the chosen profiles."""
@@ -110,3 +114,8 @@ class Profiles(Saved):
         order = np.lexsort((-self.members.astype(np.int64), self.classes))
         largest: list[int] = order[np.unique(self.classes[order], return_index=True)[1]].tolist()
         return largest
+
+
+def _train(_: None, shard: Shard) -> list[NDArray[Any]]:
+    blocks, (columns, classes, members) = core.train(shard.batch, shard.codes)
+    return [blocks, columns, classes + np.uint32(shard.first_class), members]
