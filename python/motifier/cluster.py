@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import pickle
-import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, TypeVar
-
-from motifier.runtime import threads
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Client
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -35,20 +31,13 @@ def use_cluster(client: Client | str | None) -> Iterator[None]:
     """
     with ExitStack() as stack:
         if isinstance(client, str):
-            client = stack.enter_context(_connect(client))
+            if find_spec("distributed") is None:
+                raise ImportError("a cluster needs Dask: pip install 'motifier[cluster]'")
+            from motifier.workers import connect
+
+            client = stack.enter_context(connect(client))
         stack.callback(_client.reset, _client.set(client))
         yield
-
-
-def _connect(address: str) -> Client:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ImportError("a cluster needs Dask: pip install 'motifier[cluster]'") from None
-    try:
-        return Client(address, set_as_default=False)
-    except OSError as error:
-        raise OSError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
 def on_cluster() -> bool:
@@ -64,30 +53,8 @@ def spread(
     On a cluster, ``shared`` reaches each worker once, and only a few items per worker thread are
     read ahead. The scheduler keeps all inputs, so it can repeat what a lost worker was doing.
     """
-    client = _client.get()
-    if client is None:
-        yield from (function(shared, item) for item in items)
-        return
+    if (client := _client.get()) is None:
+        return (function(shared, item) for item in items)
+    from motifier.workers import spread_on
 
-    from distributed.protocol.pickle import dumps
-
-    def submit(task: Callable[..., Any], value: object, *arguments: object) -> Future[Any]:
-        # Pickled here, or Dask would search every list for futures.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return client.submit(task, dumps(value), *arguments, pure=False)
-
-    resident = submit(pickle.loads, shared)
-    running: deque[Future[Result]] = deque()
-    for item in items:
-        running.append(submit(_run, (function, item), resident))
-        while len(running) > 3 * max(1, sum(client.nthreads().values())):
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
-
-
-def _run(work: bytes, shared: object) -> Any:
-    function, item = pickle.loads(work)
-    with threads(1):  # Dask already runs a task on each of the worker's threads.
-        return function(shared, item)
+    return spread_on(client, function, shared, items)

@@ -50,9 +50,11 @@ struct Thoroughness {
 }
 
 impl Thoroughness {
-    fn of(alphabet: Alphabet) -> Self {
-        match alphabet {
-            Alphabet::Protein => Self { nominees: 40, extra_reach: 24, lead: 2.5 },
+    fn of(profiles: &Profiles) -> Self {
+        // With more profiles, more of them outvote a remote member by chance.
+        let crowding = (profiles.columns().len() / 500).isqrt().max(1);
+        match profiles.alphabet {
+            Alphabet::Protein => Self { nominees: 40 * crowding, extra_reach: 24, lead: 2.5 },
             // Four letters make a noisier vote, and classes of nucleotides lie closer together.
             Alphabet::Dna => Self { nominees: 120, extra_reach: 0, lead: 6.0 },
         }
@@ -100,7 +102,7 @@ impl<'a> Model<'a> {
             priors: members.iter().zip(columns).map(prior).collect(),
             quick: Electorate::new(lookups[..1].to_vec(), &profiles)?,
             thorough: Electorate::new(lookups, &profiles)?,
-            thoroughness: Thoroughness::of(profiles.alphabet),
+            thoroughness: Thoroughness::of(&profiles),
             profiles,
             classes,
             both_strands,
@@ -237,7 +239,7 @@ impl<'a> Searcher<'a> {
         if self.best < SURE {
             // Short queries are cheap to align, and have few words to vote with.
             let least = model.thoroughness.nominees;
-            let count = (100 * least / residues.len().max(1)).clamp(least, 200);
+            let count = (100 * least / residues.len().max(1)).clamp(least, least.max(200));
             self.pass(&model.thorough, query, strands, count, job)?;
         }
         self.hits.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
