@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from motifier.io.delimited import find_column, iter_rows, split_header
 from motifier.io.formats import open_stream
+from motifier.io.headings import ID, LABEL, usual_column
 from motifier.io.records import Labels, Records
 from motifier.io.streams import Source, stem
 
@@ -26,21 +28,24 @@ def tidy(labels: Iterable[str]) -> list[str]:
 
 
 class LabelTable:
-    """A CSV or TSV file with an id in its first column, and its label in another."""
+    """A CSV or TSV file of ids and labels: under the usual headings, or else in that order."""
 
     def __init__(self, source: Source, column: str | None) -> None:
-        from motifier.io.delimited import find_column, iter_rows, split_header
-
         stream = open_stream(source)
         self.name = stream.name
-        # With no column named, a header or a title is just a row whose id no record has.
-        rows, index = iter_rows(stream.blocks, stream.name), 1
+        rows = list(iter_rows(stream.blocks, stream.name))
+        header, _ = split_header(iter(rows), stream.name)
+        key = usual_column(header, ID[: ID.index("name")]) or 0  # A "name" may be the class's.
         if column is not None:
-            header, rows = split_header(rows, stream.name)
-            index = find_column(header, column, stream.name)
+            value = find_column(header, column, stream.name)
+        else:
+            value = usual_column(header, LABEL) or int(key == 0)
+        # A header or a title is just a row whose id no record has.
         self._labels: dict[str, set[str]] = {}
         for _, cells in rows:
-            self._labels.setdefault(cells[0], set()).update(filter(None, cells[index : index + 1]))
+            if len(cells) > key:
+                labels = self._labels.setdefault(cells[key], set())
+                labels.update(filter(None, cells[value : value + 1]))
         self._used: set[str] = set()
 
     def label(self, identifier: str) -> str:

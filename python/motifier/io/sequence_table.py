@@ -8,16 +8,12 @@ from itertools import chain, islice
 
 from motifier.io.delimited import Row, find_column, iter_rows, split_header
 from motifier.io.formats import Stream
+from motifier.io.headings import ID, LABEL, SEQUENCE, usual_column
 from motifier.io.records import Labels, Records, residues
 
 _BATCH_ROWS = 4096
 _RESIDUES = re.compile(r"[A-Za-z*?.\s-]*")
 _LONG_SEQUENCE = re.compile(r"[A-Z*.-]{25,}|[a-z*.-]{25,}")
-
-# Headings in order of preference, in lower case and without spaces or punctuation.
-_SEQUENCE = ("sequence", "seq", "sequences", "proteinsequence", "aasequence", "dnasequence")
-_ID = ("id", "entry", "seqid", "sequenceid", "sequencename", "accession", "identifier", "name", "")
-_LABEL = ("label", "labels", "class", "familyaccession", "family", "ecnumber", "ec", "target")
 
 
 def holds_sequences(stream: Stream) -> bool:
@@ -37,7 +33,7 @@ def parse_sequence_table(stream: Stream, label_column: str | None) -> Iterator[R
         raise ValueError(
             f"{stream.name} is not FASTA, FASTQ or Stockholm, nor a table with a 'sequence' column"
         )
-    identifier, label = _column(header, _ID), _column(header, _LABEL)
+    identifier, label = usual_column(header, ID), usual_column(header, LABEL)
     if label_column is not None:
         label = find_column(header, label_column, stream.name)
     elif label is None and len(others := set(range(len(header))) - {sequence, identifier}) == 1:
@@ -58,18 +54,13 @@ def parse_sequence_table(stream: Stream, label_column: str | None) -> Iterator[R
         done += len(batch)
 
 
-def _column(header: list[str], usual: tuple[str, ...]) -> int | None:
-    headings = [re.sub(r"[\W_]", "", heading.casefold()) for heading in header]
-    return next((headings.index(heading) for heading in usual if heading in headings), None)
-
-
 def _sequence_column(header: list[str], sample: list[Row]) -> int | None:
     """The column that is headed as sequences or, failing that, the one that looks like them."""
 
     def mostly(pattern: re.Pattern[str], column: int) -> bool:
         return 2 * sum(bool(pattern.fullmatch(cells[column])) for _, cells in sample) > len(sample)
 
-    column = _column(header, _SEQUENCE)
+    column = usual_column(header, SEQUENCE)
     if column is not None and (not sample or mostly(_RESIDUES, column)):
         return column
     # A heading that is itself a sequence means that there is no header, and a row would be lost.

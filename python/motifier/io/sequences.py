@@ -60,6 +60,8 @@ def read_sequences(
             if stream.format in ("fasta", "fastq") and labels is None and label_regex is None:
                 in_headers.update(batch.labels)
     records.labels.problem = _problem(records.labels, in_headers)
+    if records and labels is not None and not any(records.labels):
+        raise ValueError(f"{labels} has no label for any id, such as {records.ids[0]!r}")
     return records
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from motifier.io.arff import LEVEL_SEPARATOR, read_arff
 from motifier.io.delimited import as_utf8, find_column
 from motifier.io.formats import Stream, open_stream
+from motifier.io.headings import plain
 from motifier.io.labelling import LabelTable, tidy
 from motifier.io.sheet import iter_sheets
 from motifier.io.streams import Source, stem
@@ -196,7 +197,7 @@ def _id_column(names: list[str]) -> int:
 
 
 def _is_id_heading(name: str) -> bool:
-    return bool(_ID.fullmatch(re.sub(r"[\W_]", "", name.casefold())) or _ID_SUFFIX.fullmatch(name))
+    return bool(_ID.fullmatch(plain(name)) or _ID_SUFFIX.fullmatch(name))
 
 
 def _texts(column: pd.Series[Any], clean: Callable[[Any], Any] = str) -> NDArray[np.object_]:
