@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,27 +15,38 @@ from motifier.sequence.model import SequenceModel
 from motifier.sequence.patterns import PatternSet
 from motifier.voting import first_per_class, rank_votes
 
+Votes = tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]
+"""The row offsets, classes and scores of a sparse matrix whose rows are sorted best first."""
+
+UNMATCHED = "no rule matches: this is the default class"
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RuleModel(SequenceModel):
-    """BSC's rules, best first. The first ``top_k`` that match add their confidence to their class.
-
-    A rule matches where its pattern has a density of at least ``min_density``.
-    """
+class RuleList(SequenceModel):
+    """Rules, best first, and a default class. Subclasses say how rules match and vote."""
 
     patterns: PatternSet
     rule_classes: NDArray[np.uint32]
     support: NDArray[np.float64]
     confidence: NDArray[np.float64]
-    contrast: NDArray[np.float64]
     default_class: int
-    min_density: float
     top_k: int
 
+    @abstractmethod
+    def _votes(self, batch: Sequences) -> Votes:
+        """The score of each class that has a matching rule."""
+
+    @property
+    @abstractmethod
+    def _measures(self) -> Columns:
+        """What orders the rules of equal confidence."""
+
+    @property
+    def _names(self) -> NDArray[np.object_]:
+        return self.patterns.names
+
     def _rank(self, batch: Sequences, top: int) -> Ranking:
-        votes = self.patterns.matcher.vote(
-            batch, self.rule_classes, self.confidence, self.min_density, self.top_k
-        )
+        votes = self._votes(batch)
         ranking = rank_votes(*votes, self.default_class, top)
         unmatched = np.diff(votes[0]) == 0
         ranking.membership[unmatched] = 0
@@ -45,26 +57,43 @@ class RuleModel(SequenceModel):
             )
         return ranking
 
-    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
-        _, matches, _ = self.patterns.matcher.features(batch, "presence", self.min_density)
-        evidence = [
-            Evidence(
-                self.patterns.names[rule],
-                self.classes.item(self.rule_classes[rule]),
-                float(self.confidence[rule]),
-                self.patterns.instances(rule, batch, 0, 1)[0],
-            )
-            for rule in matches[: min(top, self.top_k)]
-        ]
-        return evidence, "" if len(matches) else "no rule matches: this is the default class"
+    def _ballot(self, rule: int, weight: float, positions: tuple[int, ...]) -> Evidence:
+        label = self.classes.item(self.rule_classes[rule])
+        return Evidence(self._names[rule], label, float(weight), positions)
 
     def contents(self, top: int | None = None) -> Columns:
         rules = first_per_class(self.rule_classes, top)
+        measures = {"support": self.support, "confidence": self.confidence} | self._measures
         return {
             "rank": rules + 1,
             "label": self.classes[self.rule_classes[rules]],
-            "pattern": self.patterns.names[rules],
-            "support": self.support[rules],
-            "confidence": self.confidence[rules],
-            "contrast": self.contrast[rules],
-        }
+            "pattern": self._names[rules],
+        } | {name: column[rules] for name, column in measures.items()}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class RuleModel(RuleList):
+    """BSC's rules, best first. The first ``top_k`` that match add their confidence to their class.
+
+    A rule matches where its pattern has a density of at least ``min_density``.
+    """
+
+    contrast: NDArray[np.float64]
+    min_density: float
+
+    @property
+    def _measures(self) -> Columns:
+        return {"contrast": self.contrast}
+
+    def _votes(self, batch: Sequences) -> Votes:
+        return self.patterns.matcher.vote(
+            batch, self.rule_classes, self.confidence, self.min_density, self.top_k
+        )
+
+    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
+        _, matches, _ = self.patterns.matcher.features(batch, "presence", self.min_density)
+        evidence = [
+            self._ballot(rule, self.confidence[rule], self.patterns.instances(rule, batch, 0, 1)[0])
+            for rule in matches[: min(top, self.top_k)]
+        ]
+        return evidence, "" if len(matches) else UNMATCHED

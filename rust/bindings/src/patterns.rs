@@ -1,5 +1,7 @@
 //! Bindings of `motifier-patterns`.
 
+mod scis;
+
 use motifier_patterns::{self as core, Gap, Ragged, alphabet, bsc, density, features};
 use motifier_patterns::{miner::Settings, statistics};
 use motifier_runtime::Job;
@@ -256,10 +258,12 @@ fn letters(alphabet: &str) -> PyResult<&'static [u8]> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Matcher>()?;
+    module.add_class::<scis::SCISVoters>()?;
     module.add_class::<Sequences>()?;
     module.add_function(wrap_pyfunction!(clean, module)?)?;
     module.add_function(wrap_pyfunction!(letters, module)?)?;
     module.add_function(wrap_pyfunction!(mine, module)?)?;
+    module.add_function(wrap_pyfunction!(scis::train_scis, module)?)?;
     module.add_function(wrap_pyfunction!(spell, module)?)?;
     module.add_function(wrap_pyfunction!(train_bsc, module)?)
 }

@@ -6,7 +6,7 @@ use motifier_runtime::{Job, Result, ensure};
 
 use crate::miner::Settings;
 use crate::ragged::Ragged;
-use crate::rules::{cover, rank, tally};
+use crate::rules::{check_share, cover, rank, tally};
 use crate::sequences::Sequences;
 use crate::statistics::{Mined, mine};
 use crate::trie::Trie;
@@ -19,10 +19,7 @@ pub fn train(
     min_rule_confidence: f64,
     job: &Job,
 ) -> Result<(Mined, u32)> {
-    ensure!(
-        (0.0..=1.0).contains(&min_rule_confidence),
-        "min_rule_confidence must be from 0 to 1; got {min_rule_confidence}"
-    );
+    check_share("min_rule_confidence", min_rule_confidence)?;
     let mined = mine(sequences, labels, settings, job)?;
     let longest_first = |row: usize| (Reverse(mined.patterns[row].len()), &mined.patterns[row]);
     let rules =

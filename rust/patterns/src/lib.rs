@@ -12,9 +12,11 @@ pub mod gap;
 pub mod miner;
 pub mod ragged;
 pub mod rules;
+pub mod scis;
 pub mod sequences;
 pub mod simd;
 pub mod statistics;
+pub mod subsequence;
 pub mod trie;
 
 pub use alphabet::Alphabet;

@@ -3,9 +3,16 @@
 //! None of it knows what a rule matches on. Once ranked, a rule is its place in the ranking, and a
 //! record is the sorted list of the rules that match it.
 
+use motifier_runtime::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::ragged::Ragged;
+
+/// Checks a setting that is a share.
+pub fn check_share(name: &str, share: f64) -> Result<()> {
+    ensure!((0.0..=1.0).contains(&share), "{name} must be from 0 to 1; got {share}");
+    Ok(())
+}
 
 /// The rules with at least `min_confidence`, best first: by confidence, then by `strength`, then
 /// by the least `tie_break`, and last in their given order.

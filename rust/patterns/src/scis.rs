@@ -1,0 +1,217 @@
+//! SCIS, the classifier by cohesive subsequences of Zhou, Cule and Goethals (2016).
+//!
+//! A pattern's *cohesion* is its length over the mean shortest window that holds it, and its
+//! *interestingness* is support times cohesion. Windows are the costly part, and they only order
+//! rules of equal confidence, so they are measured just for the rules that coverage can reach.
+
+use std::cmp::Reverse;
+use std::sync::atomic::AtomicUsize;
+
+use motifier_runtime::{Job, Result, ensure};
+use rayon::prelude::*;
+
+use crate::miner::{Frequent, Settings, frequent};
+use crate::ragged::Ragged;
+use crate::rules::{check_share, cover, rank, tally};
+use crate::sequences::Sequences;
+use crate::subsequence::{Jumps, Seek, count_holders};
+
+/// A pattern that speaks for a class. Support and cohesion are those within the class.
+#[derive(Debug, Clone)]
+pub struct Rule {
+    pub pattern: Vec<u8>,
+    pub class: u32,
+    pub support: f64,
+    pub confidence: f64,
+    pub cohesion: f64,
+}
+
+/// What a frequent pattern needs to be a rule.
+#[derive(Debug, Clone, Copy)]
+pub struct Thresholds {
+    pub min_interest: f64,
+    pub min_rule_confidence: f64,
+}
+
+/// Returns the rules that survive coverage, best first, and the default class.
+///
+/// The gap of `settings` must be unlimited, and its density 0.
+pub fn train(
+    sequences: &Sequences,
+    labels: &[u32],
+    settings: &Settings,
+    thresholds: Thresholds,
+    job: &Job,
+) -> Result<(Vec<Rule>, u32)> {
+    check_share("min_support", settings.min_support)?;
+    check_share("min_interest", thresholds.min_interest)?;
+    check_share("min_rule_confidence", thresholds.min_rule_confidence)?;
+    let members = sequences.members(labels)?;
+    let classes = || (0..members.len()).into_par_iter().with_max_len(1);
+
+    job.begin("Mining", sequences.len());
+    let spent = AtomicUsize::new(0);
+    let each =
+        classes().map(|class| frequent(&sequences.take(&members[class]), settings, &spent, job));
+    let each: Vec<Frequent> = each.collect::<Result<_>>()?;
+    let patterns = each.iter().flat_map(|found| found.patterns.iter()).collect();
+    let holders = count_holders(&patterns, sequences, job)?;
+    let holders = Ragged::from_lengths(holders, each.iter().map(|found| found.patterns.len()))?;
+
+    job.begin("Pruning rules", sequences.len());
+    let rules = classes().map(|class| {
+        let own = sequences.take(&members[class]);
+        contenders(class as u32, &own, &each[class], &holders[class], thresholds, job)
+    });
+    let rules = rules.collect::<Result<Vec<_>>>()?.concat();
+    let confidence: Vec<f64> = rules.iter().map(|rule| rule.confidence).collect();
+    let interest: Vec<f64> = rules.iter().map(|rule| rule.support * rule.cohesion).collect();
+    let longest_first = |row: usize| (Reverse(rules[row].pattern.len()), &rules[row].pattern);
+    let order = rank(&confidence, 0.0, &interest, longest_first);
+    let rule_at = |place: u32| &rules[order[place as usize] as usize];
+
+    let ranked_classes: Vec<u32> = (0..order.len() as u32).map(|at| rule_at(at).class).collect();
+    let places = Ragged::group(&ranked_classes, members.len());
+    let find_best = |_: &mut (), index: usize, best: &mut Vec<u32>| {
+        let matches = |&&place: &&u32| sequences[index].spell(0, &rule_at(place).pattern).is_some();
+        best.extend(places[labels[index] as usize].iter().find(matches));
+        Ok(())
+    };
+    let coverage = cover(&Ragged::build(sequences.len(), job, || (), find_best)?, labels);
+    Ok((coverage.kept.iter().map(|&at| rule_at(at).clone()).collect(), coverage.default_class))
+}
+
+/// The rules of a class that match one of its sequences that no more confident rule matches.
+fn contenders(
+    class: u32,
+    sequences: &Ragged<u8>,
+    Frequent { patterns, supporters }: &Frequent,
+    holders: &[u32],
+    thresholds: Thresholds,
+    job: &Job,
+) -> Result<Vec<Rule>> {
+    let share = |(&own, &all): (&u32, &u32)| own as f64 / all as f64;
+    let confidence: Vec<f64> = supporters.iter().zip(holders).map(share).collect();
+    let order = rank(&confidence, thresholds.min_rule_confidence, &confidence, |_| ());
+    let holds = |sequence: &[u8], pattern: &[u8]| sequence.spell(0, pattern).is_some();
+
+    let (mut rules, mut uncovered) = (Vec::<Rule>::new(), Vec::from_iter(sequences.iter()));
+    for tied in order.chunk_by(|&a, &b| confidence[a as usize] == confidence[b as usize]) {
+        let first = rules.len();
+        for row in tied.iter().map(|&row| row as usize) {
+            job.check()?;
+            let (pattern, own) = (&patterns[row], supporters[row] as f64);
+            if !uncovered.iter().any(|sequence| holds(sequence, pattern)) {
+                continue;
+            }
+            let windows = sequences.iter().filter_map(|sequence| sequence.window(pattern));
+            let mean_window = windows.map(|window| window.0).sum::<usize>() as f64 / own;
+            let support = own / sequences.len() as f64;
+            let cohesion = pattern.len() as f64 / mean_window;
+            if support * cohesion >= thresholds.min_interest {
+                let (pattern, confidence) = (pattern.into(), confidence[row]);
+                rules.push(Rule { pattern, class, support, confidence, cohesion });
+            }
+        }
+        uncovered.retain(|sequence| !rules[first..].iter().any(|r| holds(sequence, &r.pattern)));
+    }
+    Ok(rules)
+}
+
+/// Trained rules, and how they vote.
+#[derive(Debug)]
+pub struct Voters {
+    patterns: Ragged<u8>,
+    /// Each rule's confidence times its interestingness.
+    values: Vec<f64>,
+    by_class: Ragged<u32>,
+    /// Whether a value is multiplied by the pattern's cohesion in the query: MA, and not HAR.
+    by_cohesion: bool,
+    /// How many of a class's values, the highest, add up to its score.
+    top_k: usize,
+}
+
+/// One rule's part in the score of its class.
+#[derive(Debug, Clone)]
+pub struct Ballot {
+    pub rule: u32,
+    pub value: f64,
+    /// The pattern's instance in its shortest window.
+    pub positions: Vec<usize>,
+}
+
+impl Voters {
+    pub fn new(
+        patterns: Ragged<u8>,
+        (classes, class_count): (&[u32], usize),
+        values: Vec<f64>,
+        by_cohesion: bool,
+        top_k: usize,
+    ) -> Result<Self> {
+        ensure!(
+            [classes.len(), values.len()] == [patterns.len(); 2]
+                && classes.iter().all(|&class| (class as usize) < class_count),
+            "the rules are damaged"
+        );
+        let by_class = Ragged::group(classes, class_count);
+        Ok(Self { patterns, values, by_class, by_cohesion, top_k })
+    }
+
+    /// For each sequence, the classes that got a vote and their scores, best first.
+    pub fn vote(&self, sequences: &Sequences, job: &Job) -> Result<Ragged<(u32, f64)>> {
+        let letters = sequences.alphabet.size();
+        let is_letter = |&code: &u8| (code as usize) < letters;
+        ensure!(self.patterns.values().iter().all(is_letter), "the rules are damaged");
+        job.begin("Classifying", sequences.len());
+        let scratch = || (Jumps::default(), Vec::new());
+        Ragged::build(sequences.len(), job, scratch, |(jumps, best), index, scores| {
+            jumps.load(sequences, index);
+            let classes = (0..).zip(self.by_class.iter()).take_while(|_| job.check().is_ok());
+            let sums = classes.filter_map(|(class, rules)| {
+                self.find_best(rules, jumps, best);
+                Some((class, best.iter().map(|ballot| ballot.1).reduce(|a, b| a + b)?))
+            });
+            tally(sums, scores);
+            Ok(())
+        })
+    }
+
+    /// The ballots that one sequence casts, highest first.
+    pub fn ballots(&self, sequence: &[u8]) -> Vec<Ballot> {
+        let (mut ballots, mut best) = (Vec::new(), Vec::new());
+        for rules in self.by_class.iter() {
+            self.find_best(rules, sequence, &mut best);
+            ballots.extend(best.iter().filter_map(|&(rule, value)| {
+                let pattern = &self.patterns[rule as usize];
+                let positions = pattern.iter().scan(sequence.window(pattern)?.1, |at, &letter| {
+                    *at = sequence.past(*at, letter);
+                    Some(*at - 1)
+                });
+                Some(Ballot { rule, value, positions: positions.collect() })
+            }));
+        }
+        ballots.sort_by(|a, b| b.value.total_cmp(&a.value));
+        ballots
+    }
+
+    /// Fills `best` with the matching `rules` of the highest values, and those values.
+    fn find_best(&self, rules: &[u32], query: &(impl Seek + ?Sized), best: &mut Vec<(u32, f64)>) {
+        best.clear();
+        for &rule in rules {
+            let (pattern, value) = (&self.patterns[rule as usize], self.values[rule as usize]);
+            // Cohesion is at most 1, so it cannot lift a rule into a full list.
+            if best.len() == self.top_k && best.last().is_none_or(|least| least.1 >= value) {
+                continue;
+            }
+            let value = if self.by_cohesion {
+                query.window(pattern).map(|window| value * pattern.len() as f64 / window.0 as f64)
+            } else {
+                query.spell(0, pattern).map(|_| value)
+            };
+            if let Some(value) = value {
+                best.insert(best.partition_point(|ballot| ballot.1 >= value), (rule, value));
+                best.truncate(self.top_k);
+            }
+        }
+    }
+}
