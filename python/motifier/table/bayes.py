@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -13,10 +12,8 @@ from motifier.hierarchy.tree import Hierarchy, Structure
 from motifier.runtime import threads
 from motifier.table.base import TableEstimator, TrainingSet
 from motifier.table.bayes_model import BayesModel, Decision, Smoothing
-from motifier.table.counts import Counts
+from motifier.table.counts import Counts, check_bins
 from motifier.table.schema import Schema
-
-_MAX_BINS = 10_000
 
 
 class _Bayes(TableEstimator[BayesModel]):
@@ -75,10 +72,7 @@ class _Bayes(TableEstimator[BayesModel]):
     def _count(self, training: TrainingSet, bins: int | Counts | None) -> BayesModel:
         if self.smoothing not in get_args(Smoothing):
             raise ValueError(f"smoothing must be prior, zeros or laplace; got {self.smoothing!r}")
-        if not (
-            self.bins is None or (isinstance(self.bins, Integral) and 1 < self.bins <= _MAX_BINS)
-        ):
-            raise ValueError(f"bins must be from 2 to {_MAX_BINS}; got {self.bins!r}")
+        check_bins(self.bins)
         table, weights = training.table, training.weights
         sizes = np.bincount(training.codes, weights, len(training.classes))
         tree, places = place_classes(training.classes, sizes, self._structure, self._min_class_size)
@@ -109,10 +103,7 @@ class _Bayes(TableEstimator[BayesModel]):
             hierarchy=tree,
             smoothing=self.smoothing,
             decision=self._decision,
-            bins=counts.bins,
-            cuts=counts.cuts,
-            totals=counts.totals,
-            sums=counts.sums,
+            **counts.saved,
         )
 
 

@@ -13,45 +13,33 @@ from motifier._core import bayes as core
 from motifier.explanation import Evidence, Explanation
 from motifier.hierarchy.tree import Hierarchy
 from motifier.model import Columns, Ranking
-from motifier.table.counts import Counts
-from motifier.table.model import TableModel
+from motifier.table.counts import CountedModel, Counts
 
 Smoothing = Literal["prior", "zeros", "laplace"]
 Decision = Literal["global", "useful", "top-down"]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class BayesModel(TableModel):
+class BayesModel(CountedModel):
     """Naive Bayes whose classes are all the nodes of a tree. A flat model has one level.
 
-    A call's confidence is the probability of the chosen node and its descendants together.
+    A call's confidence is the probability of the chosen node and its descendants together. `counts`
+    holds each node's own examples, without those of its descendants.
 
     Attributes
     ----------
     hierarchy : Hierarchy
     smoothing : {"prior", "zeros", "laplace"}
     decision : {"global", "useful", "top-down"}
-    bins, cuts, totals, sums : ndarray
-        The parts of `counts`.
     """
 
     hierarchy: Hierarchy
     smoothing: Smoothing
     decision: Decision
-    bins: NDArray[np.uint32]
-    cuts: NDArray[np.float64]
-    totals: NDArray[np.float64]
-    sums: NDArray[np.float64]
 
-    @cached_property
-    def counts(self) -> Counts:
-        """The count table of each node's own examples, without those of its descendants."""
-        arrays = (self.bins, self.cuts, self.totals, self.sums)
-        forms = [f"{array.dtype} {array.ndim}" for array in arrays]
-        fits = self.bins.size == self.schema.width and len(self.classes) == len(self.hierarchy)
-        if forms != ["uint32 1", "float64 1", "float64 1", "float64 2"] or not fits:
+    def __post_init__(self) -> None:
+        if len(self.classes) != len(self.hierarchy):
             raise ValueError("the model's count table is malformed")
-        return Counts(self.schema.levels, self.bins, self.cuts, self.totals, self.sums)
 
     @cached_property
     def _core(self) -> core.NaiveBayes:

@@ -1,18 +1,27 @@
-"""Count tables: all that a naive Bayes model keeps of its training rows."""
+"""Count tables: training rows summed up by column and class."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core import bayes as core
 from motifier.hierarchy.tree import Hierarchy
+from motifier.table.model import TableModel
 from motifier.table.schema import Encoded, Schema
 
+if TYPE_CHECKING:
+    from motifier.table.base import TrainingSet
+
 _MOMENTS = 3
+_MAX_BINS = 10_000
+# The bins of equal frequency whose boundaries are the candidates for supervised cuts.
+_FINE_BINS = 100
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,19 @@ class Counts:
         arrays = core.count(table, codes.astype(np.uint32), weights, classes, *plan)
         return cls(table.levels, *arrays)
 
+    @classmethod
+    def discrete(cls, training: TrainingSet, bins: int | None) -> Counts:
+        """Count with no normal column. Without ``bins``, cuts lie where they separate classes."""
+        check_bins(bins)
+        examples = training.table, training.codes, training.weights, len(training.classes)
+        counts = cls.of(*examples, bins or _FINE_BINS)
+        return counts if bins else cls(counts.levels, *core.merge_bins(counts))
+
+    @property
+    def saved(self) -> dict[str, Any]:
+        """The fields of a `CountedModel`."""
+        return {"bins": self.bins, "cuts": self.cuts, "totals": self.totals, "sums": self.sums}
+
     def __add__(self, other: Counts) -> Counts:
         return Counts(self.levels, *core.merge(self, other))
 
@@ -93,6 +115,41 @@ class Counts:
         if slot == len(cuts):
             return f"{name} > {cuts[-1]:g}" if slot else f"{name} is known"
         return (f"{cuts[slot - 1]:g} < " if slot else "") + f"{name} <= {cuts[slot]:g}"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CountedModel(TableModel):
+    """A model that keeps the count table of its training rows.
+
+    Attributes
+    ----------
+    bins, cuts, totals, sums : ndarray
+        The parts of `counts`.
+    """
+
+    bins: NDArray[np.uint32]
+    cuts: NDArray[np.float64]
+    totals: NDArray[np.float64]
+    sums: NDArray[np.float64]
+
+    @cached_property
+    def counts(self) -> Counts:
+        arrays = (self.bins, self.cuts, self.totals, self.sums)
+        fits = (self.bins.size, self.totals.size) == (self.schema.width, len(self.classes))
+        if forms(*arrays) != "uint32 1, float64 1, float64 1, float64 2" or not fits:
+            raise ValueError("the model's count table is malformed")
+        return Counts(self.schema.levels, *arrays)
+
+
+def forms(*arrays: NDArray[Any]) -> str:
+    """The type and the number of dimensions of each array, for checking those of a model file."""
+    return ", ".join(f"{array.dtype} {array.ndim}" for array in arrays)
+
+
+def check_bins(bins: Any) -> None:
+    """Check an estimator's ``bins``."""
+    if not (bins is None or (isinstance(bins, Integral) and 1 < int(bins) <= _MAX_BINS)):
+        raise ValueError(f"bins must be from 2 to {_MAX_BINS}; got {bins!r}")
 
 
 def _starts(sizes: NDArray[np.integer]) -> NDArray[np.intp]:

@@ -13,7 +13,7 @@ use crate::terms::add_scaled;
 use crate::{Coding, Plan, Tree};
 
 /// The most numbers in a count table: 2 GiB of them.
-const MAX_COUNTS: usize = 1 << 28;
+pub(crate) const MAX_COUNTS: usize = 1 << 28;
 /// Columns read in one pass over the rows.
 const STRIP: usize = 64;
 /// What is left of a sum of weights, relative to it, is rounding error below this.
@@ -25,6 +25,17 @@ pub struct Examples<'a> {
     pub table: Table<'a>,
     pub classes: &'a [u32],
     pub weights: &'a [f64],
+}
+
+impl Examples<'_> {
+    pub(crate) fn check_classes(&self, classes: usize) -> Result<()> {
+        ensure!(
+            [self.classes.len(), self.weights.len()] == [self.table.rows(); 2]
+                && self.classes.iter().all(|&class| (class as usize) < classes),
+            "each row needs a known class and a weight"
+        );
+        Ok(())
+    }
 }
 
 /// What naive Bayes needs to know of its training rows.
@@ -53,12 +64,7 @@ impl CountTable {
     /// Counts each example for its own class, which is below `classes`.
     pub fn count(examples: Examples, classes: usize, plan: Plan, job: &Job) -> Result<Self> {
         let (table, width) = (examples.table, examples.table.columns());
-        ensure!(
-            examples.classes.len() == table.rows()
-                && examples.weights.len() == table.rows()
-                && examples.classes.iter().all(|&class| (class as usize) < classes),
-            "each row needs a known class and a weight"
-        );
+        examples.check_classes(classes)?;
         if let Plan::Reuse(codings) = plan {
             ensure!(codings.len() == width, "the table's columns are not those counted before");
         }
@@ -142,7 +148,7 @@ impl CountTable {
     }
 }
 
-fn count_block(
+pub(crate) fn count_block(
     coding: &Coding,
     cells: &[(usize, f64)],
     examples: &Examples,

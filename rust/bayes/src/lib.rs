@@ -2,12 +2,14 @@
 //!
 //! A [`CountTable`] sums a table up by class. [`NaiveBayes`] rolls those counts up a [`Tree`] and
 //! scores every node; a flat model is a tree of one level. [`decode`] picks nodes from the class
-//! probabilities of any model.
+//! probabilities of any model. A [`network`] also counts columns together.
 
 mod coding;
 mod counts;
 pub mod decode;
+mod discrete;
 mod model;
+pub mod network;
 mod terms;
 mod tree;
 

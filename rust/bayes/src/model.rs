@@ -194,10 +194,7 @@ impl NaiveBayes {
     /// Turns joint log-probabilities into probabilities that sum to 1.
     fn normalize(&self, scores: &mut [f64]) {
         if self.decision != Decision::TopDown {
-            let largest = scores.iter().copied().fold(f64::MIN, f64::max);
-            scores.iter_mut().for_each(|score| *score = exp(*score - largest));
-            let total: f64 = scores.iter().sum();
-            return scores.iter_mut().for_each(|score| *score /= total);
+            return to_probabilities(scores);
         }
         // A node keeps its own share of what reaches it, and its local classifier splits the rest.
         for parent in [None].into_iter().chain(self.tree.top_down().iter().copied().map(Some)) {
@@ -210,11 +207,19 @@ impl NaiveBayes {
     }
 }
 
+/// Turns the logarithms of weights into shares that sum to 1.
+pub(crate) fn to_probabilities(scores: &mut [f64]) {
+    let largest = scores.iter().copied().fold(f64::MIN, f64::max);
+    scores.iter_mut().for_each(|score| *score = exp(*score - largest));
+    let total: f64 = scores.iter().sum();
+    scores.iter_mut().for_each(|score| *score /= total);
+}
+
 fn exp(logarithm: f64) -> f64 {
     if logarithm > UNDERFLOW { logarithm.exp() } else { 0.0 }
 }
 
-fn log_sum(logarithms: impl Iterator<Item = f64> + Clone) -> f64 {
+pub(crate) fn log_sum(logarithms: impl Iterator<Item = f64> + Clone) -> f64 {
     let largest = logarithms.clone().fold(f64::MIN, f64::max);
     largest + logarithms.map(|logarithm| exp(logarithm - largest)).sum::<f64>().ln()
 }

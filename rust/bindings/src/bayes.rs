@@ -1,5 +1,7 @@
 //! Bindings of `motifier-bayes`.
 
+mod discrete;
+
 use motifier_bayes::decode::{self, Beliefs};
 use motifier_bayes::{Coding, CountTable, Decision, Examples, NaiveBayes, Plan, Smoothing, Tree};
 use numpy::prelude::*;
@@ -46,6 +48,30 @@ impl Counts<'_> {
     }
 }
 
+/// A `motifier.table.base.TrainingSet`.
+#[derive(FromPyObject)]
+struct TrainingSet<'py> {
+    table: Encoded<'py>,
+    codes: PyReadonlyArray1<'py, u32>,
+    weights: PyReadonlyArray1<'py, f64>,
+}
+
+impl TrainingSet<'_> {
+    fn examples(&self) -> PyResult<Examples<'_>> {
+        let (classes, weights) = (self.codes.as_slice()?, self.weights.as_slice()?);
+        Ok(Examples { table: self.table.view()?, classes, weights })
+    }
+}
+
+fn smoothing(name: &str) -> PyResult<Smoothing> {
+    match name {
+        "prior" => Ok(Smoothing::Prior),
+        "zeros" => Ok(Smoothing::Zeros),
+        "laplace" => Ok(Smoothing::Laplace),
+        other => Err(PyValueError::new_err(format!("unknown smoothing {other:?}"))),
+    }
+}
+
 fn count_arrays(py: Python<'_>, table: CountTable) -> PyResult<CountArrays<'_>> {
     let (mut bins, mut all_cuts) = (vec![0; table.codings.len()], Vec::new());
     for (bins, coding) in bins.iter_mut().zip(&table.codings) {
@@ -82,8 +108,8 @@ fn count<'py>(
     bins: Option<usize>,
     like: Option<Counts<'py>>,
 ) -> PyResult<CountArrays<'py>> {
-    let examples =
-        Examples { table: table.view()?, classes: codes.as_slice()?, weights: weights.as_slice()? };
+    let training = TrainingSet { table, codes, weights };
+    let examples = training.examples()?;
     let codings = like.map(|counts| counts.codings()).transpose()?;
     let plan = codings.as_deref().map_or(Plan::Learn(bins), Plan::Reuse);
     count_arrays(py, run(py, |job| CountTable::count(examples, classes, plan, job))?)
@@ -159,12 +185,7 @@ impl PyNaiveBayes {
         smoothing: &str,
         decision: &str,
     ) -> PyResult<Self> {
-        let smoothing = match smoothing {
-            "prior" => Smoothing::Prior,
-            "zeros" => Smoothing::Zeros,
-            "laplace" => Smoothing::Laplace,
-            other => return Err(PyValueError::new_err(format!("unknown smoothing {other:?}"))),
-        };
+        let smoothing = self::smoothing(smoothing)?;
         let decision = match decision {
             "global" => Decision::Global,
             "useful" => Decision::Useful,
@@ -212,5 +233,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(count, module)?)?;
     module.add_function(wrap_pyfunction!(merge, module)?)?;
     module.add_function(wrap_pyfunction!(roll_up, module)?)?;
+    discrete::register(module)?;
     table::register(module)
 }

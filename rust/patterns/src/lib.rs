@@ -6,6 +6,7 @@
 
 pub mod alphabet;
 pub mod bsc;
+pub mod cba;
 pub mod density;
 pub mod features;
 pub mod gap;
