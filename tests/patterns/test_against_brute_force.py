@@ -60,6 +60,17 @@ def test_mining_a_class_large_enough_to_share_among_threads(min_density):
     assert_same_rows(mined, brute_force.mine(sequences, labels, **search))
 
 
+@settings(max_examples=40)
+@given(st.integers(0, 999), st.integers(40, 140), gaps, st.sampled_from([0, 0.1, 0.6]))
+def test_mining_enough_nucleotides_for_bitmaps(seed, count, gap, min_support):
+    random = np.random.default_rng(seed)
+    sizes = random.integers(0, 12, count)
+    sequences = ["".join(random.choice(list("AACGTX"), size)) for size in sizes]
+    search = {"gap": gap, "max_length": 4, "min_support": min_support, "min_density": 0}
+    mined = motifier.mine(sequences, ["a"] * count, alphabet="dna", **search)
+    assert_same_rows(mined, brute_force.mine(sequences, ["a"] * count, **search))
+
+
 @settings(max_examples=300)
 @given(problems(), searches, st.sampled_from([0, 0.5, 0.8]), st.integers(1, 4), st.booleans())
 def test_bsc(problem, search, confidence, top_k, by_density):

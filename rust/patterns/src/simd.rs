@@ -23,11 +23,20 @@ pub fn each<T: Copy + Default, const N: usize>(mut value: impl FnMut(usize) -> T
     values
 }
 
+/// Runs `work` compiled for [`arch`]; see [`vectorized`](crate::vectorized).
+///
+/// The `FnOnce` bound matters. Passed straight to pulp, a closure is called through a shim that is
+/// not inlined, and so gets only the portable instructions.
+#[inline(always)]
+pub fn dispatch<T>(work: impl FnOnce() -> T) -> T {
+    arch().dispatch(work)
+}
+
 /// Evaluates an expression compiled for [`arch`]. Only what is inlined into it gains.
 #[macro_export]
 macro_rules! vectorized {
     ($body:expr) => {
-        $crate::simd::arch().dispatch(
+        $crate::simd::dispatch(
             #[inline(always)]
             || $body,
         )
