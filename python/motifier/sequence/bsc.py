@@ -12,6 +12,7 @@ from motifier.sequence.batch import Alphabet
 from motifier.sequence.estimator import Codes, SequenceEstimator, Trial
 from motifier.sequence.mining import MAX_PATTERNS, Search, whole_number
 from motifier.sequence.patterns import Gap, as_gap
+from motifier.sequence.reuse import once
 from motifier.sequence.rule_model import RuleModel
 
 log = logging.getLogger(__name__)
@@ -147,11 +148,14 @@ class BSCClassifier(SequenceEstimator[RuleModel]):
     def _train_with(
         self, search: Search, batch: Sequences, codes: Codes, classes: NDArray[Any]
     ) -> RuleModel:
-        rules, default_class = train_bsc(batch, codes, search, self.min_rule_confidence)
+        settings = search, self.min_rule_confidence
+        rules, default_class = once(
+            lambda: train_bsc(batch, codes, *settings), settings, batch, codes
+        )
         return RuleModel(
             classes=classes,
             alphabet=batch.alphabet,
-            patterns=search.patterns(rules, batch.alphabet),
+            patterns=search.patterns(dict(rules), batch.alphabet),
             rule_classes=rules["classes"],
             support=rules["support"],
             confidence=rules["confidence"],

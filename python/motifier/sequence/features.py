@@ -11,6 +11,7 @@ from motifier._core.patterns import Sequences
 from motifier.sequence.batch import Alphabet
 from motifier.sequence.estimator import Codes, SequenceEstimator
 from motifier.sequence.feature_model import FeatureModel
+from motifier.sequence.reuse import once
 from motifier.sequence.vectorizer import PatternVectorizer
 from motifier.table.model import TableModel
 from motifier.table.schema import Schema
@@ -77,9 +78,10 @@ class FeatureClassifier(SequenceEstimator[FeatureModel]):
             features=self.features,
             max_features=self.n_patterns,
         )
-        patterns = vectorizer.fit(batch, codes).patterns_
+        settings = vectorizer.get_params()
+        patterns = once(lambda: vectorizer.fit(batch, codes).patterns_, settings, batch, codes)
         schema = Schema(width=len(patterns), names=patterns.names.tolist())
-        table = schema.encode(vectorizer.transform(batch))
+        table = schema.encode(patterns.features(batch, self.features, self.min_density))
         model = getattr(clone(self.estimator).fit(table, classes[codes]), "model_", None)
         if not isinstance(model, TableModel):
             raise ValueError("estimator must be one of motifier's classifiers of tables")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
 from motifier.runtime import threads
-from motifier.table.base import TableEstimator
+from motifier.table.base import TableEstimator, TableInput
 from motifier.table.model import TableModel
+from motifier.table.schema import Encoded
 from motifier.table.selection_model import SelectionModel
 
 
@@ -45,9 +47,12 @@ class SelectingClassifier(TableEstimator[SelectionModel]):
         training = self._training_set(X, y)
         schema = training.schema
         with threads(self.n_jobs):
-            self.selector_ = clone(self.selector).fit(X, y)
+            is_foreign = isinstance(X, Encoded) and not isinstance(self.selector, TableInput)
+            self.selector_ = clone(self.selector).fit(X.matrix if is_foreign else X, y)
             columns = self.selector_.get_support(indices=True)
-            if hasattr(X, "iloc"):
+            if isinstance(X, Encoded):
+                kept: Any = replace(X.select(columns), schema=schema.select(columns))
+            elif hasattr(X, "iloc"):
                 kept = X.iloc[:, columns]
             elif schema.categories:
                 kept = np.asarray(X, dtype=object)[:, columns]
