@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from motifier.hierarchy.classifier import HierarchicalClassifier
@@ -53,6 +53,8 @@ def compose(
     >>> compose("naive-bayes", {"bins": 5}, hierarchy="/")
     HierarchicalClassifier(estimator=NaiveBayes(bins=5), hierarchy='/')
     """
+    if name not in MODELS:
+        raise ValueError(f"there is no model {name!r}; choose from {', '.join(MODELS)}")
     entry, left = MODELS[name], dict(parameters or {})
     if entry.takes == "sequences" and (holds == "table" or select is not None):
         what = "a table" if holds == "table" else "selected features"
@@ -79,6 +81,14 @@ def compose(
     if hierarchy is None:
         raise ValueError("merging small classes needs a hierarchy")
     return HierarchicalClassifier(estimator).set_params(**tree)
+
+
+def layers(estimator: Any) -> Iterator[tuple[str, Any]]:
+    """An estimator and those that it wraps, outermost first, with their parameters' prefixes."""
+    prefix = ""
+    while estimator is not None:
+        yield prefix, estimator
+        prefix, estimator = f"{prefix}estimator__", getattr(estimator, "estimator", None)
 
 
 def _selecting(estimator: Any, select: str) -> Any:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterator
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import clone
-from sklearn.metrics import accuracy_score, f1_score, recall_score
 
-from motifier.hierarchy.classifier import HierarchicalClassifier
-from motifier.hierarchy.metrics import hierarchical_part, hierarchical_scores
+from motifier.evaluation.folds import Rows, identities
+from motifier.evaluation.sample import Sample, are_sequences, run_folds
+from motifier.evaluation.scores import Evaluation, answers, are_true, forced_scores
+from motifier.hierarchy.metrics import hierarchical_part
 from motifier.hierarchy.tree import Hierarchy
-from motifier.labels import Targets, encode_labels
-from motifier.table.base import TableEstimator
-from motifier.table.schema import Schema, row_count, take_rows
+from motifier.table.schema import take_rows
+
+log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -26,10 +28,12 @@ def evaluate(
     y: Any,
     *,
     test: tuple[Any, Any] | None = None,
+    groups: Any = None,
+    split_identical: bool = False,
     folds: int = 10,
     repeats: int = 1,
     seed: int = 0,
-) -> dict[str, float]:
+) -> Evaluation:
     """Score an estimator by stratified cross-validation, or on a test set.
 
     Parameters
@@ -40,99 +44,115 @@ def evaluate(
         Records without a label are left out. Of several labels, any counts as right.
     test : (X, y), optional
         Train on all of ``X``, and score these.
+    groups : array-like, optional
+        Records with the same value stay in one fold. ``None`` is in no group.
+    split_identical : bool, default False
+        Let identical sequences fall into different folds, which flatters the estimate.
     folds, repeats, seed : int
         How many folds, how many reshuffled runs, and the seed of the shuffles.
 
     Returns
     -------
-    dict
-        Fractions from 0 to 1, each the mean over the runs. ``accuracy``, ``balanced_accuracy`` and
-        ``macro_f1`` score forced calls; ``called`` is the share that `classify` would call.
-        A hierarchical estimator also gets the figures of `hierarchical_scores`.
+    Evaluation
+        A dictionary of means over the runs. ``accuracy``, ``balanced_accuracy``, ``macro_f1`` and
+        ``mcc`` score forced calls. ``called`` is the share that ``classify`` would call, and
+        ``called_precision`` the share of those that is right. A hierarchical estimator also gets
+        the figures of `hierarchical_scores`.
     """
-    targets = encode_labels(y, row_count(X))
-    if test is not None:
-        queries, answers = test[0], encode_labels(test[1], row_count(test[0]))
-        queries = take_rows(queries, np.unique(answers.rows))
-        fitted = _fit(estimator, X, targets, np.ones(len(targets.rows), bool))
-        tree = _hierarchy(estimator, [*targets.classes, *answers.classes])
-        return _scores(answers, *_call(fitted, queries), tree)
-
-    if _reads_encoded(estimator):
-        X = Schema.of(X).encode(X)
-    tree = _hierarchy(estimator, targets.classes)
-    records, first, record_of = np.unique(targets.rows, return_index=True, return_inverse=True)
-    runs = []
-    for fold_of in assign_folds(targets.codes[first], folds, repeats, seed):
-        predicted, called = np.empty(len(records), object), np.empty(len(records), bool)
-        for fold in range(folds):
-            held_out = fold_of == fold
-            fitted = _fit(estimator, X, targets, ~held_out[record_of])
-            predicted[held_out], called[held_out] = _call(fitted, take_rows(X, records[held_out]))
-        runs.append(_scores(targets, predicted, called, tree))
-    return {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+    if test is None:
+        sample = Sample.of(X, y, groups, split_identical)
+        return cross_validate(estimator, sample, sample.splits(folds, repeats, seed), repeats)
+    if groups is not None:
+        raise ValueError("groups are for cross-validation, and not for a test set")
+    sample, queries = Sample.of(X, y, split_identical=True), Sample.of(*test, split_identical=True)
+    if are_sequences(sample.X):
+        known = set(identities(sample.X))
+        if seen := sum(text in known for text in identities(queries.X)):
+            log.warning("Warning: %d of %d test sequences are also trained on", seen, len(queries))
+    split = np.arange(len(sample)), np.arange(len(queries))
+    outcomes = list(run_folds(_test, (estimator, sample, queries), [split], estimator))
+    return summarise(outcomes, queries, sample.hierarchy(estimator, *queries.targets.classes), 1)
 
 
-def assign_folds(
-    y: NDArray[Any], folds: int, repeats: int, seed: int
-) -> Iterator[NDArray[np.intp]]:
-    """For each repeat, every record's fold. Classes are dealt out evenly, however small."""
-    if not 2 <= folds <= len(y):
-        raise ValueError(f"folds must be from 2 to the number of records, {len(y)}; got {folds}")
-    if repeats < 1:
-        raise ValueError(f"repeats must be at least 1; got {repeats}")
-    codes = encode_labels(y, len(y)).codes
-    if small := np.count_nonzero(np.bincount(codes) < folds):
-        warnings.warn(f"{small} classes have fewer records than the {folds} folds", stacklevel=3)
-    random = np.random.default_rng(seed)
-    for _ in range(repeats):
-        fold_of = np.empty(len(y), np.intp)
-        fold_of[np.lexsort((random.permutation(len(y)), codes))] = np.arange(len(y)) % folds
-        yield fold_of
+def cross_validate(
+    estimator: Any, sample: Sample, splits: Sequence[tuple[Rows, Rows]], repeats: int
+) -> Evaluation:
+    """`evaluate`, on folds that are already made."""
+    sample = sample.encoded_for(estimator)
+    outcomes = list(run_folds(_test, (estimator, sample, sample), splits, estimator))
+    return summarise(outcomes, sample, sample.hierarchy(estimator), repeats)
 
 
-def _reads_encoded(estimator: Any) -> bool:
-    """Whether a table can be encoded once for all folds, which is much the faster if it is wide."""
-    flat = estimator.estimator if isinstance(estimator, HierarchicalClassifier) else estimator
-    return isinstance(flat, TableEstimator) and not hasattr(flat, "selector")
+@dataclass(frozen=True)
+class Outcome:
+    """What a fitted estimator said of one fold's held-out ``rows``.
+
+    Attributes
+    ----------
+    calls : dict of ndarray
+        ``predicted`` is the forced call, ``best`` the call that has the ``confidence``, and
+        ``call`` the one that ``classify`` makes, if any.
+    """
+
+    rows: Rows
+    calls: dict[str, NDArray[Any]]
+    fit_seconds: float
+    predict_seconds: float
+
+    @classmethod
+    def of(cls, fitted: Any, sample: Sample, rows: Rows, fit_seconds: float) -> Outcome:
+        queries, start = take_rows(sample.X, rows), perf_counter()
+        predicted = best = call = np.asarray(fitted.predict(queries), object)
+        predict_seconds = perf_counter() - start
+        if hasattr(fitted, "classify"):
+            frame = fitted.classify(queries)
+            call = frame["label"].to_numpy(object)
+            if hierarchical_part(fitted) is not None:
+                frame = fitted.classify(queries, min_confidence=0)
+                best = frame["label"].to_numpy(object)
+            confidence = frame["confidence"].to_numpy()
+        elif hasattr(fitted, "predict_proba"):
+            confidence = fitted.predict_proba(queries).max(axis=1)
+        else:
+            confidence = np.ones(len(rows))
+        calls = {"predicted": predicted, "best": best, "confidence": confidence, "call": call}
+        return cls(rows, calls, fit_seconds, predict_seconds)
 
 
-def _hierarchy(estimator: Any, labels: Any) -> Hierarchy | None:
-    part = hierarchical_part(estimator)
-    return None if part is None else Hierarchy.of(labels, part.hierarchy)
+def _test(shared: tuple[Any, Sample, Sample], split: tuple[Rows, Rows]) -> Outcome:
+    (estimator, sample, queries), start = shared, perf_counter()
+    fitted = sample.fit(estimator, split[0])
+    return Outcome.of(fitted, queries, split[1], perf_counter() - start)
 
 
-def _fit(estimator: Any, X: Any, targets: Targets, chosen: NDArray[np.bool_]) -> Any:
-    labels = targets.classes[targets.codes[chosen]]
-    return clone(estimator).fit(take_rows(X, targets.rows[chosen]), labels)
-
-
-def _call(fitted: Any, queries: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    """The forced call for each query, and whether the model would have made one unforced."""
-    predicted = fitted.predict(queries)
-    if not hasattr(fitted, "classify"):
-        return predicted, np.ones(len(predicted), bool)
-    return predicted, fitted.classify(queries)["label"].notna().to_numpy()
-
-
-def _scores(
-    truth: Targets, predicted: NDArray[Any], called: NDArray[np.bool_], tree: Hierarchy | None
-) -> dict[str, float]:
-    """Score one prediction for each record that has a label."""
-    _, first, record_of = np.unique(truth.rows, return_index=True, return_inverse=True)
-    numbers = {label: code for code, label in enumerate(truth.classes.tolist())}
-    calls = np.array([numbers.setdefault(label, len(numbers)) for label in predicted.tolist()])
-    answers = truth.codes[first].astype(calls.dtype)
-    right = record_of[truth.codes == calls[record_of]]
-    answers[right] = calls[right]
-    present = np.unique(answers)
-    scores = {
-        "accuracy": accuracy_score(answers, calls),
-        "balanced_accuracy": recall_score(answers, calls, labels=present, average="macro"),
-        "macro_f1": f1_score(answers, calls, average="macro"),
-        "called": float(called.mean()),
-    }
-    if tree is None:
-        return scores
-    labels = pd.Series(map(tuple, np.split(truth.classes[truth.codes], first[1:])))
-    return scores | hierarchical_scores(labels, predicted, tree)
+def summarise(
+    outcomes: Sequence[Outcome], sample: Sample, tree: Hierarchy | None, repeats: int
+) -> Evaluation:
+    """Score each run's folds together, and average over the runs."""
+    folds, runs, tables = len(outcomes) // repeats, [], []
+    for run in range(repeats):
+        parts = outcomes[run * folds : (run + 1) * folds]
+        rows = np.concatenate([part.rows for part in parts])
+        calls = {key: np.concatenate([part.calls[key] for part in parts]) for key in parts[0].calls}
+        labels, called = sample.labels[rows], pd.notna(calls["call"])
+        precise = are_true(labels[called], calls["call"][called], tree)
+        runs.append(
+            forced_scores(labels, calls["predicted"], tree)
+            | {"called": called.mean(), "called_precision": precise.sum() / max(len(precise), 1)}
+        )
+        table = {
+            "record": sample.places[rows],
+            "run": run + 1,
+            "fold": np.repeat(np.arange(folds) + 1, [len(part.rows) for part in parts]),
+            "label": pd.Series(answers(labels, calls["predicted"]), dtype=object),
+            "predicted": pd.Series(calls["predicted"], dtype=object),
+            "confidence": calls["confidence"],
+            "right": are_true(labels, calls["best"], tree),
+            "called": called,
+        }
+        tables.append(pd.DataFrame(table).sort_values("record"))
+    evaluation = Evaluation({str(k): float(v) for k, v in pd.DataFrame(runs).mean().items()})
+    evaluation.predictions = pd.concat(tables, ignore_index=True)
+    evaluation.fit_seconds = float(np.mean([part.fit_seconds for part in outcomes]))
+    evaluation.predict_seconds = float(np.mean([part.predict_seconds for part in outcomes]))
+    return evaluation

@@ -1,0 +1,183 @@
+"""scikit-learn's SVM, perceptron and nearest neighbours, on properly scaled columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, NoReturn, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+from scipy.special import softmax
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler, Normalizer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from motifier.runtime import thread_count, threads
+from motifier.table.base import TableEstimator
+from motifier.table.model import TableModel
+from motifier.table.schema import Encoded
+
+# Turns an SVM's margin of 1 into a probability of 0.88.
+_SHARPNESS = 2
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BaselineModel(TableModel):
+    """A fitted scikit-learn pipeline, which gives probabilities and nothing else."""
+
+    pipeline: Any
+
+    def predict_proba(self, X: Any) -> NDArray[np.floating]:
+        matrix = self.schema.encode(X).matrix
+        with threadpool_limits(thread_count()):
+            if hasattr(self.pipeline, "predict_proba"):
+                return np.asarray(self.pipeline.predict_proba(matrix), np.float64)
+            margins = self.pipeline.decision_function(matrix)
+        if margins.ndim == 1:
+            margins = np.column_stack([-margins, margins]) / 2
+        return np.asarray(softmax(_SHARPNESS * margins, axis=1))
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise ValueError("a scikit-learn baseline only predicts: it neither explains nor saves")
+
+    explain = contents = save = _refuse
+
+
+class Baseline(TableEstimator[BaselineModel]):
+    """Scales a table, and fits the scikit-learn classifier that a subclass names."""
+
+    def _classifier(self, rows: int) -> Any:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from a data frame, an array or a sparse matrix."""
+        training = self._training_set(X, y)
+        rows = len(training.codes)
+        pipeline = make_pipeline(_scaler(training.table), self._classifier(rows))
+        with threads(self.n_jobs), threadpool_limits(thread_count()):
+            pipeline.fit(training.table.matrix, training.codes)
+        model = BaselineModel(classes=training.classes, schema=training.schema, pipeline=pipeline)
+        self._keep(model, rows)
+        return self
+
+
+def _scaler(table: Encoded) -> Any:
+    """Standardises numbers and one-hot encodes categories. A sparse table stays sparse."""
+    imputer = SimpleImputer(keep_empty_features=True)
+    if issparse(table.matrix):
+        # Unit variance would let the rarest patterns outweigh all others, and without unit rows
+        # the distance between two sequences would be mostly their length.
+        return make_pipeline(imputer, MaxAbsScaler(), Normalizer())
+    return make_column_transformer(
+        (make_pipeline(imputer, StandardScaler()), np.flatnonzero(table.levels == 0)),
+        (OneHotEncoder(handle_unknown="ignore"), np.flatnonzero(table.levels)),
+    )
+
+
+class SVMBaseline(Baseline):
+    """A support vector machine. Its probabilities are a softmax of its margins, not calibrated.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "linear"}, default "rbf"
+        The kernel.
+    cost : float, default 1
+        The penalty on a margin's violations, C.
+    gamma : float, optional
+        The width of the RBF kernel. The default follows the variance of the scaled table.
+    n_jobs : int, optional
+        Threads; by default all cores.
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: Literal["rbf", "linear"] = "rbf",
+        cost: float = 1.0,
+        gamma: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.cost = cost
+        self.gamma = gamma
+        self.n_jobs = n_jobs
+
+    def _classifier(self, rows: int) -> Any:
+        gamma = "scale" if self.gamma is None else self.gamma
+        return SVC(kernel=self.kernel, C=self.cost, gamma=gamma)
+
+
+class MLPBaseline(Baseline):
+    """A perceptron with one hidden layer, trained by Adam.
+
+    Parameters
+    ----------
+    hidden_units : int, default 100
+        The width of the hidden layer.
+    alpha : float, default 0.0001
+        The penalty on squared weights.
+    max_iter : int, default 1000
+        The most passes over the training data.
+    random_state : int, default 0
+        Seeds the first weights and the batches.
+    n_jobs : int, optional
+        Threads; by default all cores.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_units: int = 100,
+        alpha: float = 1e-4,
+        max_iter: int = 1000,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.hidden_units = hidden_units
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _classifier(self, rows: int) -> Any:
+        return MLPClassifier(
+            (self.hidden_units,),
+            alpha=self.alpha,
+            max_iter=self.max_iter,
+            tol=1e-3,
+            random_state=self.random_state,
+        )
+
+
+class KNNBaseline(Baseline):
+    """The vote of the nearest training rows.
+
+    Parameters
+    ----------
+    n_neighbors : int, default 5
+        How many rows vote.
+    weights : {"distance", "uniform"}, default "distance"
+        Whether nearer rows count for more.
+    n_jobs : int, optional
+        Threads; by default all cores.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 5,
+        weights: Literal["distance", "uniform"] = "distance",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.n_jobs = n_jobs
+
+    def _classifier(self, rows: int) -> Any:
+        return KNeighborsClassifier(min(self.n_neighbors, rows), weights=self.weights)

@@ -1,0 +1,242 @@
+"""Parameter search, with an estimate that the search itself has not seen."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
+
+from motifier.estimator import Estimator
+from motifier.evaluation.folds import Rows
+from motifier.evaluation.grids import Grid, default_grid, parameter_path
+from motifier.evaluation.sample import Sample, run_folds
+from motifier.evaluation.scores import Evaluation, forced_scores
+from motifier.evaluation.settings import check_metric, describe, spell
+from motifier.evaluation.validation import Outcome, summarise
+from motifier.hierarchy.tree import Hierarchy
+from motifier.sequence.reuse import reusing
+from motifier.table.schema import take_rows
+
+log = logging.getLogger(__name__)
+
+Setting = dict[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class Tuning:
+    """The result of `tune`.
+
+    Attributes
+    ----------
+    best_estimator : estimator
+        Fitted on all records, with ``best_params``.
+    best_params : dict
+    metric : str
+    nested : Evaluation
+        The estimate to publish: each outer fold is called by a model that was tuned without it.
+    candidates : DataFrame
+        A row per setting, from the search on all records: its parameters, ``score``, ``score_sd``
+        over the folds, ``fit_seconds`` and, if it failed, ``error``. The best score is optimistic.
+    parameters : list of str
+        The columns of ``candidates`` that are parameters.
+    chosen : list of dict
+        The setting that each outer fold chose.
+    """
+
+    best_estimator: Any
+    best_params: Setting
+    metric: str
+    nested: Evaluation
+    candidates: pd.DataFrame
+    parameters: list[str]
+    chosen: list[Setting]
+
+    def __repr__(self) -> str:
+        return f"<Tuning: {self.best_params}, nested {self.metric} {self.nested[self.metric]:.4f}>"
+
+    def curve(self, parameter: str) -> pd.DataFrame:
+        """For each value of a parameter, in order, the best of the candidates that have it."""
+        if parameter not in self.parameters:
+            raise ValueError(f"parameter must be one of {self.parameters}; got {parameter!r}")
+        scored = self.candidates.dropna(subset=["score", parameter])
+        best = scored.loc[scored.groupby(parameter, sort=False)["score"].idxmax()]
+        is_sortable = all(isinstance(value, int | float | tuple) for value in best[parameter])
+        return best.sort_values(parameter) if is_sortable else best
+
+    def table(self) -> pd.DataFrame:
+        """`candidates`, best first, with their parameters spelt as on the command line."""
+        spelt = {
+            name: self.candidates[name].map(spell, na_action="ignore") for name in self.parameters
+        }
+        return self.candidates.assign(**spelt).sort_values("score", ascending=False, kind="stable")
+
+
+def tune(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    grid: Grid | Sequence[Grid] | None = None,
+    *,
+    metric: str | None = None,
+    candidates: int | None = None,
+    groups: Any = None,
+    split_identical: bool = False,
+    folds: int = 5,
+    inner_folds: int = 3,
+    repeats: int = 1,
+    seed: int = 0,
+) -> Tuning:
+    """Search an estimator's parameters, and estimate the tuned model by nested cross-validation.
+
+    This fits ``(folds * repeats + 1) * (inner_folds * settings + 1)`` models.
+
+    Parameters
+    ----------
+    estimator, X, y, groups, split_identical, folds, repeats, seed
+        As for `evaluate`. Groups hold in the inner folds too.
+    grid : dict of lists, or a list of them, optional
+        The values to try. A wrapped model's parameters need no prefix. Most models have a default.
+    metric : str, optional
+        What to maximise. The default is ``hierarchical_f`` with a hierarchy, or else ``accuracy``.
+    candidates : int, optional
+        Try only this many settings, drawn at random. Values may then be SciPy distributions.
+    inner_folds : int, default 3
+        The folds on which settings are compared. Of equal scores, the first in the grid wins.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from motifier import TreeClassifier
+    >>> tune(TreeClassifier(), *load_iris(return_X_y=True), {"max_depth": [1, 2]}).best_params
+    {'max_depth': 2}
+    """
+    check_metric(metric)
+    sample = Sample.of(X, y, groups, split_identical)
+    tree = sample.hierarchy(estimator)
+    if metric == "hierarchical_f" and tree is None:
+        raise ValueError("the metric hierarchical_f needs a hierarchy")
+    metric = metric or ("accuracy" if tree is None else "hierarchical_f")
+    settings = _settings(default_grid(estimator, X) if grid is None else grid, candidates, seed)
+    names = list(dict.fromkeys(name for setting in settings for name in setting))
+    for name in names:
+        parameter_path(estimator, name)
+
+    search = _Search(estimator, sample.encoded_for(estimator), settings, metric, tree, inner_folds)
+    everything = np.arange(len(sample))
+    splits = [(everything, everything[:0]), *sample.splits(folds, repeats, seed)]
+    log.info("Trying %d settings on all records, then in %d folds", len(settings), len(splits) - 1)
+    (table, _), *outer = run_folds(_tune_fold, (search, seed), splits, estimator)
+    for setting, error in zip(settings, table["error"], strict=True):
+        if pd.notna(error):
+            log.warning("Warning: %s failed: %s", describe(setting), error)
+
+    best = search.best(table)
+    winner = _configured(estimator, best)
+    # Our own estimators read the labels as they were given, with their classes' names.
+    fitted = winner.fit(X, y) if isinstance(winner, Estimator) else sample.fit(winner, everything)
+    nested = summarise([outcome for _, outcome in outer if outcome], sample, tree, repeats)
+    table = pd.concat([pd.DataFrame(settings, dtype=object), table], axis=1)
+    return Tuning(fitted, best, metric, nested, table, names, [search.best(t) for t, _ in outer])
+
+
+def _settings(grid: Grid | Sequence[Grid], candidates: int | None, seed: int) -> list[Setting]:
+    if candidates is None:
+        return list(ParameterGrid(grid))
+    with warnings.catch_warnings(action="ignore"):  # That the grid has fewer is no concern.
+        return list(ParameterSampler(grid, candidates, random_state=seed))
+
+
+def _configured(estimator: Any, setting: Setting) -> Any:
+    paths = {parameter_path(estimator, name): value for name, value in setting.items()}
+    return clone(estimator).set_params(**paths)
+
+
+@dataclass(frozen=True)
+class _Search:
+    """What the searches of all outer folds share."""
+
+    estimator: Any
+    sample: Sample
+    settings: list[Setting]
+    metric: str
+    tree: Hierarchy | None
+    folds: int
+
+    def run(self, rows: Rows, seed: int) -> pd.DataFrame:
+        """Score every setting by cross-validation within some rows."""
+        errors: dict[int, str] = {}
+        search = GridSearchCV(
+            _Candidate(self, errors.setdefault),
+            {"number": range(len(self.settings))},
+            cv=self.sample.splits(self.folds, 1, seed, rows),
+            refit=False,
+            error_score="raise",
+        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "One or more of the test scores are non-finite")
+            results = search.fit(np.arange(len(self.sample))).cv_results_
+        if len(errors) == len(self.settings):
+            raise ValueError(f"every setting failed, the first with: {errors[0]}")
+        table = {
+            "score": results["mean_test_score"],
+            "score_sd": results["std_test_score"],
+            "fit_seconds": results["mean_fit_time"],
+            "error": [errors.get(number) for number in range(len(self.settings))],
+        }
+        return pd.DataFrame(table)
+
+    def best(self, table: pd.DataFrame) -> Setting:
+        return self.settings[int(table["score"].argmax())]
+
+
+class _Candidate(BaseEstimator):
+    """One setting, as an estimator of row numbers.
+
+    scikit-learn can then search whatever a `Sample` holds: an encoded table, or records with
+    several labels. A setting that the data rules out scores NaN, and tells ``on_error`` why.
+    """
+
+    def __init__(self, search: _Search, on_error: Any, number: int = 0) -> None:
+        self.search = search
+        self.on_error = on_error
+        self.number = number
+
+    def __sklearn_clone__(self) -> _Candidate:
+        return _Candidate(self.search, self.on_error, self.number)
+
+    def fit(self, rows: Rows) -> Self:
+        search, self.fitted_ = self.search, None
+        try:
+            estimator = _configured(search.estimator, search.settings[self.number])
+            self.fitted_ = search.sample.fit(estimator, rows)
+        except ValueError as error:
+            self.on_error(self.number, str(error))
+        return self
+
+    def score(self, rows: Rows) -> float:
+        if self.fitted_ is None:
+            return np.nan
+        search = self.search
+        predicted = self.fitted_.predict(take_rows(search.sample.X, rows))
+        return forced_scores(search.sample.labels[rows], predicted, search.tree)[search.metric]
+
+
+def _tune_fold(
+    shared: tuple[_Search, int], split: tuple[Rows, Rows]
+) -> tuple[pd.DataFrame, Outcome | None]:
+    """Search within a fold's training rows, and let the winner call its held-out rows, if any."""
+    (search, seed), (training, held_out), start = shared, split, perf_counter()
+    with reusing():
+        table = search.run(training, seed)
+    if not len(held_out):
+        return table, None
+    fitted = search.sample.fit(_configured(search.estimator, search.best(table)), training)
+    return table, Outcome.of(fitted, search.sample, held_out, perf_counter() - start)
