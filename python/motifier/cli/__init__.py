@@ -10,6 +10,7 @@ from typing import NoReturn
 
 import click
 
+from motifier.cli.compare import compare
 from motifier.cli.demo import demo
 from motifier.cli.evaluate import evaluate
 from motifier.cli.explain import explain
@@ -18,10 +19,11 @@ from motifier.cli.mine import mine
 from motifier.cli.predict import predict
 from motifier.cli.scan import scan
 from motifier.cli.train import train
+from motifier.cli.tune import tune
 
 
 @click.group(
-    commands=[demo, evaluate, explain, inspect, mine, predict, scan, train],
+    commands=[compare, demo, evaluate, explain, inspect, mine, predict, scan, train, tune],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="motifier", prog_name="motifier")

@@ -2,42 +2,47 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 import click
 
-from motifier.cli import options
-from motifier.cli.parameters import ModelCommand
-from motifier.cli.training import Setup, training_options
+from motifier.cli import options, results
+from motifier.cli.parameters import ModelCommand, model_option
+from motifier.cli.training import Setup, data_options
 
 
 @click.command(cls=ModelCommand)
 @options.inputs
 @options.output
-@training_options
-@click.option("--folds", type=click.IntRange(2), default=10, metavar="K", help="Stratified folds.")
-@click.option("--repeats", type=click.IntRange(1), default=1, metavar="R", help="Reshuffled runs.")
-@click.option(
-    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="S", help="For folds."
-)
+@model_option()
+@data_options
+@results.fold_options(folds=10)
 @click.option("--test", type=options.INPUT, help="Train on all of INPUT, and test on this file.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and not a table.")
+@click.option(
+    "--table",
+    type=click.Choice(["scores", "per-class", "coverage", "confusions"]),
+    default="scores",
+    help="What to print. Coverage is the share called against precision, by confidence.",
+)
+@results.json_option
+@results.report_option
+@options.cluster
 @options.running
 def evaluate(
     inputs: tuple[str, ...],
     output: str | None,
-    folds: int,
-    repeats: int,
-    seed: int,
+    groups: str | None,
     test: str | None,
+    table: str,
     as_json: bool,
+    report: str | None,
     **settings: Any,
 ) -> None:
     """Score a model by cross-validation, or on a test file."""
     from motifier.evaluation.validation import evaluate
-    from motifier.io.tsv import open_output, write_rows, write_text
 
+    results.writable(output)
+    folding = results.take_folding(settings)
     setup = Setup.of(settings)
     data = setup.read(inputs)
     held_out = None if test is None else setup.read([test], like=data)
@@ -46,12 +51,17 @@ def evaluate(
         data.X,
         data.y,
         test=None if held_out is None else (held_out.X, held_out.y),
-        folds=folds,
-        repeats=repeats,
-        seed=seed,
+        groups=setup.groups(groups, inputs, data),
+        **folding,
     )
-    with open_output(output) as file:
-        if as_json:
-            write_text(file, json.dumps(scores, indent=2) + "\n")
-        else:
-            write_rows(file, ["measure", "value"], [(k, f"{v:.4f}") for k, v in scores.items()])
+    if as_json:
+        details = {"per_class": scores.per_class, "coverage": scores.coverage}
+        results.print_json(output, {**scores, **details})
+    elif table == "scores":
+        results.print_tables(output, results.measures(scores))
+    else:
+        results.print_tables(output, getattr(scores, table.replace("-", "_")))
+    if report is not None:
+        from motifier.report.pages import write_evaluation
+
+        write_evaluation(report, scores, results.command_line())

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from motifier.cli import options
+from motifier.cli.results import command_line, report_option
 
 if TYPE_CHECKING:
     from motifier.explanation import Explanation
 
 _HEADINGS = ("id", "label", "confidence", "pattern", "supports", "weight", "positions", "note")
+_REPORTED = 500
 
 
 @click.command()
@@ -28,6 +33,7 @@ _HEADINGS = ("id", "label", "confidence", "pattern", "supports", "weight", "posi
     default="text",
     help="Marked sequences to read, or a table with a row per piece of evidence.",
 )
+@report_option
 @options.transpose
 @options.running
 def explain(
@@ -36,6 +42,7 @@ def explain(
     output: str | None,
     top: int,
     style: str,
+    report: str | None,
     transpose: bool,
 ) -> None:
     """Show what decided each call: patterns with their positions, or a table's cells."""
@@ -44,17 +51,30 @@ def explain(
     from motifier.model import load
 
     model = load(model_file)
-    explained = (
-        (identifier, model.explain(record, top))
-        for ids, records in iter_queries(model, inputs, transpose)
-        for identifier, record in zip(ids, each_record(records), strict=True)
-    )
+    shown: list[tuple[str, Explanation]] = []
+    records = 0
+
+    def explained() -> Iterator[tuple[str, Explanation]]:
+        nonlocal records
+        for ids, batch in iter_queries(model, inputs, transpose):
+            for identifier, record in zip(ids, each_record(batch), strict=True):
+                pair = identifier, model.explain(record, top)
+                if (records := records + 1) <= _REPORTED:
+                    shown.append(pair)
+                yield pair
+
     with open_output(output) as file:
         if style == "tsv":
-            write_rows(file, _HEADINGS, (row for pair in explained for row in _rows(*pair)))
+            write_rows(file, _HEADINGS, (row for pair in explained() for row in _rows(*pair)))
         else:
-            for identifier, explanation in explained:
-                write_text(file, f"{identifier}: {explanation}\n\n")
+            in_colour = output is None and file.isatty() and not os.environ.get("NO_COLOR")
+            highlight = partial(click.style, fg="red", bold=True) if in_colour else str
+            for identifier, explanation in explained():
+                write_text(file, f"{identifier}: {explanation.text(highlight)}\n\n")
+    if report is not None:
+        from motifier.report.pages import write_explanations
+
+        write_explanations(report, shown, records, command_line())
 
 
 def _rows(identifier: str, explanation: Explanation) -> list[tuple[Any, ...]]:

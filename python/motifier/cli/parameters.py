@@ -11,19 +11,31 @@ from typing import Any, Literal
 
 import click
 
-from motifier.cli.options import RangeType
+from motifier.cli.options import Decorator, RangeType
 from motifier.registry import DEFAULT_MODEL, MODELS
 
 # The --threads option serves every model.
 _SHARED = ("n_jobs",)
 
-model_name = click.option(
-    "--model",
-    "model_name",
-    type=click.Choice(list(MODELS)),
-    help=f"The default is {DEFAULT_MODEL['sequences']} for sequences and {DEFAULT_MODEL['table']} "
-    "for tables. Add --help to see a model's own options.",
-)
+
+def model_option(**settings: Any) -> Decorator:
+    return click.option(
+        "--model",
+        "model_name",
+        type=click.Choice(list(MODELS)),
+        help=f"The default is {DEFAULT_MODEL['sequences']} for sequences and "
+        f"{DEFAULT_MODEL['table']} for tables. Add --help to see a model's own options.",
+        **settings,
+    )
+
+
+def check_savable(name: str | None) -> str | None:
+    """Refuse a model that no model file can hold."""
+    if name is not None and MODELS[name].path.startswith("evaluation.baselines:"):
+        raise click.UsageError(
+            f"{name} is a scikit-learn baseline for evaluate, tune and compare, and cannot be saved"
+        )
+    return name
 
 
 class ModelCommand(click.Command):
@@ -62,6 +74,20 @@ def make_estimator(name: str, parameters: Mapping[str, Any], **parts: Any) -> An
     except UnknownParameter as error:
         flag = _flag(error.parameter)
         raise click.UsageError(f"the model {name} has no option {flag} for this input") from None
+
+
+def parse_setting(model: str, setting: str) -> tuple[str, list[Any]]:
+    """The parameter and the values in ``NAME=A,B``, read as the option ``--NAME`` reads them."""
+    name, equals, values = setting.partition("=")
+    if not equals or not values:
+        raise click.UsageError(f"{setting!r} is not NAME=VALUE")
+    flag = _flag(name.strip().lstrip("-"))
+    options = list(_options(model))
+    option = next((option for option in options if flag in option.opts), None)
+    if option is None or option.name is None:
+        names = ", ".join(dict.fromkeys(option.opts[0][2:] for option in options))
+        raise click.UsageError(f"the model {model} has no parameter {name}; it has {names}")
+    return option.name, [option.type(value.strip(), option) for value in values.split(",")]
 
 
 def _options(name: str) -> Iterator[click.Option]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from motifier.cli import options
-from motifier.cli.parameters import make_estimator, model_name
+from motifier.cli.parameters import check_savable, make_estimator, model_option
 from motifier.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-training_options = options.together(
-    model_name,
+data_options = options.together(
     options.labelling,
     options.transpose,
     click.option("--hierarchy", metavar="SEP", help="Labels are paths, with SEP between levels."),
@@ -34,6 +34,10 @@ training_options = options.together(
         help="Merge smaller classes into their parents, and drop what reaches the root.",
     ),
     click.option("--select", metavar="relieff:N", help="Keep the N best features, by ReliefF."),
+)
+
+training_options = options.together(
+    model_option(callback=lambda _, __, name: check_savable(name)), data_options
 )
 
 
@@ -71,6 +75,22 @@ class Setup:
             transpose=self.transpose,
             like=like,
         )
+
+    def groups(self, path: str | None, inputs: Sequence[str], data: Dataset) -> Any:
+        """The group of each record that `read` gave, if there is a file of groups."""
+        if path is None:
+            return None
+        from motifier.evaluation.folds import read_groups
+        from motifier.io.sequences import read_sequences
+        from motifier.io.tables import read_table
+
+        if not all(Path(source).is_file() for source in inputs):
+            raise click.UsageError("--groups needs its records in files, and not in a pipe")
+        where: dict[str, Any] = {"labels": self.labels, "label_column": self.label_column}
+        if data.holds == "sequences":
+            return read_groups(path, read_sequences(inputs, **where).ids)
+        tables = (read_table(source, transpose=self.transpose, **where) for source in inputs)
+        return read_groups(path, [name for table in tables for name in table.ids])
 
     def name(self, data: Dataset) -> str:
         return self.model_name or DEFAULT_MODEL[data.holds]

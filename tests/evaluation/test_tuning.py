@@ -1,0 +1,121 @@
+import json
+import pickle
+
+import motifier
+import numpy as np
+import pandas as pd
+import pytest
+from motifier.evaluation import sample as sample_module
+from motifier.evaluation.grids import default_grid
+from motifier.evaluation.sample import Sample
+from motifier.pipeline import compose
+from motifier.registry import MODELS
+from motifier.sequence import bsc
+from motifier.sequence.vectorizer import PatternVectorizer
+from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV
+from sklearn.tree import DecisionTreeClassifier
+
+WINE = load_wine(return_X_y=True)
+
+
+@pytest.fixture(scope="module")
+def records():
+    return motifier.generate_families(families=3, sequences=90)
+
+
+def test_it_is_a_grid_search_within_each_fold():
+    X, y = WINE
+    estimator, grid = DecisionTreeClassifier(random_state=0), {"max_depth": [1, 2, 3, 5]}
+    found, sample = motifier.tune(estimator, X, y, grid, folds=3), Sample.of(X, y)
+    plain = GridSearchCV(estimator, grid, cv=sample.splits(3, 1, 0)).fit(X, y)
+    assert found.best_params == plain.best_params_
+    assert np.allclose(found.candidates["score"], plain.cv_results_["mean_test_score"])
+    assert (found.best_estimator.predict(X) == plain.predict(X)).all()
+
+    predicted = np.empty_like(y)
+    for training, held_out in sample.splits(3, 1, 0):
+        inner = Sample.of(X[training], y[training]).splits(3, 1, 0)
+        search = GridSearchCV(estimator, grid, cv=inner).fit(X[training], y[training])
+        predicted[held_out] = search.predict(X[held_out])
+    assert found.nested.predictions["predicted"].tolist() == predicted.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "grid", "miner"),
+    [
+        ("bsc", {"top_k": [1, 10], "match": ["density", "occurrence"]}, (bsc, "train_bsc")),
+        ("c45", {"max_depth": [1, 2, 3, 4]}, (PatternVectorizer, "fit")),
+    ],
+)
+def test_mining_is_reused_exactly(records, monkeypatch, name, grid, miner):
+    settings = {"gap": (0, 1), "max_length": 3, "min_density": 0.004}
+    estimator, calls, mine = compose(name, settings, holds="sequences"), [], getattr(*miner)
+    monkeypatch.setattr(*miner, lambda *arguments: calls.append(1) or mine(*arguments))
+
+    def scores(grid):
+        found = motifier.tune(estimator, records.sequences, records.labels, grid, folds=2)
+        return found.candidates
+
+    together = scores(grid)
+    assert len(calls) == 3 * (3 + 1)
+    assert together["score"].nunique() > 1
+    for _, row in together.iterrows():
+        assert scores({key: [row[key]] for key in grid})["score"][0] == row["score"]
+
+
+def test_a_failing_setting_is_reported_and_passed_over(caplog):
+    found = motifier.tune(motifier.TreeClassifier(), *WINE, {"max_depth": [-1, 2]})
+    assert found.best_params == {"max_depth": 2}
+    assert "max_depth=-1 failed" in caplog.text
+    with pytest.raises(ValueError, match=r"every setting failed.*max_depth"):
+        motifier.tune(motifier.TreeClassifier(), *WINE, {"max_depth": [-1]})
+    with pytest.raises(ValueError, match="no parameter depth"):
+        motifier.tune(motifier.TreeClassifier(), *WINE, {"depth": [1]})
+
+
+def test_candidates_are_drawn_from_the_grid():
+    found = motifier.tune(compose("cart"), *WINE, {"max_depth": range(1, 50)}, candidates=3)
+    assert found.curve("max_depth")["max_depth"].is_monotonic_increasing
+    assert len(found.candidates) == 3
+
+
+@pytest.mark.parametrize("name", sorted(set(MODELS) - {"auto", "motif"}))
+def test_default_grids_leave_set_parameters_alone(records, name):
+    estimator = compose(name, holds="sequences")
+    [key, *_] = default_grid(estimator, records.sequences)[0]
+    try:
+        rest = default_grid(estimator, records.sequences, fixed=[key])
+    except ValueError as error:
+        assert "no usual parameter left" in str(error)
+    else:
+        assert all(key not in setting for setting in rest)
+
+
+def test_folds_survive_the_journey_to_a_cluster(records, monkeypatch):
+    def run():
+        data = compose("knn", holds="sequences"), records.sequences, records.labels
+        return motifier.tune(*data, {"n_neighbors": [1, 9]}, folds=2).nested.predictions
+
+    def spread(function, shared, items):
+        work = (pickle.loads(pickle.dumps((function, shared, item))) for item in items)
+        return (pickle.loads(pickle.dumps(task(*rest))) for task, *rest in work)
+
+    here = run()
+    monkeypatch.setattr(sample_module, "on_cluster", lambda: True)
+    monkeypatch.setattr(sample_module, "spread", spread)
+    pd.testing.assert_frame_equal(run(), here)
+
+
+def test_the_command_saves_the_best_model(cli, records, tmp_path):
+    fasta, model = tmp_path / "a.fasta", tmp_path / "m"
+    rows = zip(records.labels, records.sequences, strict=True)
+    fasta.write_text("".join(">s {}\n{}\n".format(*row) for row in rows))
+    options = "--model", "bsc", "--min-density", 0, "--folds", 2, "--json", "-o", model
+    grid = "--grid", "gap=0:0,0:1", "--grid", "max-length=1,5"
+    found = json.loads(cli("tune", fasta, *options, *grid).stdout)
+    assert found["best_params"]["max_length"] == 5 and len(found["candidates"]) == 4
+    training = motifier.load(model).training
+    assert training["max_length"] == 5
+    assert training["nested_accuracy"] == pytest.approx(found["nested"]["accuracy"], abs=1e-4)
+    assert "it has gap" in cli("tune", fasta, *options, "--grid", "gaps=1", status=2).stderr
