@@ -112,13 +112,15 @@ class Schema(Saved):
             return cls(width=table.shape[1])
         categories: dict[int, list[str]] = {}
         declared: dict[int, list[str]] = {}
+        arrays: list[Any] = []
         for index, dtype in enumerate(table.dtypes.tolist()):
             if hasattr(dtype, "categories"):
                 if (key := id(dtype.categories)) not in declared:
                     declared[key] = sorted(set(map(str, dtype.categories.tolist())))
                 categories[index] = declared[key]
             elif dtype.kind not in "fiu":
-                categories[index] = _distinct_texts(table.iloc[:, index])
+                arrays = arrays or list(_column_arrays(table))
+                categories[index] = _distinct_texts(arrays[index], table.columns[index])
         categories = {index: values for index, values in categories.items() if values}
         return cls(width=table.shape[1], names=_names(table), categories=categories)
 
@@ -218,7 +220,9 @@ class Schema(Saved):
         for index, column in enumerate(_column_arrays(table)):
             if categories := self.categories.get(index):
                 if not isinstance(column, pd.Categorical):
-                    column = pd.Categorical(column)
+                    codes, found = _factorized(column)
+                    matrix[:, index] = _codes(found, categories).take(codes)
+                    continue
                 found = column.categories
                 if (key := (id(found), *categories)) not in lookups:
                     lookup = _codes(found, categories).astype(dtype)
@@ -298,14 +302,24 @@ def _names(frame: pd.DataFrame) -> list[str] | None:
     return names
 
 
-def _distinct_texts(column: pd.Series[Any]) -> list[str]:
+def _distinct_texts(column: Any, name: Any) -> list[str]:
     """The values of a column of text or booleans. Numbers that are stored as objects have none."""
     if column.dtype.kind in "mM":
-        raise ValueError(f"column {column.name!r} holds times: convert them to numbers")
-    known = column.dropna()
+        raise ValueError(f"column {name!r} holds times: convert them to numbers")
+    known = _factorized(column)[1].tolist()
     if not any(isinstance(value, str | bool | np.bool_) for value in known):
         return []
-    return sorted(set(map(str, known.unique())) - {""})
+    return sorted(set(map(str, known)) - {""})
+
+
+def _factorized(column: Any) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Each cell's place among a column's distinct values, or -1 if it is missing; those values."""
+    import pandas as pd
+
+    codes, found = pd.factorize(column)
+    values = np.asarray(found)
+    is_typed = values.dtype != object or (len(values) and isinstance(values[0], str))
+    return codes, values if is_typed else np.asarray(pd.Index(values).infer_objects())
 
 
 def _column_arrays(frame: Any) -> Iterator[Any]:
@@ -322,7 +336,7 @@ def _numbers(column: Any) -> Any:
     return pd.Series(column).to_numpy(np.float64, na_value=np.nan)
 
 
-def _codes(found: pd.Index[Any], categories: list[str]) -> NDArray[np.float64]:
+def _codes(found: pd.Index[Any] | NDArray[Any], categories: list[str]) -> NDArray[np.float64]:
     """The training code of each value that was found and, last, that of a missing one."""
     known = {text: code for code, text in enumerate(categories)}
     if found.dtype.kind not in "fiub":
