@@ -220,8 +220,8 @@ class Schema(Saved):
         for index, column in enumerate(_column_arrays(table)):
             if categories := self.categories.get(index):
                 if not isinstance(column, pd.Categorical):
-                    codes, found = _factorized(column)
-                    matrix[:, index] = _codes(found, categories).take(codes)
+                    codes, values = _factorized(column)
+                    matrix[:, index] = _codes(values, categories).take(codes)
                     continue
                 found = column.categories
                 if (key := (id(found), *categories)) not in lookups:
@@ -306,10 +306,9 @@ def _distinct_texts(column: Any, name: Any) -> list[str]:
     """The values of a column of text or booleans. Numbers that are stored as objects have none."""
     if column.dtype.kind in "mM":
         raise ValueError(f"column {name!r} holds times: convert them to numbers")
-    known = _factorized(column)[1].tolist()
-    if not any(isinstance(value, str | bool | np.bool_) for value in known):
+    if not any(isinstance(value, str | bool | np.bool_) for value in column):
         return []
-    return sorted(set(map(str, known)) - {""})
+    return sorted(set(map(str, _factorized(column)[1].tolist())) - {""})
 
 
 def _factorized(column: Any) -> tuple[NDArray[np.intp], NDArray[Any]]:
