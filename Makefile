@@ -3,7 +3,7 @@ VENV := .venv
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: demo test lint wheel install
+.PHONY: demo test lint dist install
 
 demo: install  ## Train on generated families, classify, and explain one call.
 	$(VENV)/bin/motifier demo
@@ -18,8 +18,10 @@ lint: install  ## Check formatting, lints and types.
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
+	$(VENV)/bin/stubtest motifier._core
 
-wheel: $(VENV)/.tools  ## Build the wheel into dist/.
+dist: $(VENV)/.tools  ## Build the wheel and the source distribution into dist/.
+	$(VENV)/bin/maturin sdist --out dist
 	$(VENV)/bin/maturin build --release --out dist
 
 install: $(VENV)/.tools  ## Build the extension, and install the checkout into .venv.

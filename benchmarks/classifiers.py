@@ -7,13 +7,14 @@ import sys
 import warnings
 from functools import partial
 
-import motifier
 import numpy as np
 import pandas as pd
 from harness import DATA, print_table, time_call
-from motifier import BayesNetClassifier, CBAClassifier, NaiveBayes, SCISClassifier
 from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
+
+import motifier
+from motifier import BayesNetClassifier, CBAClassifier, NaiveBayes, SCISClassifier
 
 HEADER = ["Table", "Peer, s", "motifier, s", "Ratio", "Peer, %", "motifier, %", "Peak MiB"]
 

@@ -9,14 +9,15 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import motifier
 import numpy as np
 import pandas as pd
 from harness import DATA, print_table, time_call
+from sklearn.model_selection import StratifiedKFold
+
+import motifier
 from motifier import HierarchicalClassifier, HierarchicalNB, NaiveBayes, TopDownNB
 from motifier.hierarchy.metrics import hierarchical_scores
 from motifier.table.schema import Schema, take_rows
-from sklearn.model_selection import StratifiedKFold
 
 # Table II of Silla and Freitas (2009): hP, hR and hF on GPCR-Pfam and on GPCR-Prints.
 TOP_DOWN = ("66.5 / 59.2 / 61.3", "70.1 / 66.3 / 67.0")

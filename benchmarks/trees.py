@@ -13,12 +13,13 @@ os.environ |= {"NUMBA_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_T
 import sys
 from pathlib import Path
 
-import motifier
 import numpy as np
 from harness import DATA, print_table, time_call
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 from trees_weka import J48, run_weka
+
+import motifier
 
 REPEATS = 15
 

@@ -8,7 +8,6 @@ gets indicators for categories and the training mean for a missing value.
 
 import sys
 
-import motifier
 import numpy as np
 import pandas as pd
 from aeon.classification.sklearn import RotationForestClassifier
@@ -17,6 +16,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.pipeline import make_pipeline
 from trees_weka import J48, ROTATION_FOREST, run_weka
+
+import motifier
 
 TABLES = ["credit-g", "diabetes", "heart", "hypothyroid", "segment", "sonar", "soybean", "vote"]
 

@@ -2,19 +2,20 @@ import math
 import pickle
 from collections import Counter
 
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from motifier import HierarchicalClassifier, HierarchicalNB, NaiveBayes, TopDownNB
-from motifier.hierarchy.metrics import hierarchical_scores
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import motifier
+from motifier import HierarchicalClassifier, HierarchicalNB, NaiveBayes, TopDownNB
+from motifier.hierarchy.metrics import hierarchical_scores
 
 PRIOR_WEIGHT = 0.25
 SMOOTHINGS = st.sampled_from(["prior", "zeros", "laplace"])

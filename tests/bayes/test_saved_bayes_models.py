@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-import motifier
 import pandas as pd
 import pytest
+
+import motifier
 
 SAVED = Path(__file__).parents[1] / "saved"
 ROWS = pd.DataFrame({"motif": ["p", "q", None], "size": [1.0, 8.0, 4.0]})

@@ -26,7 +26,7 @@ def client():
         yield client
 
 
-@pytest.mark.parametrize("model", [motifier.MotifClassifier()])
+@pytest.mark.parametrize("model", [motifier.MotifClassifier(), motifier.BSCClassifier(**BSC)])
 def test_python_in_many_shards(client, model, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_RESIDUES", 15_000)
     records = motifier.generate_families(families=12, sequences=500)
@@ -50,6 +50,7 @@ def test_the_commands(cli, client, families, tmp_path):
         return model.read_bytes(), [
             cli("predict", model, families, families, *cluster).stdout,
             cli("scan", model, families, *cluster).stdout,
+            cli("evaluate", families, "--folds", 2, *cluster).stdout,
         ]
 
     assert outputs("--cluster", client.scheduler.address) == outputs()

@@ -1,15 +1,16 @@
-import motifier
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+
+import motifier
 from motifier import HierarchicalClassifier, HierarchicalNB, Hierarchy, NaiveBayes
 from motifier.hierarchy.metrics import HierarchicalScorer, hierarchical_scores
 from motifier.io.parents import read_parents
 from motifier.labels import encode_labels
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
 
 PATHS = st.lists(st.sampled_from("abc"), min_size=1, max_size=4).map("/".join)
 

@@ -1,11 +1,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.testing import assert_allclose
+from sklearn.base import BaseEstimator
+
 from motifier import HierarchicalClassifier
 from motifier.hierarchy import calibration
 from motifier.model import Model, Ranking
-from numpy.testing import assert_allclose
-from sklearn.base import BaseEstimator
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

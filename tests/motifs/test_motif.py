@@ -157,11 +157,17 @@ def test_odd_training_sets_give_probabilities(sequences, alphabet, estimator):
 
 
 def test_the_portable_path_gives_the_same_bytes(tmp_path):
-    script = (
-        "import motifier, sys; r = motifier.generate_families(8, 400);"
-        "m = motifier.MotifClassifier().fit(r.sequences[:300], r.labels[:300]); m.save(sys.argv[1]);"
-        "print(m.classify(r.sequences[300:], top=2).to_csv(), motifier.mine(r.sequences[:20]).to_csv())"
-    )
+    script = """if True:
+        import motifier, sys
+        records = motifier.generate_families(8, 400)
+        X, y = records.sequences, records.labels
+        model = motifier.MotifClassifier().fit(X[:300], y[:300])
+        model.save(sys.argv[1])
+        print(model.classify(X[300:], top=2).to_csv(), motifier.mine(X[:20]).to_csv())
+        for table in (motifier.RandomForestClassifier(n_estimators=5), motifier.NaiveBayes()):
+            features = motifier.FeatureClassifier(table, n_patterns=200, features="density")
+            print(features.fit(X[:300], y[:300]).classify(X[300:]).to_csv())
+    """
 
     def run(**environment):
         command = [sys.executable, "-c", script, tmp_path / "model"]

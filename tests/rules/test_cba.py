@@ -3,12 +3,13 @@
 from collections import Counter
 from itertools import combinations
 
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
+import motifier
 from motifier import CBAClassifier
 
 ROWS = st.tuples(*[st.sampled_from(["a", "b", "c", None])] * 4)

@@ -3,13 +3,14 @@
 import json
 from pathlib import Path
 
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
-from motifier import BayesNetClassifier, CBAClassifier
 from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import motifier
+from motifier import BayesNetClassifier, CBAClassifier
 
 SAVED = Path(__file__).parents[1] / "saved"
 ROWS = pd.DataFrame({"motif": ["p", "q", None], "size": [1.0, 8.0, 4.0]})

@@ -3,14 +3,15 @@
 from itertools import combinations, product
 from math import log, prod
 
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from motifier import BayesNetClassifier
 from sklearn.metrics import mutual_info_score
+
+import motifier
+from motifier import BayesNetClassifier
 
 VALUES = {"a": "uv", "b": "uvw", "c": "uv", "d": "uvw"}
 ROWS = st.fixed_dictionaries({name: st.sampled_from([*VALUES[name], None]) for name in VALUES})

@@ -3,10 +3,11 @@
 from collections import Counter
 from itertools import combinations
 
-import motifier
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
+import motifier
 from motifier import SCISClassifier
 
 SEQUENCES = st.text("ACGX", min_size=1, max_size=8)

@@ -2,9 +2,10 @@ import csv
 import io
 import json
 
-import motifier
 import numpy as np
 import pytest
+
+import motifier
 from motifier.evaluation.validation import evaluate
 from motifier.pipeline import compose
 

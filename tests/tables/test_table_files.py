@@ -8,14 +8,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from scipy.io import arff
+
 from motifier import read_table
 from motifier._core.bayes import Grid
 from motifier.io import tables
 from motifier.io.formats import open_stream
 from motifier.table.schema import Schema
-from numpy.testing import assert_array_equal
-from scipy import sparse
-from scipy.io import arff
 
 CLEAN = "id,size,colour,class\n001,1.5,red,1.1\nNA,,blue,1.10\nc,-2,,\n"
 

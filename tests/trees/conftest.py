@@ -1,8 +1,9 @@
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+
+import motifier
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,15 @@
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from motifier import ReliefF, TreeClassifier
-from motifier.table.selection import SelectingClassifier
 from scipy import sparse
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
+
+import motifier
+from motifier import ReliefF, TreeClassifier
+from motifier.table.selection import SelectingClassifier
 
 
 def differences(column):

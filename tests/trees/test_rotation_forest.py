@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from motifier import RotationForestClassifier, TreeClassifier
 from sklearn.decomposition import FastICA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
+
+from motifier import RotationForestClassifier, TreeClassifier
 
 
 def test_finds_an_oblique_boundary_in_one_test():

@@ -7,16 +7,17 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from motifier import RandomForestClassifier, RotationForestClassifier, TreeClassifier
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
+
+import motifier
+from motifier import RandomForestClassifier, RotationForestClassifier, TreeClassifier
 
 SAVED = Path(__file__).parents[1] / "saved"
 

@@ -3,9 +3,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import motifier
 import numpy as np
 import pytest
+
+import motifier
 from motifier import TreeClassifier
 
 WEKA = Path("/usr/share/java/weka.jar")

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from motifier import TreeClassifier
 from sklearn.tree import DecisionTreeClassifier
+
+from motifier import TreeClassifier
 
 MAX_DEPTH = 4
 

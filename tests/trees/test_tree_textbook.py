@@ -2,8 +2,9 @@
 
 import pandas as pd
 import pytest
-from motifier import TreeClassifier
 from scipy.stats import entropy
+
+from motifier import TreeClassifier
 
 ROWS = """
 <=30   high   no  fair      no

@@ -7,6 +7,8 @@ from motifier._core.patterns import Sequences
 from motifier.sequence.motif_model import MotifModel
 from motifier.sequence.profiles import Profiles
 
+__all__ = ["build_index", "column_scores", "scan", "search", "trace", "train"]
+
 _Counts = NDArray[np.uint32]
 _Hits = dict[str, NDArray[Any]]
 

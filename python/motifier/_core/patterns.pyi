@@ -1,12 +1,30 @@
 from typing import Any, final
 
 import numpy as np
-from motifier.sequence.mining import Search
 from numpy.typing import NDArray
+
+from motifier.sequence.search import Search
+
+__all__ = [
+    "Matcher",
+    "SCISVoters",
+    "Sequences",
+    "best_rules",
+    "clean",
+    "count_repeats",
+    "count_supporters",
+    "cover",
+    "letters",
+    "mine",
+    "rank_rules",
+    "spell",
+    "train_scis",
+]
 
 _Patterns = tuple[NDArray[np.uint8], NDArray[np.uint32]]
 _Sparse = tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]
 _Mined = dict[str, NDArray[Any]]
+_Counts = NDArray[np.uint32]
 _Gap = tuple[int, int]
 
 @final
@@ -56,7 +74,9 @@ class SCISVoters:
 def clean(texts: list[bytes]) -> list[str]: ...
 def letters(alphabet: str) -> bytes: ...
 def spell(patterns: _Patterns, alphabet: str, gap: _Gap) -> list[str]: ...
-def mine(sequences: Sequences, labels: NDArray[np.uint32], search: Search) -> _Mined: ...
+def mine(
+    sequences: Sequences, labels: NDArray[np.uint32], search: Search
+) -> tuple[NDArray[np.uint8], list[_Counts]]: ...
 def train_scis(
     sequences: Sequences,
     labels: NDArray[np.uint32],
@@ -64,6 +84,19 @@ def train_scis(
     min_interest: float,
     min_rule_confidence: float,
 ) -> tuple[_Mined, int]: ...
-def train_bsc(
-    sequences: Sequences, labels: NDArray[np.uint32], search: Search, min_rule_confidence: float
-) -> tuple[_Mined, int]: ...
+def count_supporters(matcher: Matcher, sequences: Sequences, min_density: float) -> _Counts: ...
+def count_repeats(matcher: Matcher) -> _Counts: ...
+def rank_rules(
+    patterns: _Patterns,
+    confidence: NDArray[np.float64],
+    contrast: NDArray[np.float64],
+    min_rule_confidence: float,
+) -> _Counts: ...
+def best_rules(
+    matcher: Matcher,
+    rule_classes: _Counts,
+    sequences: Sequences,
+    labels: _Counts,
+    min_density: float,
+) -> NDArray[np.int64]: ...
+def cover(best: NDArray[np.int64], labels: _Counts) -> tuple[_Counts, int]: ...

@@ -1,10 +1,13 @@
-from typing import Any
+from typing import Any, final
 
 import numpy as np
+from numpy.typing import NDArray
+
 from motifier.table.base import TrainingSet
 from motifier.table.schema import Encoded
 from motifier.table.tree_settings import Settings
-from numpy.typing import NDArray
+
+__all__ = ["Forest", "fit", "relieff"]
 
 _Arrays = dict[str, NDArray[Any]]
 
@@ -18,10 +21,11 @@ def fit(
 ) -> tuple[_Arrays, _Arrays | None, NDArray[np.float64]]: ...
 def relieff(training: TrainingSet, neighbours: int) -> NDArray[np.float64]: ...
 
+@final
 class Forest:
-    def __init__(
-        self, trees: _Arrays, rotation: _Arrays | None, columns: int, classes: int, doubt: float
-    ) -> None: ...
+    def __new__(
+        cls, trees: _Arrays, rotation: _Arrays | None, columns: int, classes: int, doubt: float
+    ) -> Forest: ...
     def probabilities(self, table: Encoded) -> NDArray[np.float64]: ...
     def best(self, table: Encoded) -> tuple[NDArray[np.uint32], NDArray[np.float64]]: ...
     def trace(

@@ -49,7 +49,8 @@ def mine(
     from motifier.io.sequences import read_sequences
     from motifier.io.tsv import open_output, write_rows, write_tsv
     from motifier.sequence.batch import pack
-    from motifier.sequence.mining import Search
+    from motifier.sequence.mining import frequent
+    from motifier.sequence.search import Search
 
     search = Search(**settings)
     records = read_sequences(
@@ -59,7 +60,7 @@ def mine(
         logging.getLogger(__name__).info("Found no labels: mining all sequences as one class")
         unlabelled = True
     batch = pack(records, alphabet)
-    patterns, columns = search.run(batch, None if unlabelled else records.labels)
+    patterns, columns = frequent(search, batch, None if unlabelled else records.labels)
     with open_output(output) as file:
         if occurrences:
             rows = _instances(records, batch, patterns, columns["label"], search.min_density)

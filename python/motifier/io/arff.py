@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from motifier._core.bayes import parse_arff
+from motifier._core.table import parse_arff
 
 # Clus joins the several classes of a row with this, and the levels of a class with a slash.
 _CLASS_JOINER = "@"

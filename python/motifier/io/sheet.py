@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from motifier._core.bayes import Grid
+from motifier._core.table import Grid
 from motifier.io.delimited import Row, as_utf8, find_header
 from motifier.io.formats import Stream
 from motifier.io.records import decode

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
 from motifier.sequence.density import DensityClassifier, train_density
-from motifier.sequence.estimator import FEW_CLASSES, Codes
+from motifier.sequence.estimator import FEW_CLASSES
 from motifier.sequence.motif import MotifClassifier
+from motifier.sequence.search import Codes
 
 log = logging.getLogger(__name__)
 

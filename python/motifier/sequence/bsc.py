@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from motifier._core.patterns import Sequences, train_bsc
+from motifier._core.patterns import Sequences
+from motifier.checks import whole_number
 from motifier.sequence.batch import Alphabet
-from motifier.sequence.estimator import Codes, SequenceEstimator, Trial
-from motifier.sequence.mining import MAX_PATTERNS, Search, whole_number
+from motifier.sequence.estimator import SequenceEstimator, Trial
 from motifier.sequence.patterns import Gap, as_gap
 from motifier.sequence.reuse import once
 from motifier.sequence.rule_model import RuleModel
+from motifier.sequence.search import MAX_PATTERNS, Codes, Search
 
 log = logging.getLogger(__name__)
 
@@ -149,13 +150,13 @@ class BSCClassifier(SequenceEstimator[RuleModel]):
         self, search: Search, batch: Sequences, codes: Codes, classes: NDArray[Any]
     ) -> RuleModel:
         settings = search, self.min_rule_confidence
-        rules, default_class = once(
-            lambda: train_bsc(batch, codes, *settings), settings, batch, codes
+        patterns, rules, default_class = once(
+            lambda: search.rules(batch, codes, self.min_rule_confidence), settings, batch, codes
         )
         return RuleModel(
             classes=classes,
             alphabet=batch.alphabet,
-            patterns=search.patterns(dict(rules), batch.alphabet),
+            patterns=patterns,
             rule_classes=rules["classes"],
             support=rules["support"],
             confidence=rules["confidence"],

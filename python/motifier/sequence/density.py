@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from motifier._core.patterns import Sequences, letters
+from motifier.checks import whole_number
 from motifier.sequence.batch import Alphabet
 from motifier.sequence.calibration import fit_with_prior, surprise
 from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE, Floats, softmax
 from motifier.sequence.density_model import Composition, DensityModel, densities
-from motifier.sequence.estimator import Codes, SequenceEstimator, Trial
-from motifier.sequence.mining import whole_number
+from motifier.sequence.estimator import SequenceEstimator, Trial
 from motifier.sequence.patterns import PatternSet
+from motifier.sequence.search import Codes
 
 _REGULARIZATION = 7.0
 

@@ -14,11 +14,10 @@ from motifier.runtime import threads
 from motifier.sequence.batch import Alphabet, pack
 from motifier.sequence.mining import labelled
 from motifier.sequence.model import SequenceModel
+from motifier.sequence.search import Codes
 from motifier.voting import places
 
 M = TypeVar("M", bound=SequenceModel)
-
-Codes = NDArray[np.uint32]
 
 FEW_CLASSES = 32
 """With at most this many classes, composition alone can tell much about them."""

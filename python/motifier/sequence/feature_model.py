@@ -63,7 +63,7 @@ class FeatureModel(SequenceModel):
         def placed(evidence: Evidence) -> Evidence:
             """With the first instance of the pattern that a condition is about."""
             named = [columns[word] for word in evidence.pattern.split() if word in columns]
-            found = self.patterns.instances(named[0], batch, 0, 1) if len(named) == 1 else []
+            found = self.patterns.instances(named[0], batch, 0, 1) if named else []
             return replace(evidence, positions=found[0]) if found else evidence
 
         return list(map(placed, explanation.evidence)), explanation.note

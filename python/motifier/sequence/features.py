@@ -9,9 +9,10 @@ from sklearn.base import clone
 
 from motifier._core.patterns import Sequences
 from motifier.sequence.batch import Alphabet
-from motifier.sequence.estimator import Codes, SequenceEstimator
+from motifier.sequence.estimator import SequenceEstimator
 from motifier.sequence.feature_model import FeatureModel
 from motifier.sequence.reuse import once
+from motifier.sequence.search import Codes
 from motifier.sequence.vectorizer import PatternVectorizer
 from motifier.table.model import TableModel
 from motifier.table.schema import Schema

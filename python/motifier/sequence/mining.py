@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,20 +13,13 @@ from motifier.io.records import Labels
 from motifier.model import Columns
 from motifier.runtime import threads
 from motifier.sequence.batch import Alphabet, as_texts, pack
-from motifier.sequence.patterns import Gap, PatternSet, as_gap, parse_pattern
+from motifier.sequence.patterns import Gap, PatternSet, parse_pattern
+from motifier.sequence.search import MAX_PATTERNS, Search
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_PATTERNS = 20_000_000
 MAX_INSTANCES = 1_000_000
-
-
-def whole_number(name: str, value: Any, least: int = 1) -> int:
-    """Check a parameter that counts something."""
-    if not isinstance(value, Integral) or not least <= int(value) < 2**63:
-        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
-    return int(value)
 
 
 def labelled(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, NDArray[np.uint32], Any]:
@@ -45,34 +36,14 @@ def labelled(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, NDArra
     return batch, targets.codes, targets.classes
 
 
-@dataclass
-class Search:
-    """What makes a pattern frequent. `mine` describes the fields."""
-
-    gap: Gap
-    max_length: int
-    min_support: float
-    min_density: float
-    max_patterns: int = MAX_PATTERNS
-
-    def __post_init__(self) -> None:
-        self.gap = as_gap(self.gap)
-        whole_number("max_length", self.max_length)
-        whole_number("max_patterns", self.max_patterns)
-
-    def patterns(self, mined: Columns, alphabet: str) -> PatternSet:
-        """Take the patterns out of the columns that the core gave for this search."""
-        return PatternSet(alphabet, self.gap, mined.pop("codes"), mined.pop("lengths"))
-
-    def run(self, batch: core.Sequences, labels: Any) -> tuple[PatternSet, Columns]:
-        """The frequent patterns of each class, and the columns of `mine` for them."""
-        if labels is None:
-            codes, classes = np.zeros(len(batch), np.uint32), np.array([None])
-        else:
-            batch, codes, classes = labelled(batch, labels)
-        mined = core.mine(batch, codes, self)
-        patterns = self.patterns(mined, batch.alphabet)
-        return patterns, {"label": classes[mined.pop("classes")], "pattern": patterns.names} | mined
+def frequent(search: Search, batch: core.Sequences, labels: Any) -> tuple[PatternSet, Columns]:
+    """The frequent patterns of each class, and the columns of `mine` for them."""
+    if labels is None:
+        codes, classes = np.zeros(len(batch), np.uint32), np.array([None])
+    else:
+        batch, codes, classes = labelled(batch, labels)
+    patterns, mined = search.mine(batch, codes)
+    return patterns, {"label": classes[mined.pop("classes")], "pattern": patterns.names} | mined
 
 
 def mine(
@@ -125,7 +96,7 @@ def mine(
 
     search = Search(gap, max_length, min_support, min_density, max_patterns)
     with threads(n_jobs):
-        return pd.DataFrame(search.run(pack(sequences, alphabet), labels)[1], copy=False)
+        return pd.DataFrame(frequent(search, pack(sequences, alphabet), labels)[1], copy=False)
 
 
 def density(

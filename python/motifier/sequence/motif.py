@@ -14,11 +14,12 @@ from motifier.sequence.batch import Alphabet
 from motifier.sequence.calibration import calibrate
 from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE
 from motifier.sequence.density import train_density
-from motifier.voting import places
-from motifier.sequence.estimator import FEW_CLASSES, Codes, SequenceEstimator, Trial
+from motifier.sequence.estimator import FEW_CLASSES, SequenceEstimator, Trial
 from motifier.sequence.motif_model import MotifModel
 from motifier.sequence.pattern_index import build_indexes
 from motifier.sequence.profiles import Profiles
+from motifier.sequence.search import Codes
+from motifier.voting import places
 
 if TYPE_CHECKING:
     import pandas as pd

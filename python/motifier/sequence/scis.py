@@ -8,10 +8,12 @@ from typing import Any, get_args
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences, train_scis
+from motifier.checks import whole_number
 from motifier.sequence.batch import Alphabet
-from motifier.sequence.estimator import Codes, SequenceEstimator
-from motifier.sequence.mining import MAX_PATTERNS, Search, whole_number
+from motifier.sequence.estimator import SequenceEstimator
+from motifier.sequence.patterns import PatternSet
 from motifier.sequence.scis_model import UNLIMITED, SCISModel, Scoring
+from motifier.sequence.search import MAX_PATTERNS, Codes, Search
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +93,7 @@ class SCISClassifier(SequenceEstimator[SCISModel]):
         return SCISModel(
             classes=classes,
             alphabet=batch.alphabet,
-            patterns=search.patterns(rules, batch.alphabet),
+            patterns=PatternSet(batch.alphabet, search.gap, rules["codes"], rules["lengths"]),
             rule_classes=rules["classes"],
             support=rules["support"],
             confidence=rules["confidence"],

@@ -10,10 +10,12 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from motifier.checks import whole_number
 from motifier.runtime import threads
 from motifier.sequence.batch import Alphabet, pack, pack_queries
 from motifier.sequence.estimator import TakesSequences
-from motifier.sequence.mining import MAX_PATTERNS, Search, whole_number
+from motifier.sequence.mining import frequent
+from motifier.sequence.search import MAX_PATTERNS, Search
 from motifier.voting import places
 
 
@@ -86,7 +88,7 @@ class PatternVectorizer(TakesSequences, TransformerMixin, BaseEstimator):
             self.gap, self.max_length, self.min_support, self.min_density, self.max_patterns
         )
         with threads(self.n_jobs):
-            patterns, mined = search.run(pack(X, self.alphabet), y)
+            patterns, mined = frequent(search, pack(X, self.alphabet), y)
         if not len(patterns):
             raise ValueError("no pattern is frequent: lower min_support or min_density")
 

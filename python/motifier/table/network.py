@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core import bayes as core
+from motifier.checks import whole_number
 from motifier.runtime import threads
-from motifier.sequence.mining import whole_number
 from motifier.table.base import TableEstimator
 from motifier.table.counts import Counts
 from motifier.table.network_model import NetworkModel, Smoothing

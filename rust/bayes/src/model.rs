@@ -3,7 +3,7 @@
 //! The global model and the top-down one share their estimates, since the examples that train a
 //! child in its parent's local classifier are those of the child's subtree.
 
-use motifier_runtime::{Job, Result, ensure};
+use motifier_runtime::{Job, Result, ensure, vectorized};
 use motifier_table::Table;
 use rayon::prelude::*;
 
@@ -138,7 +138,7 @@ impl NaiveBayes {
         finish: impl Fn(&mut [f64], &mut [T]) + Sync,
     ) -> Result<Vec<T>> {
         ensure!(table.columns() == self.terms.len(), "the table does not fit the model");
-        let (nodes, vectors) = (self.nodes(), pulp::Arch::new());
+        let nodes = self.nodes();
         let block_rows = (BLOCK_SCORES / nodes).clamp(1, 256);
         let mut result = vec![T::default(); table.rows() * width];
         job.begin("Classifying", table.rows());
@@ -147,10 +147,7 @@ impl NaiveBayes {
             let mut scores = self.base.repeat(rows.len());
             let mut add = |row: usize, term: &Term, cell: f64| {
                 let scores = &mut scores[(row - rows.start) * nodes..][..nodes];
-                vectors.dispatch(
-                    #[inline(always)]
-                    || term.add(cell, scores),
-                );
+                vectorized!(term.add(cell, scores));
             };
             table.for_each_nonzero(rows.clone(), |row, column, cell| {
                 if self.terms[column].starts_at_zero() {

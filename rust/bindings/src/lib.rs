@@ -15,6 +15,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_submodule(core, "bayes", bayes::register)?;
     add_submodule(core, "motifs", motifs::register)?;
     add_submodule(core, "patterns", patterns::register)?;
+    add_submodule(core, "table", table::register)?;
     add_submodule(core, "trees", trees::register)
 }
 

@@ -5,7 +5,7 @@
 //! the same they are a running maximum. Only the best score of each cell is kept: the traceback
 //! finds gaps again by their cost.
 
-use motifier_patterns::simd::each;
+use motifier_runtime::simd::each;
 use std::ops::RangeInclusive;
 
 use crate::lanes::{LANES, Lanes, Scores, with_lanes};

@@ -1,8 +1,9 @@
 //! What the path of an alignment says about it, beyond its score.
 
+use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::CODES;
-use motifier_patterns::simd::each;
-use motifier_patterns::{Alphabet, vectorized};
+use motifier_runtime::simd::each;
+use motifier_runtime::vectorized;
 
 use crate::align::Match;
 use crate::estimate::log2;

@@ -2,7 +2,7 @@
 
 use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::{CODES, UNKNOWN};
-use motifier_patterns::simd::each;
+use motifier_runtime::simd::each;
 
 use crate::align::{Band, Match};
 use crate::profile::{BIAS, Block, DELETE_OPEN, EXPECTED, INSERT_EXTEND, INSERT_OPEN, LANES};

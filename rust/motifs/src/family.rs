@@ -6,7 +6,8 @@
 
 use std::cmp::Reverse;
 
-use motifier_patterns::{Alphabet, Sequences, vectorized};
+use motifier_patterns::{Alphabet, Sequences};
+use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result};
 use rayon::prelude::*;
 

@@ -10,7 +10,7 @@
 use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::UNKNOWN;
 use motifier_patterns::ragged::blocks;
-use motifier_patterns::simd::each;
+use motifier_runtime::simd::each;
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 

@@ -2,7 +2,7 @@
 //!
 //! The aligner moves scores across lanes, which pulp's generic interface does not offer.
 
-use motifier_patterns::simd::each;
+use motifier_runtime::simd::each;
 
 pub const LANES: usize = 16;
 
@@ -27,7 +27,7 @@ pub trait Lanes: Copy {
 /// Evaluates an expression with `$simd` bound to this processor's best [`Lanes`], compiled for them.
 macro_rules! with_lanes {
     (|$simd:ident| $body:expr) => {
-        match motifier_patterns::simd::arch() {
+        match motifier_runtime::simd::arch() {
             #[cfg(target_arch = "x86_64")]
             pulp::Arch::V3($simd) => $simd.vectorize(
                 #[inline(always)]

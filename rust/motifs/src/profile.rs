@@ -5,7 +5,7 @@
 
 use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::CODES;
-use motifier_patterns::simd::each;
+use motifier_runtime::simd::each;
 use motifier_runtime::{Result, ensure};
 
 pub use crate::lanes::LANES;

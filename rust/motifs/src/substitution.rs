@@ -1,6 +1,6 @@
 //! What is known about residues before any training: how common each is, and what replaces it.
 
-use motifier_patterns::simd::each;
+use motifier_runtime::simd::each;
 use std::sync::LazyLock;
 
 use motifier_patterns::Alphabet;

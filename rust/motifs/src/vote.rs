@@ -4,8 +4,8 @@
 //! however much unrelated sequence surrounds it, and the vote also says where to align.
 
 use crate::lanes::{Lanes, with_lanes};
-use motifier_patterns::simd::each;
-use motifier_patterns::vectorized;
+use motifier_runtime::simd::each;
+use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result, ensure};
 
 use crate::index::{STRIDE, TALLY_RUN, TALLY_WIDTH, WEIGHT_BITS, tally_starts, window};

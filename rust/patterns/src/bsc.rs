@@ -4,39 +4,42 @@ use std::cmp::Reverse;
 
 use motifier_runtime::{Job, Result, ensure};
 
-use crate::miner::Settings;
 use crate::ragged::Ragged;
-use crate::rules::{check_share, cover, rank, tally};
+use crate::rules::{check_share, rank, tally};
 use crate::sequences::Sequences;
-use crate::statistics::{Mined, mine};
 use crate::trie::Trie;
 
-/// Returns the rules that survive coverage, best first, and the default class.
-pub fn train(
+/// The rules with at least `min_rule_confidence`, best first.
+pub fn ranking(
+    patterns: &Ragged<u8>,
+    confidence: &[f64],
+    contrast: &[f64],
+    min_rule_confidence: f64,
+) -> Result<Vec<u32>> {
+    check_share("min_rule_confidence", min_rule_confidence)?;
+    let longest_first = |row: usize| (Reverse(patterns[row].len()), &patterns[row]);
+    Ok(rank(confidence, min_rule_confidence, contrast, longest_first))
+}
+
+/// For each sequence, the first rule of its own class that it supports, if any; see
+/// [`cover`](crate::rules::cover).
+pub fn best_rules(
+    trie: &Trie,
+    rule_classes: &[u32],
     sequences: &Sequences,
     labels: &[u32],
-    settings: &Settings,
-    min_rule_confidence: f64,
+    min_density: f64,
     job: &Job,
-) -> Result<(Mined, u32)> {
-    check_share("min_rule_confidence", min_rule_confidence)?;
-    let mined = mine(sequences, labels, settings, job)?;
-    let longest_first = |row: usize| (Reverse(mined.patterns[row].len()), &mined.patterns[row]);
-    let rules =
-        mined.take(&rank(&mined.confidence, min_rule_confidence, &mined.contrast, longest_first));
-
+) -> Result<Ragged<u32>> {
     job.begin("Pruning rules", sequences.len());
-    let trie = Trie::new(&rules.patterns, settings.gap)?;
     let tuples = trie.tuples(sequences)?;
-    let scanner = || trie.scanner(&tuples, settings.min_density);
-    let best = Ragged::build(sequences.len(), job, scanner, |scanner, index, best| {
+    let scanner = || trie.scanner(&tuples, min_density);
+    Ragged::build(sequences.len(), job, scanner, |scanner, index, best| {
         let matches =
             scanner.scan(&sequences[index], job)?.iter().flat_map(|hit| trie.patterns_at(hit.node));
-        best.extend(matches.filter(|&&rule| rules.classes[rule as usize] == labels[index]).min());
+        best.extend(matches.filter(|&&rule| rule_classes[rule as usize] == labels[index]).min());
         Ok(())
-    })?;
-    let coverage = cover(&best, labels);
-    Ok((rules.take(&coverage.kept), coverage.default_class))
+    })
 }
 
 /// Trained rules, as the patterns of a trie in rank order, and how they vote.

@@ -15,7 +15,6 @@ pub mod ragged;
 pub mod rules;
 pub mod scis;
 pub mod sequences;
-pub mod simd;
 pub mod statistics;
 pub mod subsequence;
 pub mod trie;

@@ -5,15 +5,15 @@
 //! rules of equal confidence, so they are measured just for the rules that coverage can reach.
 
 use std::cmp::Reverse;
-use std::sync::atomic::AtomicUsize;
 
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
-use crate::miner::{Frequent, Settings, frequent};
+use crate::miner::{Frequent, Settings};
 use crate::ragged::Ragged;
 use crate::rules::{check_share, cover, rank, tally};
 use crate::sequences::Sequences;
+use crate::statistics::mine;
 use crate::subsequence::{Jumps, Seek, count_holders};
 
 /// A pattern that speaks for a class. Support and cohesion are those within the class.
@@ -43,23 +43,16 @@ pub fn train(
     thresholds: Thresholds,
     job: &Job,
 ) -> Result<(Vec<Rule>, u32)> {
-    check_share("min_support", settings.min_support)?;
     check_share("min_interest", thresholds.min_interest)?;
     check_share("min_rule_confidence", thresholds.min_rule_confidence)?;
     let members = sequences.members(labels)?;
-    let classes = || (0..members.len()).into_par_iter().with_max_len(1);
-
-    job.begin("Mining", sequences.len());
-    let spent = AtomicUsize::new(0);
-    let each =
-        classes().map(|class| frequent(&sequences.take(&members[class]), settings, &spent, job));
-    let each: Vec<Frequent> = each.collect::<Result<_>>()?;
+    let each = mine(sequences, &members, settings, job)?;
     let patterns = each.iter().flat_map(|found| found.patterns.iter()).collect();
     let holders = count_holders(&patterns, sequences, job)?;
     let holders = Ragged::from_lengths(holders, each.iter().map(|found| found.patterns.len()))?;
 
     job.begin("Pruning rules", sequences.len());
-    let rules = classes().map(|class| {
+    let rules = (0..members.len()).into_par_iter().with_max_len(1).map(|class| {
         let own = sequences.take(&members[class]);
         contenders(class as u32, &own, &each[class], &holders[class], thresholds, job)
     });

@@ -1,4 +1,4 @@
-//! Mines every class, and measures how well each pattern tells its class from the others.
+//! The two passes over the sequences that measure patterns, either of which can be done in parts.
 //!
 //! Classes are mined apart, which prunes hardest and keeps each in cache. One pass over all
 //! sequences then counts the supporters outside the class.
@@ -10,87 +10,28 @@ use rayon::prelude::*;
 
 use crate::miner::{Frequent, Settings, frequent};
 use crate::ragged::{Ragged, blocks};
+use crate::rules::check_share;
 use crate::sequences::Sequences;
 use crate::trie::Trie;
 
-/// One row for each pattern and each class in which it is frequent, by class and then pattern.
-#[derive(Debug, Default)]
-pub struct Mined {
-    pub patterns: Ragged<u8>,
-    pub classes: Vec<u32>,
-    /// The share of the class's sequences that support the pattern.
-    pub support: Vec<f64>,
-    /// The share of the pattern's supporters that are in the class.
-    pub confidence: Vec<f64>,
-    /// Support × (1 + log10(classes / classes in which the pattern is frequent)).
-    pub contrast: Vec<f64>,
-}
-
-impl Mined {
-    /// A copy of the chosen rows.
-    pub fn take(&self, rows: &[u32]) -> Self {
-        fn pick<T: Copy>(column: &[T], rows: &[u32]) -> Vec<T> {
-            rows.iter().map(|&row| column[row as usize]).collect()
-        }
-        Self {
-            patterns: self.patterns.take(rows),
-            classes: pick(&self.classes, rows),
-            support: pick(&self.support, rows),
-            confidence: pick(&self.confidence, rows),
-            contrast: pick(&self.contrast, rows),
-        }
-    }
-}
-
-/// Mines `sequences`, whose class numbers are `labels`.
+/// The frequent patterns of each class, given its `members` among the sequences.
 pub fn mine(
     sequences: &Sequences,
-    labels: &[u32],
+    members: &Ragged<u32>,
     settings: &Settings,
     job: &Job,
-) -> Result<Mined> {
-    let Settings { max_length, min_support, min_density, .. } = *settings;
-    ensure!(max_length >= 1, "max_length must be at least 1");
-    ensure!(
-        (0.0..=1.0).contains(&min_support),
-        "min_support must be from 0 to 1; got {min_support}"
-    );
-    ensure!(
-        (0.0..=1.0).contains(&min_density),
-        "min_density must be from 0 to 1; got {min_density}"
-    );
-    let members = sequences.members(labels)?;
-
+) -> Result<Vec<Frequent>> {
+    ensure!(settings.max_length >= 1, "max_length must be at least 1");
+    check_share("min_support", settings.min_support)?;
+    check_share("min_density", settings.min_density)?;
     job.begin("Mining", sequences.len());
     let spent = AtomicUsize::new(0);
-    let each = (0..members.len()).into_par_iter().with_max_len(1);
-    let each = each.map(|class| frequent(&sequences.take(&members[class]), settings, &spent, job));
-    let each: Vec<Frequent> = each.collect::<Result<_>>()?;
-    let classes: Vec<u32> = each
-        .iter()
-        .zip(0..)
-        .flat_map(|(found, class)| vec![class; found.supporters.len()])
-        .collect();
-    let Frequent { patterns, supporters } = Frequent::concat(each);
-
-    let share =
-        |(&count, &class): (&u32, &u32)| count as f64 / members[class as usize].len() as f64;
-    let support: Vec<f64> = supporters.iter().zip(&classes).map(share).collect();
-    let (mut confidence, mut contrast) = (vec![1.0; support.len()], support.clone());
-    if members.len() > 1 {
-        let trie = Trie::new(&patterns, settings.gap)?;
-        let everywhere = count_supporters(&trie, sequences, min_density, job)?;
-        for (row, &node) in trie.node_of().iter().enumerate() {
-            confidence[row] = supporters[row] as f64 / everywhere[node as usize] as f64;
-            let rarity = members.len() as f64 / trie.patterns_at(node).len() as f64;
-            contrast[row] *= 1.0 + rarity.log10();
-        }
-    }
-    Ok(Mined { patterns, classes, support, confidence, contrast })
+    let classes = (0..members.len()).into_par_iter().with_max_len(1);
+    classes.map(|class| frequent(&sequences.take(&members[class]), settings, &spent, job)).collect()
 }
 
-/// For each node of the trie, the sequences that support it.
-fn count_supporters(
+/// For each pattern of the trie, the sequences that support it.
+pub fn supporters(
     trie: &Trie,
     sequences: &Sequences,
     min_density: f64,
@@ -113,5 +54,6 @@ fn count_supporters(
         total.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
         Ok(total)
     });
-    total.unwrap_or_else(|| Ok(zeros()))
+    let total = total.unwrap_or_else(|| Ok(zeros()))?;
+    Ok(trie.node_of().iter().map(|&node| total[node as usize]).collect())
 }

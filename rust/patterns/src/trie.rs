@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::alphabet::UNKNOWN;
 use crate::gap::{Gap, Tuples};
 use crate::ragged::Ragged;
-use crate::vectorized;
+use motifier_runtime::vectorized;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Node {

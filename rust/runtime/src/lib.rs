@@ -1,6 +1,8 @@
-//! Errors, progress and cancellation for long computations.
+//! What every algorithm needs: errors, progress, cancellation and vector instructions.
 //!
 //! Algorithms run in whichever rayon pool calls them, and talk to the outside through a [`Job`].
+
+pub mod simd;
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};

@@ -1,6 +1,7 @@
 //! Sorts keys that hold a code in their high half and a position in their low half.
 
-use pulp::{Arch, Simd, WithSimd};
+use motifier_runtime::simd::arch;
+use pulp::{Simd, WithSimd};
 
 use crate::ahead::read_ahead;
 
@@ -33,7 +34,6 @@ pub struct Sorter {
     spare: Vec<u64>,
     buckets: Vec<u32>,
     codes: Vec<i32>,
-    arch: Arch,
 }
 
 impl Sorter {
@@ -43,7 +43,7 @@ impl Sorter {
         let passes = bits.div_ceil((count | 1).ilog2().clamp(7, MAX_DIGIT_BITS));
         self.spare.resize(count, 0);
         if count <= FEW_PER_PASS * passes as usize {
-            self.arch.dispatch(ByPairs(self));
+            arch().dispatch(ByPairs(self));
         } else {
             self.sort_by_digits(passes, bits.div_ceil(passes));
         }

@@ -6,7 +6,8 @@ use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
-use super::{Patterns, Search, Sequences, Sparse, ragged, sparse};
+use super::mining::Search;
+use super::{Patterns, Sequences, Sparse, ragged, sparse};
 use crate::run::{run, to_python};
 
 #[pyfunction]

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::Settings;
 use super::rows::{Layout, Rows, majority};
 use crate::ragged::Ragged;
-use crate::vectorized;
+use motifier_runtime::vectorized;
 
 /// The most rules that a search may find. Each takes about 100 bytes.
 const MAX_RULES: usize = 20_000_000;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::ragged::Ragged;
-use crate::vectorized;
+use motifier_runtime::vectorized;
 
 pub type Rows = Vec<u64>;
 

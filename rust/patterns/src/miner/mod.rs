@@ -20,7 +20,7 @@ use self::lists::Lists;
 use crate::alphabet::UNKNOWN;
 use crate::gap::Gap;
 use crate::ragged::Ragged;
-use crate::vectorized;
+use motifier_runtime::vectorized;
 
 /// Nodes with at least this many ends share their subtrees among the threads.
 const PARALLEL_ENDS: usize = 2048;

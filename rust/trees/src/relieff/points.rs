@@ -8,9 +8,10 @@
 use std::array::from_fn;
 use std::ops::Range;
 
+use motifier_runtime::simd::arch;
 use motifier_runtime::{Job, Result, ensure};
 use motifier_table::Table;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use crate::columns::categories;
@@ -118,12 +119,12 @@ impl Points {
     /// Adds the distances between the tiles of rows that start at `first` and at `other` to `out`,
     /// which has a row for each of the former. Within one tile, only later rows are sure to be done.
     pub fn measure(&self, first: usize, other: usize, out: &mut [f32]) {
-        Arch::new().dispatch(Measure { points: self, first, other, out });
+        arch().dispatch(Measure { points: self, first, other, out });
     }
 
     /// Adds to `sums` the row's difference from each of some others, times a factor for each.
     pub fn add_differences(&self, row: usize, others: &[(usize, f32)], sums: &mut [f32]) {
-        Arch::new().dispatch(AddDifferences { points: self, row, others, sums });
+        arch().dispatch(AddDifferences { points: self, row, others, sums });
     }
 
     /// The spans of columns, and whether each is plain.

@@ -1,15 +1,15 @@
 //! Bindings of `motifier-patterns`.
 
+mod mining;
 mod scis;
 
 use motifier_patterns::{self as core, Gap, Ragged, alphabet, bsc, density, features};
-use motifier_patterns::{miner::Settings, statistics};
 use motifier_runtime::Job;
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList};
+use pyo3::types::{PyBytes, PyList};
 
 use crate::run::{run, to_python};
 
@@ -113,61 +113,6 @@ fn spell<'py>(
     Ok(spelt)
 }
 
-/// The fields of `motifier.sequence.mining.Search`.
-#[derive(FromPyObject)]
-pub struct Search {
-    gap: [i64; 2],
-    max_length: usize,
-    min_support: f64,
-    min_density: f64,
-    max_patterns: usize,
-}
-
-impl Search {
-    pub fn settings(self) -> PyResult<Settings> {
-        let Self { gap: bounds, max_length, min_support, min_density, max_patterns } = self;
-        Ok(Settings { gap: gap(bounds)?, max_length, min_support, min_density, max_patterns })
-    }
-}
-
-pub fn columns(py: Python<'_>, mined: statistics::Mined) -> PyResult<Bound<'_, PyDict>> {
-    let lengths = mined.patterns.iter().map(|pattern| pattern.len() as u32);
-    let columns = [
-        ("codes", PyArray1::from_slice(py, mined.patterns.values()).into_any()),
-        ("lengths", PyArray1::from_iter(py, lengths).into_any()),
-        ("classes", mined.classes.into_pyarray(py).into_any()),
-        ("support", mined.support.into_pyarray(py).into_any()),
-        ("confidence", mined.confidence.into_pyarray(py).into_any()),
-        ("contrast", mined.contrast.into_pyarray(py).into_any()),
-    ];
-    columns.into_py_dict(py)
-}
-
-#[pyfunction]
-fn mine<'py>(
-    py: Python<'py>,
-    sequences: &Sequences,
-    labels: PyReadonlyArray1<'py, u32>,
-    search: Search,
-) -> PyResult<Bound<'py, PyDict>> {
-    let (labels, settings) = (labels.as_slice()?, search.settings()?);
-    columns(py, run(py, |job| statistics::mine(&sequences.0, labels, &settings, job))?)
-}
-
-#[pyfunction]
-fn train_bsc<'py>(
-    py: Python<'py>,
-    sequences: &Sequences,
-    labels: PyReadonlyArray1<'py, u32>,
-    search: Search,
-    min_rule_confidence: f64,
-) -> PyResult<(Bound<'py, PyDict>, u32)> {
-    let (labels, settings) = (labels.as_slice()?, search.settings()?);
-    let train = |job: &Job| bsc::train(&sequences.0, labels, &settings, min_rule_confidence, job);
-    let (rules, default_class) = run(py, train)?;
-    Ok((columns(py, rules)?, default_class))
-}
-
 /// Patterns, indexed for matching.
 #[pyclass(frozen, module = "motifier._core.patterns")]
 pub struct Matcher {
@@ -262,8 +207,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Sequences>()?;
     module.add_function(wrap_pyfunction!(clean, module)?)?;
     module.add_function(wrap_pyfunction!(letters, module)?)?;
-    module.add_function(wrap_pyfunction!(mine, module)?)?;
     module.add_function(wrap_pyfunction!(scis::train_scis, module)?)?;
     module.add_function(wrap_pyfunction!(spell, module)?)?;
-    module.add_function(wrap_pyfunction!(train_bsc, module)?)
+    mining::register(module)
 }

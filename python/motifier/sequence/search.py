@@ -1,0 +1,78 @@
+"""A search for frequent patterns, and BSC's rules from it, in stages that a cluster shares out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core import patterns as core
+from motifier.checks import whole_number
+from motifier.cluster import spread
+from motifier.model import Columns
+from motifier.sequence.patterns import Gap, PatternSet, as_gap
+from motifier.sequence.shards import Shard, by_class, in_order
+
+MAX_PATTERNS = 20_000_000
+
+Codes = NDArray[np.uint32]
+
+
+@dataclass
+class Search:
+    """What makes a pattern frequent. `motifier.mine` describes the fields."""
+
+    gap: Gap
+    max_length: int
+    min_support: float
+    min_density: float
+    max_patterns: int = MAX_PATTERNS
+
+    def __post_init__(self) -> None:
+        self.gap = as_gap(self.gap)
+        whole_number("max_length", self.max_length)
+        whole_number("max_patterns", self.max_patterns)
+
+    def mine(self, batch: core.Sequences, codes: Codes) -> tuple[PatternSet, Columns]:
+        """Each class's frequent patterns, with their classes, support, confidence and contrast."""
+        parts = list(spread(_mine, self, by_class(batch, codes)))
+        letters, lengths, classes, inside = map(np.concatenate, zip(*parts, strict=True))
+        patterns, sizes = PatternSet(batch.alphabet, self.gap, letters, lengths), np.bincount(codes)
+        support = inside / sizes[classes]
+        confidence, contrast = np.ones(len(support)), support.copy()
+        if len(sizes) > 1:
+            confidence = inside / sum(spread(_count, (patterns, self.min_density), in_order(batch)))
+            contrast *= 1 + np.log10(len(sizes) / core.count_repeats(patterns.matcher))
+        columns = {"support": support, "confidence": confidence, "contrast": contrast}
+        return patterns, {"classes": classes} | columns
+
+    def rules(
+        self, batch: core.Sequences, codes: Codes, min_confidence: float
+    ) -> tuple[PatternSet, Columns, int]:
+        """The rows of `mine` that BSC keeps, best first, and its default class."""
+        patterns, columns = self.mine(batch, codes)
+        strengths = columns["confidence"], columns["contrast"]
+        ranked = core.rank_rules((patterns.codes, patterns.lengths), *strengths, min_confidence)
+        patterns = patterns.take(ranked)
+        rules = patterns, columns["classes"][ranked], self.min_density
+        parts = list(spread(_best_rules, rules, by_class(batch, codes)))
+        kept, default_class = core.cover(*map(np.concatenate, zip(*parts, strict=True)))
+        columns = {name: column[ranked[kept]] for name, column in columns.items()}
+        return patterns.take(kept), columns, default_class
+
+
+def _mine(search: Search, shard: Shard) -> list[NDArray[Any]]:
+    letters, (lengths, classes, supporters) = core.mine(shard.batch, shard.codes, search)
+    return [letters, lengths, classes + np.uint32(shard.first_class), supporters]
+
+
+def _count(shared: tuple[PatternSet, float], batch: core.Sequences) -> NDArray[np.uint32]:
+    patterns, min_density = shared
+    return core.count_supporters(patterns.matcher, batch, min_density)
+
+
+def _best_rules(rules: tuple[PatternSet, Codes, float], shard: Shard) -> list[NDArray[Any]]:
+    (patterns, classes, min_density), codes = rules, shard.codes + np.uint32(shard.first_class)
+    return [core.best_rules(patterns.matcher, classes, shard.batch, codes, min_density), codes]
