@@ -10,6 +10,7 @@ from motifier.evaluation.grids import default_grid
 from motifier.evaluation.sample import Sample
 from motifier.pipeline import compose
 from motifier.registry import MODELS
+from motifier.report.pages import write_tuning
 from motifier.sequence import bsc
 from motifier.sequence.vectorizer import PatternVectorizer
 from sklearn.datasets import load_wine
@@ -84,12 +85,15 @@ def test_candidates_are_drawn_from_the_grid():
 def test_default_grids_leave_set_parameters_alone(records, name):
     estimator = compose(name, holds="sequences")
     [key, *_] = default_grid(estimator, records.sequences)[0]
-    try:
-        rest = default_grid(estimator, records.sequences, fixed=[key])
-    except ValueError as error:
-        assert "no usual parameter left" in str(error)
-    else:
-        assert all(key not in setting for setting in rest)
+    assert all(key not in rest for rest in default_grid(estimator, records.sequences, fixed=[key]))
+
+
+def test_a_model_without_parameters_is_scored_as_it_is(records, tmp_path, caplog):
+    data = motifier.AutoClassifier(), records.sequences, records.labels
+    found = motifier.tune(*data, folds=2, inner_folds=2)
+    assert found.nested == motifier.evaluate(*data, folds=2) and "as it is" in caplog.text
+    write_tuning(tmp_path / "page.html", found)
+    assert "no parameter changed" in (tmp_path / "page.html").read_text()
 
 
 def test_folds_survive_the_journey_to_a_cluster(records, monkeypatch):

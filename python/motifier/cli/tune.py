@@ -82,7 +82,7 @@ def tune(
         inner_folds=inner_folds,
         **folding,
     )
-    best = describe(found.best_params)
+    best = describe(found.best_params) or "no parameter changed"
     if output is not None:
         model = found.best_estimator.model_
         estimate = {"tuned": best, f"nested_{found.metric}": round(found.nested[found.metric], 4)}

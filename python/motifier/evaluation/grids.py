@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from sklearn.model_selection import ParameterGrid
 from motifier.evaluation.sample import are_sequences
 from motifier.pipeline import layers
 from motifier.sequence.batch import pack
+
+log = logging.getLogger(__name__)
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -33,7 +36,7 @@ _ENSEMBLE: Grid = {"n_estimators": [10, 30, 100, 300]}
 _BINS: Grid = {"bins": [5, 10, 20, 40]}
 _GRIDS: dict[str, Grid] = {
     "DensityClassifier": {"max_length": [1, 2, 3]},
-    "SCISClassifier": {"min_support": [0.05, 0.1, 0.2], "top_k": [1, 10, 30]},
+    "SCISClassifier": {"min_rule_confidence": [0.1, 0.2, 0.35, 0.5, 0.65], "top_k": [1, 10, 30]},
     "TreeClassifier": {"min_samples_leaf": [1, 2, 5, 10, 20]},
     "BaggedTreesClassifier": _ENSEMBLE,
     "RandomForestClassifier": _ENSEMBLE,
@@ -66,11 +69,8 @@ def default_grid(estimator: Any, X: Any, fixed: Container[str] = ()) -> list[Gri
         if (single := {key: [value] for key, value in setting.items()}) not in [{}, *settings]:
             settings.append(single)
     if not settings:
-        raise ValueError(
-            f"{name} has no usual parameter left to search: give a grid (--grid NAME=A,B), "
-            "or choose another model"
-        )
-    return settings
+        log.warning("Warning: %s has no usual parameter to search, so it is scored as it is", name)
+    return settings or [{}]
 
 
 def parameter_path(estimator: Any, name: str) -> str:

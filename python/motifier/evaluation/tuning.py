@@ -125,6 +125,8 @@ def tune(
         raise ValueError("the metric hierarchical_f needs a hierarchy")
     metric = metric or ("accuracy" if tree is None else "hierarchical_f")
     settings = _settings(default_grid(estimator, X) if grid is None else grid, candidates, seed)
+    if not settings:
+        raise ValueError("the grid has no settings")
     names = list(dict.fromkeys(name for setting in settings for name in setting))
     for name in names:
         parameter_path(estimator, name)
@@ -133,7 +135,7 @@ def tune(
     everything = np.arange(len(sample))
     splits = [(everything, everything[:0]), *sample.splits(folds, repeats, seed)]
     log.info("Trying %d settings on all records, then in %d folds", len(settings), len(splits) - 1)
-    (table, _), *outer = run_folds(_tune_fold, (search, seed), splits, estimator)
+    table, *outer = run_folds(_tune_fold, (search, seed), splits, estimator)
     for setting, error in zip(settings, table["error"], strict=True):
         if pd.notna(error):
             log.warning("Warning: %s failed: %s", describe(setting), error)
@@ -142,9 +144,9 @@ def tune(
     winner = _configured(estimator, best)
     # Our own estimators read the labels as they were given, with their classes' names.
     fitted = winner.fit(X, y) if isinstance(winner, Estimator) else sample.fit(winner, everything)
-    nested = summarise([outcome for _, outcome in outer if outcome], sample, tree, repeats)
+    nested = summarise([outcome for _, outcome in outer], sample, tree, repeats)
     table = pd.concat([pd.DataFrame(settings, dtype=object), table], axis=1)
-    return Tuning(fitted, best, metric, nested, table, names, [search.best(t) for t, _ in outer])
+    return Tuning(fitted, best, metric, nested, table, names, [setting for setting, _ in outer])
 
 
 def _settings(grid: Grid | Sequence[Grid], candidates: int | None, seed: int) -> list[Setting]:
@@ -180,7 +182,7 @@ class _Search:
             refit=False,
             error_score="raise",
         )
-        with warnings.catch_warnings():
+        with reusing(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "One or more of the test scores are non-finite")
             results = search.fit(np.arange(len(self.sample))).cv_results_
         if len(errors) == len(self.settings):
@@ -229,14 +231,14 @@ class _Candidate(BaseEstimator):
         return forced_scores(search.sample.labels[rows], predicted, search.tree)[search.metric]
 
 
-def _tune_fold(
-    shared: tuple[_Search, int], split: tuple[Rows, Rows]
-) -> tuple[pd.DataFrame, Outcome | None]:
-    """Search within a fold's training rows, and let the winner call its held-out rows, if any."""
+def _tune_fold(shared: tuple[_Search, int], split: tuple[Rows, Rows]) -> Any:
+    """The setting that a fold's training rows choose, and its calls of the held-out rows.
+
+    If no rows are held out, it is the table of the search instead.
+    """
     (search, seed), (training, held_out), start = shared, split, perf_counter()
-    with reusing():
-        table = search.run(training, seed)
     if not len(held_out):
-        return table, None
-    fitted = search.sample.fit(_configured(search.estimator, search.best(table)), training)
-    return table, Outcome.of(fitted, search.sample, held_out, perf_counter() - start)
+        return search.run(training, seed)
+    best = search.best(search.run(training, seed)) if search.settings[1:] else search.settings[0]
+    fitted = search.sample.fit(_configured(search.estimator, best), training)
+    return best, Outcome.of(fitted, search.sample, held_out, perf_counter() - start)

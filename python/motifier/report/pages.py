@@ -104,15 +104,22 @@ def write_model(
     _write(path, "model", command=command, model=model, classes=len(classes), **content)
 
 
-def _figure(plot: Callable[..., Any], width: float, height: float, *arguments: Any) -> Markup:
-    """A plot as inline SVG. Matplotlib escapes the text in it."""
+def _figure(
+    plot: Callable[..., Any], width: float, height: float, *arguments: Any, box: Any = None
+) -> Markup:
+    """A plot as inline SVG. Matplotlib escapes the text in it.
+
+    Placing the axes in a ``box`` saves measuring the plot, which takes longer than drawing it.
+    """
     drawing = io.StringIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure((width, height))
-        plot(*arguments, ax=figure.add_subplot())
+        plot(*arguments, ax=figure.add_axes(box) if box else figure.add_subplot())
         unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(drawing, format="svg", bbox_inches="tight", metadata=unsigned)
+        figure.savefig(
+            drawing, format="svg", bbox_inches=None if box else "tight", metadata=unsigned
+        )
     svg = "<svg" + drawing.getvalue().partition("<svg")[2]
     # A tenth of a point is all that shows, and halves a page of logos.
     return Markup(re.sub(r'<path d="[^"]*', lambda d: re.sub(r"(\.\d)\d+", r"\1", d[0]), svg))

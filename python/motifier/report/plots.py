@@ -214,7 +214,8 @@ def plot_logo(model: Any, label: Any, ax: Axes | None = None, max_columns: int =
         colour = next(c for group, c in _COLOURS[motif.alphabet].items() if letter in group)
         if copies:
             ax.add_artist(PathPatch(Path.make_compound_path(*copies), color=colour, linewidth=0))
-    ax.set(xlim=(start + 0.5, start + width + 0.5), ylim=(0, max(information.max(), 1)))
+    ax.set(xlim=(start + 0.5, start + width + 0.5), ylim=(0, max(heights.sum(axis=1).max(), 1)))
     ax.set_ylabel("Bits")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 5, 10]))
+    ax.yaxis.set_major_locator(MaxNLocator(2, integer=True))
     return ax
