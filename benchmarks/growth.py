@@ -21,7 +21,7 @@ BASELINES = "svm", "mlp", "knn"
 
 
 def sequences(folder, size):
-    records, path = motifier.generate_families(size // 100, size), folder / f"{size}.fasta"
+    records, path = motifier.generate_families(30, size), folder / f"{size}.fasta"
     path.write_text(
         "".join(map(">{} {}\n{}\n".format, records.ids, records.labels, records.sequences))
     )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, groupby, pairwise
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -143,20 +144,18 @@ def _motifs(
 
     The positions are those of the residues that the pattern names.
     """
-    positions, columns = np.array(path, int).reshape(-1, 2).T
-    gaps = np.flatnonzero((np.diff(positions) > 1) | (np.diff(columns) > 1)) + 1
     motifs = []
-    for run in np.split(np.arange(len(path)), gaps):
-        for part in np.array_split(run, max(1, -(-len(run) // MOTIF_WIDTH))):
-            elements, bits = [], 0.0
-            for position, column in (path[i] for i in part):
-                letter, choices = (
-                    consensus.letters.find(residues[position]),
-                    consensus.element(column),
-                )
-                bits += float(consensus.bits[column, letter]) if letter >= 0 else 0.0
-                elements.append(choices if residues[position] in choices else "")
-            motifs.append(
-                (prosite(elements), bits, positions[part][np.flatnonzero(elements)].tolist())
-            )
+    # Positions and columns both keep step with the matches until there is a gap.
+    for _, matches in groupby(enumerate(path), lambda m: (m[1][0] - m[0], m[1][1] - m[0])):
+        run = [match for _, match in matches]
+        parts = ceil(len(run) / MOTIF_WIDTH)
+        for start, end in pairwise(len(run) * part // parts for part in range(parts + 1)):
+            elements, bits, positions = [], 0.0, []
+            for position, column in run[start:end]:
+                residue, choices = residues[position], consensus.elements[column]
+                if (letter := consensus.letters.find(residue)) >= 0:
+                    bits += consensus.bits.item(column, letter)
+                elements.append(choices if residue in choices else "")
+                positions += [position] * (residue in choices)
+            motifs.append((prosite(elements), bits, positions))
     return motifs

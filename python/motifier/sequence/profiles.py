@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -37,11 +38,14 @@ class Consensus:
         information: NDArray[np.float32] = (self.bits * self.probability).sum(axis=1)
         return information
 
-    def element(self, column: int) -> str:
-        """The letters that a column favours, most probable first; none if it is not particular."""
-        order = np.argsort(-self.probability[column], kind="stable")
-        favoured = order[self.bits[column, order] >= _TELLING_BITS]
-        return "".join(self.letters[i] for i in favoured) if len(favoured) <= _MAX_CHOICES else ""
+    @cached_property
+    def elements(self) -> list[str]:
+        """The letters that each column favours, likeliest first; none if it is not particular."""
+        order = np.argsort(-self.probability, axis=1, kind="stable")
+        favoured = np.take_along_axis(self.bits, order, axis=1) >= _TELLING_BITS
+        favoured &= favoured.sum(axis=1, keepdims=True) <= _MAX_CHOICES
+        text = np.frombuffer(self.letters.encode(), np.uint8)[order[favoured]].tobytes().decode()
+        return [text[a:b] for a, b in pairwise([0, *favoured.sum(axis=1).cumsum().tolist()])]
 
     def motifs(self, count: int) -> list[tuple[str, int, float]]:
         """The most telling windows that do not overlap: pattern, first column from 1, and bits."""
@@ -49,7 +53,7 @@ class Consensus:
         sums = np.convolve(self.information, np.ones(width), "valid")
         found: list[tuple[str, int, float]] = []
         while len(found) < count and sums[start := int(sums.argmax())] > 0:
-            elements = [self.element(column) for column in range(start, start + width)]
+            elements = self.elements[start : start + width]
             if named := np.flatnonzero(elements).tolist():
                 found.append((prosite(elements), start + named[0] + 1, float(sums[start])))
             sums[max(0, start - width + 1) : start + width] = 0
