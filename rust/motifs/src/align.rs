@@ -5,8 +5,9 @@
 //! the same they are a running maximum. Only the best score of each cell is kept: the traceback
 //! finds gaps again by their cost.
 
-use motifier_runtime::simd::each;
 use std::ops::RangeInclusive;
+
+use motifier_runtime::simd::each;
 
 use crate::lanes::{LANES, Lanes, Scores, with_lanes};
 use crate::profile::{BIAS, DELETE_EXTEND, DELETE_OPEN, INSERT_EXTEND, INSERT_OPEN, Profile};

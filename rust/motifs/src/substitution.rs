@@ -1,10 +1,10 @@
 //! What is known about residues before any training: how common each is, and what replaces it.
 
-use motifier_runtime::simd::each;
 use std::sync::LazyLock;
 
 use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::UNKNOWN;
+use motifier_runtime::simd::each;
 
 /// A number for each letter. Nucleotides leave all but the first four at zero.
 pub type PerLetter = [f32; UNKNOWN as usize];

@@ -3,17 +3,20 @@
 //! True matches fall on a few neighbouring diagonals and chance ones on all, so a domain stands out
 //! however much unrelated sequence surrounds it, and the vote also says where to align.
 
-use crate::lanes::{Lanes, with_lanes};
 use motifier_runtime::simd::each;
 use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result, ensure};
 
 use crate::index::{STRIDE, TALLY_RUN, TALLY_WIDTH, WEIGHT_BITS, tally_starts, window};
+use crate::lanes::{Lanes, with_lanes};
 use crate::profile::Profiles;
 use crate::shape::{NO_WORD, Shape};
 
 /// Hits are gathered in a buffer of this size, which stays in the nearest cache, and then counted.
 const BUFFER: usize = 2048;
+
+/// How many lists ahead the postings are fetched.
+const LOOKAHEAD: usize = 12;
 
 /// Keeps one or two chance hits in a small profile from looking significant.
 const MIN_VARIANCE: f32 = 30.0;
@@ -151,9 +154,8 @@ impl Voter {
         hits.resize(BUFFER + STRIDE, 0);
         let (hits, tallies, mut filled) = (&mut hits[..BUFFER + STRIDE], &mut tallies[..], 0);
         for (index, &[start, end, position]) in lists.iter().enumerate() {
-            if let Some(ahead) = lists
-                .get(index + 12)
-                .and_then(|list| lookup.postings.get(list[0] as usize..)?.first_chunk::<STRIDE>())
+            if let Some(&[next, ..]) = lists.get(index + LOOKAHEAD)
+                && let Some(ahead) = lookup.postings.get(next as usize..next as usize + STRIDE)
             {
                 simd.prefetch(&ahead[0]);
                 simd.prefetch(&ahead[STRIDE - 1]);

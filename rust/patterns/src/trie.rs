@@ -6,13 +6,13 @@
 
 use std::collections::VecDeque;
 
+use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
 use crate::alphabet::UNKNOWN;
 use crate::gap::{Gap, Tuples};
 use crate::ragged::Ragged;
-use motifier_runtime::vectorized;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Node {

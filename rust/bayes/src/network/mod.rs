@@ -8,19 +8,18 @@ mod eliminate;
 mod family;
 mod tan;
 
+use eliminate::{Factor, order, sum_out};
+pub use family::{Edge, count};
+use family::{Family, families};
 use motifier_runtime::{Job, Result, ensure};
 use motifier_table::Table;
 use rayon::prelude::*;
-
-pub use family::{Edge, count};
 pub use tan::tree_augmented;
 
 use crate::discrete::MISSING;
 use crate::model::to_probabilities;
 use crate::terms::add_scaled;
 use crate::{Coding, CountTable, Smoothing};
-use eliminate::{Factor, order, sum_out};
-use family::{Family, families};
 
 /// Rows that a thread takes at a time.
 const BLOCK: usize = 64;

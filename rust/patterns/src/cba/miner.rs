@@ -6,13 +6,13 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
 use super::Settings;
 use super::rows::{Layout, Rows, majority};
 use crate::ragged::Ragged;
-use motifier_runtime::vectorized;
 
 /// The most rules that a search may find. Each takes about 100 bytes.
 const MAX_RULES: usize = 20_000_000;

@@ -3,15 +3,15 @@
 mod miner;
 mod rows;
 
+use miner::{Miner, Rules};
 use motifier_bayes::{Coding, CountTable, Examples};
 use motifier_runtime::{Job, Result, ensure};
 use motifier_table::Table;
 use rayon::prelude::*;
+use rows::{Layout, Rows, majority};
 
 use crate::ragged::Ragged;
 use crate::rules::{check_share, rank};
-use miner::{Miner, Rules};
-use rows::{Layout, Rows, majority};
 
 /// A column, and the slot that its cell must have.
 pub type Condition = [u32; 2];

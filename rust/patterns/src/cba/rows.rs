@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::ragged::Ragged;
 use motifier_runtime::vectorized;
+
+use crate::ragged::Ragged;
 
 pub type Rows = Vec<u64>;
 

@@ -122,8 +122,8 @@ impl Occurrences for Lists<'_> {
             }
             let limit = self.class.offsets()[end.sequence as usize + 1];
             let window = gap.after(end.position as usize, limit);
-            for position in window.start.max(reached)..window.end {
-                let letter = residues[position];
+            let first = window.start.max(reached);
+            for (position, &letter) in (first..).zip(&residues[first..window.end]) {
                 if wanted >> letter & 1 == 0 {
                     continue;
                 }

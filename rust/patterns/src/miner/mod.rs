@@ -12,6 +12,7 @@ mod lists;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
@@ -20,7 +21,6 @@ use self::lists::Lists;
 use crate::alphabet::UNKNOWN;
 use crate::gap::Gap;
 use crate::ragged::Ragged;
-use motifier_runtime::vectorized;
 
 /// Nodes with at least this many ends share their subtrees among the threads.
 const PARALLEL_ENDS: usize = 2048;

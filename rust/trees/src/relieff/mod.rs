@@ -9,11 +9,11 @@ mod points;
 use std::ops::Range;
 
 use motifier_runtime::{Job, Result, ensure};
+use points::{Points, TILE};
 use rayon::prelude::*;
 
 use crate::fit::Examples;
 use crate::sort;
-use points::{Points, TILE};
 
 /// A band holds about this many distances.
 const BAND_CELLS: usize = 1 << 24;

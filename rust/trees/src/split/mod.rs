@@ -7,6 +7,9 @@ mod counts;
 mod cut;
 mod groups;
 
+use counts::Counts;
+use cut::{Side, Sweep};
+
 use crate::columns::{Codes, Column};
 use crate::impurity::{Impurity, Weight};
 use crate::samples::Sample;
@@ -14,8 +17,6 @@ use crate::settings::{Criterion, Settings};
 use crate::sort::{self, Sorter};
 use crate::sparse::Members;
 use crate::tree::Route;
-use counts::Counts;
-use cut::{Side, Sweep};
 
 /// Gains closer than this are equal, so that rounding does not decide between them.
 pub const TIE: f64 = 1e-10;
