@@ -11,7 +11,7 @@ from motifier.evaluation.sample import Sample
 from motifier.pipeline import compose
 from motifier.registry import MODELS
 from motifier.report.pages import write_tuning
-from motifier.sequence import bsc
+from motifier.sequence.search import Search
 from motifier.sequence.vectorizer import PatternVectorizer
 from sklearn.datasets import load_wine
 from sklearn.model_selection import GridSearchCV
@@ -45,7 +45,7 @@ def test_it_is_a_grid_search_within_each_fold():
 @pytest.mark.parametrize(
     ("name", "grid", "miner"),
     [
-        ("bsc", {"top_k": [1, 10], "match": ["density", "occurrence"]}, (bsc, "train_bsc")),
+        ("bsc", {"top_k": [1, 10], "match": ["density", "occurrence"]}, (Search, "rules")),
         ("c45", {"max_depth": [1, 2, 3, 4]}, (PatternVectorizer, "fit")),
     ],
 )
