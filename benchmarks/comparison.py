@@ -6,9 +6,10 @@ Run ``python benchmarks/comparison.py [REPORT.html]``. Every model has its defau
 import sys
 from collections import defaultdict
 
-import motifier
 import numpy as np
 from harness import DATA, print_table
+
+import motifier
 from motifier.report.pages import write_comparison
 
 MODELS = ["bsc", "scis-har", "scis-ma", "c45", "naive-bayes", "auto"]

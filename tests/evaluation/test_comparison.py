@@ -2,15 +2,16 @@ import io
 import json
 from itertools import product
 
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import friedmanchisquare
+from sklearn.datasets import load_iris, load_wine
+
+import motifier
 from motifier.evaluation.comparison import read_scores
 from motifier.evaluation.significance import shaffer_divisors
 from motifier.pipeline import compose
-from scipy.stats import friedmanchisquare
-from sklearn.datasets import load_iris, load_wine
 
 # The hF columns of Table II in Silla and Freitas (2009).
 TABLE_II = """\

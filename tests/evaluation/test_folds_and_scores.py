@@ -1,19 +1,20 @@
 import json
 
-import motifier
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from motifier.evaluation.folds import assign_folds, join_groups, read_groups
-from motifier.evaluation.scores import forced_scores
-from motifier.pipeline import compose
 from sklearn import metrics
 from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+import motifier
+from motifier.evaluation.folds import assign_folds, join_groups, read_groups
+from motifier.evaluation.scores import forced_scores
+from motifier.pipeline import compose
 
 pairs = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 9)), min_size=1, max_size=60)
 

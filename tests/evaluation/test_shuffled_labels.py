@@ -1,8 +1,9 @@
 """Whatever learns from the labels outside its fold would score above chance here."""
 
-import motifier
 import numpy as np
 import pytest
+
+import motifier
 from motifier.pipeline import compose
 from motifier.registry import MODELS
 

@@ -1,10 +1,14 @@
 import json
 import pickle
 
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV
+from sklearn.tree import DecisionTreeClassifier
+
+import motifier
 from motifier.evaluation import sample as sample_module
 from motifier.evaluation.grids import default_grid
 from motifier.evaluation.sample import Sample
@@ -13,9 +17,6 @@ from motifier.registry import MODELS
 from motifier.report.pages import write_tuning
 from motifier.sequence.search import Search
 from motifier.sequence.vectorizer import PatternVectorizer
-from sklearn.datasets import load_wine
-from sklearn.model_selection import GridSearchCV
-from sklearn.tree import DecisionTreeClassifier
 
 WINE = load_wine(return_X_y=True)
 

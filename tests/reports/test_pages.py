@@ -1,10 +1,11 @@
 from itertools import pairwise
 
-import motifier
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+
+import motifier
 from motifier.pipeline import compose
 from motifier.report import pages, plots
 
