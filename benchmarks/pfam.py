@@ -176,39 +176,47 @@ def scanning(count=1500):
     print_table(["Scan F1", "HMMER's F1", "Speed ratio", "Domains per 100 shuffled"], [row])
 
 
-def limits():
-    """Where training data is scarce or remote."""
+def scarce_splits(sizes):
+    """Sets with few training sequences per class: a name, then the training and the test part."""
     (sequences, labels), (queries, answers) = read("pfam250.train"), read("pfam250.test")
-    rows = []
-
-    def compare(name, sequences, labels, queries, answers):
-        ours = motifier.MotifClassifier().fit(sequences, labels).predict(queries)
-        theirs = peers.hmmsearch(peers.build_hmms(sequences, labels), queries)
-        rows.append((name, len(queries), percent(ours != answers), percent(theirs != answers)))
-
     place = pd.Series(labels).groupby(labels).cumcount().to_numpy()
-    for size in (1, 2, 5):
+    for size in sizes:
         few = sequences[place < size], labels[place < size]
-        compare(f"pfam250, {size} per family", *few, queries[::3], answers[::3])
+        yield f"pfam250, {size} per family", few, (queries[::3], answers[::3])
 
     domains, paths = read("scop40")
     for level, depth in [("family", 4), ("superfamily", 3)]:
         classes = pd.Series([".".join(path.split(".")[:depth]) for path in paths])
-        order = classes.sample(frac=1, random_state=0)
-        sizes, place = (
-            classes.map(classes.value_counts()),
-            order.groupby(order).cumcount().sort_index(),
+        order, large = (
+            classes.sample(frac=1, random_state=0),
+            classes.map(classes.value_counts()) > 5,
         )
-        for size in (1, 2, 5):
-            train, test = (sizes > 5) & (place < size), (sizes > 5) & (place >= 5) & (place < 10)
-            parts = (
-                domains[train],
-                classes[train].to_numpy(),
-                domains[test],
-                classes[test].to_numpy(),
+        place = order.groupby(order).cumcount().sort_index()
+        for size in sizes:
+            parts = large & (place < size), large & (place >= 5) & (place < 10)
+            yield (
+                f"scop40, {size} per {level}",
+                *((domains[p], classes[p].to_numpy()) for p in parts),
             )
-            compare(f"scop40, {size} per {level}", *parts)
+
+
+def errors(splits, step=1, filters=True):
+    rows = []
+    for name, training, (queries, answers) in splits:
+        queries, answers = queries[::step], answers[::step]
+        ours = motifier.MotifClassifier().fit(*training).predict(queries)
+        theirs = peers.hmmsearch(peers.build_hmms(*training), queries, filters)
+        rows.append((name, len(queries), percent(ours != answers), percent(theirs != answers)))
     print_table(["Training set", "Queries", "Our error", "HMMER's error"], rows)
+
+
+def scarce():
+    errors(scarce_splits((1, 2, 5)))
+
+
+def unfiltered():
+    """HMMER at its most sensitive, on the most remote relatives."""
+    errors((s for s in scarce_splits((1, 5)) if "superfamily" in s[0]), step=3, filters=False)
 
 
 def identity():
@@ -248,6 +256,7 @@ def other_classes():
 
 
 if __name__ == "__main__":
-    for section in (speed, accuracy, confidence, scanning, limits, identity, other_classes):
+    against_hmmer = speed, accuracy, scanning, scarce, unfiltered, identity
+    for section in (*against_hmmer, confidence, other_classes):
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
             section()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 MAX_THREADS = 1024
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
+_quiet: ContextVar[bool] = ContextVar("quiet", default=False)
 _reporter: ContextVar[Callable[[str, int, int | None], None] | None] = ContextVar(
     "reporter", default=None
 )
@@ -56,6 +58,22 @@ def threads(n_jobs: int | None) -> Iterator[None]:
         yield
     finally:
         _threads.reset(token)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Keep the many inner fits of a block from each announcing what they chose."""
+    token = _quiet.set(True)
+    try:
+        yield
+    finally:
+        _quiet.reset(token)
+
+
+def announce(choice: str) -> None:
+    """Log a choice that training made for the user."""
+    if not _quiet.get():
+        logging.getLogger("motifier").info("Chose %s", choice)
 
 
 def parse_size(size: object) -> float:

@@ -23,7 +23,7 @@ from motifier.hierarchy.tree import Hierarchy
 from motifier.io.records import Labels, Records
 from motifier.labels import Targets, encode_labels
 from motifier.pipeline import layers
-from motifier.runtime import thread_count, threads
+from motifier.runtime import quietly, thread_count, threads
 from motifier.sequence.batch import as_texts
 from motifier.table.base import TableEstimator
 from motifier.table.schema import Schema, row_count, take_rows
@@ -127,7 +127,8 @@ class Sample:
         """A clone of an estimator, fitted on some records."""
         chosen = np.isin(self.targets.rows, rows)
         labels = self.targets.classes[self.targets.codes[chosen]]
-        return clone(estimator).fit(take_rows(self.X, self.targets.rows[chosen]), labels)
+        with quietly():
+            return clone(estimator).fit(take_rows(self.X, self.targets.rows[chosen]), labels)
 
 
 def run_folds(

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import logging
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
+from motifier.runtime import announce
 from motifier.sequence.density import DensityClassifier, train_density
 from motifier.sequence.estimator import FEW_CLASSES
 from motifier.sequence.motif import MotifClassifier
 from motifier.sequence.search import Codes
-
-log = logging.getLogger(__name__)
 
 
 class AutoClassifier(MotifClassifier):
@@ -45,7 +43,7 @@ class AutoClassifier(MotifClassifier):
             if density.sum() - motif.sum() > 2 * np.sqrt(np.count_nonzero(density != motif)):
                 chosen = "density"
             reason = f" (held-out accuracy: motif {motif.mean():.1%}, density {density.mean():.1%})"
-        log.info("Chose --model %s%s", chosen, reason)
+        announce(f"--model {chosen}{reason}")
 
         model: Any
         if chosen == "density":

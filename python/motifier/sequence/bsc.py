@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import logging
 from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
 from motifier.checks import whole_number
+from motifier.runtime import announce
 from motifier.sequence.batch import Alphabet
 from motifier.sequence.estimator import SequenceEstimator, Trial
 from motifier.sequence.patterns import Gap, as_gap
 from motifier.sequence.reuse import once
 from motifier.sequence.rule_model import RuleModel
 from motifier.sequence.search import MAX_PATTERNS, Codes, Search
-
-log = logging.getLogger(__name__)
 
 # Gap, length and density, cheapest first. Families need long patterns that merely occur; a few
 # broad classes need short patterns that are dense.
@@ -138,11 +136,9 @@ class BSCClassifier(SequenceEstimator[RuleModel]):
             )
 
         best = max(searches, key=hits)
-        log.info(
-            "Chose --gap %d:%d --max-length %d --min-density %g on a slice of the training data",
-            *best.gap,
-            best.max_length,
-            best.min_density,
+        announce(
+            f"--gap {best.gap[0]}:{best.gap[1]} --max-length {best.max_length} "
+            f"--min-density {best.min_density:g} on a slice of the training data"
         )
         return best
 
