@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from motifier.io.streams import Source
 from motifier.io.tables import Table, read_table
 from motifier.registry import Input
 from motifier.table.schema import Schema
+
+log = logging.getLogger(__name__)
 
 _FEW_ROWS = 20
 
@@ -65,6 +68,8 @@ def read_dataset(
         tables.append(table)
         schema = schema or (Schema.of(table.X) if len(streams) > 1 else None)
     y = np.concatenate([table.y for table in tables])
+    if like is None and (y == "NA").any():
+        log.warning("Warning: the label NA is taken as a class; leave a missing label blank")
     if like is None and labels is None and label_column is None:
         distinct = pd.Series(y).value_counts()
         if len(y) > _FEW_ROWS and 2 * (distinct == 1).sum() > len(y):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,8 @@ from motifier.io.streams import BLOCK_SIZE
 
 Row = tuple[int, list[str]]
 """A line number and the cells on that line."""
+
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS = 50
@@ -38,6 +41,8 @@ def split_header(rows: Iterator[Row], name: str) -> tuple[list[str], Iterator[Ro
         raise ValueError(f"{name} has no rows")
     width = Counter(_used(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
     start = next(i for i, (_, cells) in enumerate(sample) if 2 * _used(cells) > width)
+    while _is_comment([cells for _, cells in sample[start : start + 3]], width):
+        start += 1
     header, body = sample[start][1], sample[start + 1 :]
     if body and all(_used(cells) == len(header) + 1 for _, cells in body):
         header = ["", *header]  # R leaves its row names without a heading.
@@ -104,6 +109,17 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
         cells = list(map(str.strip, row))
         if any(cells):
             yield reader.line_num, cells
+
+
+def _is_comment(rows: list[list[str]], width: int) -> bool:
+    """Whether the first of three rows is a comment. A header, too, may start with ``#``."""
+    if len(rows) < 3 or not rows[0][0].startswith("#"):
+        return False
+    if rows[1][0].startswith("#"):
+        return not rows[1][0][1:].isdigit()
+    second, third = (any(map(NUMBER.fullmatch, cells)) for cells in rows[1:])
+    is_prose = rows[0][0].startswith(("# ", "##"))
+    return is_prose and (_used(rows[0]) != width or (third and not second))
 
 
 def _separator(lines: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterable
 
@@ -11,19 +12,25 @@ from motifier.io.headings import ID, LABEL, usual_column
 from motifier.io.records import Labels, Records
 from motifier.io.streams import Source, stem
 
+log = logging.getLogger(__name__)
+
 _PFAM_VERSION = re.compile(r"(?<![A-Za-z0-9])(PF\d{5})\.\d+(?![.\w])")
+# What spreadsheets and data frames write for a blank. "NA" is also a gene, and stays a label.
+_BLANKS = frozenset(["#N/A", "N/A", "<NA>", "NaN", "NULL", "\\N", "-.-.-.-"])
+_ID_HEADINGS = (*ID[: ID.index("name")], "sample", "sampleid", "samplename")
 
 
 def tidy(labels: Iterable[str]) -> list[str]:
-    """Labels without surrounding space, and Pfam accessions without their version.
+    """Labels without surrounding space or a Pfam version. One that means "missing" is blank.
 
     Examples
     --------
-    >>> tidy([" PF13649.6", "1.10"])
-    ['PF13649', '1.10']
+    >>> tidy([" PF13649.6", "1.10", "#N/A"])
+    ['PF13649', '1.10', '']
     """
     labels = list(labels)
     tidied = {label: _PFAM_VERSION.sub(r"\1", label.strip()) for label in set(labels)}
+    tidied |= {label: "" for label, text in tidied.items() if text in _BLANKS}
     return [tidied[label] for label in labels]
 
 
@@ -35,11 +42,7 @@ class LabelTable:
         self.name = stream.name
         rows = list(iter_rows(stream.blocks, stream.name))
         header, _ = split_header(iter(rows), stream.name)
-        key = usual_column(header, ID[: ID.index("name")]) or 0  # A "name" may be the class's.
-        if column is not None:
-            value = find_column(header, column, stream.name)
-        else:
-            value = usual_column(header, LABEL) or int(key == 0)
+        key, value = self._columns(header, column)
         # A header or a title is just a row whose id no record has.
         self._labels: dict[str, set[str]] = {}
         for _, cells in rows:
@@ -47,6 +50,20 @@ class LabelTable:
                 labels = self._labels.setdefault(cells[key], set())
                 labels.update(filter(None, cells[value : value + 1]))
         self._used: set[str] = set()
+
+    def _columns(self, header: list[str], column: str | None) -> tuple[int, int]:
+        """Where the ids and the labels are. A "name" may be the class's, and so is no id."""
+        key = usual_column(header, _ID_HEADINGS)
+        if column is not None:
+            value = find_column(header, column, self.name)
+        elif (usual := usual_column(header, LABEL)) is not None:
+            value = usual
+        else:
+            value = int(not key)
+            if len(header) > 2:
+                message = "Warning: labels come from column %d of %s (%r): see --label-column"
+                log.warning(message, value + 1, self.name, header[value])
+        return int(value == 0) if key is None else key, value
 
     def label(self, identifier: str) -> str:
         """An id's label, or a blank. UniProt's ``sp|P12345|NAME`` is also found as ``P12345``."""

@@ -13,12 +13,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from motifier._core.table import Grid
-from motifier.io.delimited import Row, as_utf8, find_header
+from motifier.io.delimited import NUMBER, Row, as_utf8, find_header
 from motifier.io.formats import Stream
 from motifier.io.records import decode
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_POINTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+# The result of a calculation that went wrong.
+_FAILED_NUMBER = re.compile(r"[-+]?inf(inity)?|#(div/0!|value!|ref!|num!|name\?|#+)", re.IGNORECASE)
 # Grouped digits, a percentage, a bound or a sum of money: meant as a number, but not plainly one.
 _DRESSED_NUMBER = re.compile(r"[-+(<>$€£ ]*\d+([,' \xa0\u202f]\d+|\.\d{3}(?=,))*(\.\d+)?[ %)$€£]*")
 # With this many different numbers, a column that is mostly numbers is not a list of categories.
@@ -80,8 +82,9 @@ class Sheet:
             is_text, known = np.isinf(numbers), ~np.isnan(numbers)
             plain = numbers[known & ~is_text]
             dressed = all(_DRESSED_NUMBER.fullmatch(texts[code]) for code in set(codes[is_text]))
-            mostly = len(plain) > is_text.sum() and len(np.unique(plain)) >= _MANY_NUMBERS
-            if numeric or mostly or (dressed and len(texts) >= _MANY_NUMBERS):
+            failed = all(_FAILED_NUMBER.fullmatch(texts[code]) for code in set(codes[is_text]))
+            mostly = len(plain) > is_text.sum() and (self._transpose or _are_measured(plain))
+            if numeric or mostly or failed or (dressed and len(texts) >= _MANY_NUMBERS):
                 record = int(is_text.argmax())
                 line = self._grid.lines[column - 1 if self._transpose else record]
                 raise ValueError(
@@ -99,6 +102,12 @@ class Sheet:
         return pd.Categorical.from_codes(renumbered[codes], categories)
 
 
+def _are_measured(numbers: NDArray[np.float64]) -> bool:
+    """Whether numbers are too varied to be the codes of categories."""
+    distinct = np.unique(numbers)
+    return len(distinct) >= _MANY_NUMBERS or np.count_nonzero(distinct % 0.5) > 2
+
+
 def iter_sheets(stream: Stream, transpose: bool, size: float = np.inf) -> Iterator[Sheet]:
     """A file's records, about ``size`` bytes at a time. A transposed file comes whole."""
     texts = _joined(as_utf8(stream.blocks, stream.name), np.inf if transpose else size)
@@ -106,6 +115,8 @@ def iter_sheets(stream: Stream, transpose: bool, size: float = np.inf) -> Iterat
     header, separator, sample, line = find_header(first, stream.name)
     _check_header(header, stream.name)
     comma = _has_decimal_commas(sample, separator)
+    if comma:
+        _check_points(sample, stream.name)
     counted = b""
     for text in chain([b"".join(first.split(b"\n", line)[line:])], texts):
         line, counted = line + counted.count(b"\n"), text
@@ -133,7 +144,7 @@ def _check_header(header: list[str], name: str) -> None:
     """Refuse a first row of data. Numbers may be names, such as gene ids or wavelengths."""
     if len(header) < 2:
         raise ValueError(f"{name} has one column: separate cells by commas, semicolons or tabs")
-    numbers = [float(cell.replace(",", ".")) for cell in header if _NUMBER.fullmatch(cell)]
+    numbers = [float(cell.replace(",", ".")) for cell in header if NUMBER.fullmatch(cell)]
     rising, whole = numbers == sorted(numbers), all(map(float.is_integer, numbers))
     are_names = len(set(numbers)) == len(numbers) and (rising or (whole and len(numbers) > 20))
     if 2 * len(numbers) > len(header) and not are_names:
@@ -143,10 +154,22 @@ def _check_header(header: list[str], name: str) -> None:
 def _has_decimal_commas(sample: list[Row], separator: str) -> bool:
     """Whether commas in numbers are decimal. ``1,234`` alone says so only among semicolons."""
     numbers = [cell for _, cells in sample for cell in cells if "," in cell]
-    numbers = list(filter(_NUMBER.fullmatch, numbers))
+    numbers = list(filter(NUMBER.fullmatch, numbers))
     if separator == ";" and not any("." in cell for _, row in sample for cell in row[1:-1]):
         return True
     return not all(map(_THOUSANDS.fullmatch, numbers))
+
+
+def _check_points(sample: list[Row], name: str) -> None:
+    """Refuse ``1.234`` among decimal commas, unless other cells show the points to be decimal."""
+    cells = [(line, cell) for line, row in sample for cell in row[1:-1] if "." in cell]
+    numbers = [(line, cell) for line, cell in cells if NUMBER.fullmatch(cell)]
+    if numbers and all(_POINTED_THOUSANDS.fullmatch(cell) for _, cell in numbers):
+        line, cell = numbers[0]
+        raise ValueError(
+            f"{name}, line {line}: {cell!r} is ambiguous among decimal commas: "
+            "save the numbers without thousands separators"
+        )
 
 
 def _distinct(names: list[str]) -> list[str]:

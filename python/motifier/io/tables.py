@@ -176,6 +176,9 @@ def _table(
     if frame.columns.has_duplicates:
         raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
     y = np.full(len(frame), None) if label is None else _texts(frame.pop(label), _label)
+    for row in np.flatnonzero(y == label)[:1] if label else ():
+        if frame.iloc[row].tolist() == frame.columns.tolist():
+            raise ValueError(f"row {done + row + 1} repeats the header: were files joined?")
     ids = [f"{row}" for row in range(done + 1, done + len(frame) + 1)]
     names = frame.columns.tolist()
     if names and (first := names[_id_column(names)]) not in known:
@@ -184,7 +187,8 @@ def _table(
         distinct = column.is_unique and (needs_ids or len(frame) >= _MANY_ROWS)
         are_names = is_text and (distinct or bool(known))
         if are_names or _is_id_heading(first):
-            ids = [text or "" for text in _texts(frame.pop(first))]
+            given = [text or "" for text in _texts(frame.pop(first))]
+            ids = given if first or any(given) else ids
         elif known:
             del frame[first]
     return Table(frame, y, ids, hierarchy)
@@ -210,4 +214,4 @@ def _texts(column: pd.Series[Any], clean: Callable[[Any], Any] = str) -> NDArray
 def _label(text: Any) -> Any:
     if not isinstance(text, str):
         return text
-    return None if text in ("", "?") else tidy([text])[0]
+    return None if text == "?" else tidy([text])[0] or None
