@@ -11,6 +11,7 @@ from motifier.table.rotation import fit_custom
 from motifier.table.tree import TreeClassifier, TreeEstimator
 from motifier.table.tree_settings import (
     Criterion,
+    FeatureRule,
     Preset,
     Pruning,
     Settings,
@@ -100,9 +101,9 @@ class RandomForestClassifier(_Ensemble):
         The number of trees.
     preset : {"id3", "c45", "cart"}, default "cart"
         The algorithm, which supplies every setting that is not given.
-    max_features : int, optional
-        The columns that a node draws: by default, the square root of their number. It draws more
-        if none of them can be split on.
+    max_features : int, float, "sqrt" or "log2", optional
+        The columns that a node draws, as a count or a fraction: by default, the square root of
+        their number. It draws more if none of them can be split on.
     criterion : {"gain", "gain-ratio", "gini"}, optional
         What chooses a split.
     max_depth : int, optional
@@ -127,7 +128,7 @@ class RandomForestClassifier(_Ensemble):
         n_estimators: int = 100,
         *,
         preset: Preset = "cart",
-        max_features: int | None = None,
+        max_features: int | float | FeatureRule | None = None,
         criterion: Criterion | None = None,
         max_depth: int | None = None,
         min_samples_leaf: float | None = None,

@@ -21,6 +21,7 @@ from motifier.table.tree_settings import (
     Pruning,
     Settings,
     check_choice,
+    feature_count,
 )
 
 
@@ -48,7 +49,7 @@ class TreeEstimator(TableEstimator[ForestModel]):
 
     def _fit_model(self, training: TrainingSet) -> ForestModel:
         weights = training.weights / min(1.0, training.weights.mean())
-        settings = self._settings(self._defaults(training.schema.width), weights.min())
+        settings = self._settings(training.schema.width, weights.min())
         seed = int(check_random_state(self.random_state).randint(2**63, dtype=np.int64))
         trees, rotation, gains = core.fit(training, weights, settings, seed, **self._ensemble())
         return ForestModel(
@@ -65,12 +66,15 @@ class TreeEstimator(TableEstimator[ForestModel]):
         check_choice("preset", self.preset, PRESETS)
         return PRESETS[self.preset]
 
-    def _settings(self, defaults: Settings, lightest: float) -> Settings:
+    def _settings(self, columns: int, lightest: float) -> Settings:
+        defaults = self._defaults(columns)
         if defaults.min_samples_leaf == 1:
             # One row is enough for a leaf, whatever it weighs.
             defaults = replace(defaults, min_samples_leaf=min(1.0, lightest))
         given = {field.name: getattr(self, field.name, None) for field in fields(Settings)}
         changes: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
+        if "max_features" in changes:
+            changes["max_features"] = feature_count(changes["max_features"], columns)
         return replace(defaults, **changes)
 
     def _ensemble(self) -> dict[str, Any]:

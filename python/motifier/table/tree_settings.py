@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from math import isqrt
 from numbers import Integral, Real
 from statistics import NormalDist
 from typing import Any, Literal, get_args
@@ -12,6 +13,7 @@ Preset = Literal["id3", "c45", "cart"]
 Criterion = Literal["gain", "gain-ratio", "gini"]
 NominalSplits = Literal["multiway", "binary"]
 Pruning = Literal["none", "error-bound", "held-out"]
+FeatureRule = Literal["sqrt", "log2"]
 
 _MAX_COUNT = 2**31 - 1
 
@@ -29,6 +31,23 @@ def check_count(name: str, value: Any, most: int = _MAX_COUNT) -> None:
 def check_number(name: str, value: Any, above: float, most: float) -> None:
     if not isinstance(value, Real) or not above < float(value) <= most:
         raise ValueError(f"{name} must be above {above:g} and at most {most:,}; got {value!r}")
+
+
+def feature_count(max_features: Any, columns: int) -> Any:
+    """The number of columns that a count, a fraction or the name of a rule stands for.
+
+    Examples
+    --------
+    >>> [feature_count(setting, 100) for setting in ("sqrt", "log2", 0.25, 1.0, 1)]
+    [10, 6, 25, 100, 1]
+    """
+    if isinstance(max_features, str):
+        check_choice("max_features", max_features, get_args(FeatureRule))
+        return max(1, isqrt(columns) if max_features == "sqrt" else columns.bit_length() - 1)
+    if isinstance(max_features, Integral):
+        return max_features
+    check_number("max_features, as a fraction,", max_features, 0, 1)
+    return max(1, int(max_features * columns))
 
 
 @dataclass(frozen=True)
