@@ -3,7 +3,8 @@
 A saved object is a dataclass listed in ``registry.SAVED_KINDS``. Its fields hold JSON values,
 NumPy arrays and other saved objects, so loading runs no code from the file. The fields' names are
 part of the format: a new field needs a default, and any other change needs a new ``VERSION`` with
-a migration. Arrays are memory-mapped, and read-only.
+a migration. Loading checks each field against its annotation. Arrays are memory-mapped, and
+read-only.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ import os
 from dataclasses import fields
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 from xxhash import xxh3_64
 
+from motifier.annotations import conforms_to
 from motifier.io.streams import replacing
 from motifier.registry import SAVED_KINDS
 
@@ -103,7 +105,9 @@ def _checksum(description: str, arrays: Arrays) -> str:
 def _flatten(value: Any, arrays: Arrays) -> Any:
     """The JSON form of a value. Numeric arrays move to ``arrays``; every dict is tagged."""
     if isinstance(value, Saved):
-        kind = _KINDS[f"{type(value).__module__}:{type(value).__name__}"]
+        kind = _KINDS.get(f"{type(value).__module__}:{type(value).__name__}")
+        if kind is None:
+            raise ValueError("a model with parts from another library cannot be saved: pickle it")
         state = value.__getstate__()
         return {"kind": kind, "fields": {name: _flatten(state[name], arrays) for name in state}}
     if isinstance(value, np.ndarray):
@@ -135,5 +139,10 @@ def _rebuild(value: Any, arrays: Arrays) -> Any:
             cls = resolve_name(SAVED_KINDS[kind])
             if unknown := set(state) - {field.name for field in fields(cls)}:
                 raise NotImplementedError(f"its {kind} model has the field {min(unknown)!r}")
-            return cls(**{name: _rebuild(state[name], arrays) for name in state})
+            values = {name: _rebuild(state[name], arrays) for name in state}
+            hints = get_type_hints(cls)
+            for name, item in values.items():
+                if not conforms_to(hints[name])(item):
+                    raise ValueError(f"the field {name!r} of its {kind} model is malformed")
+            return cls(**values)
     return value

@@ -162,9 +162,8 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
         for fold in range(folds):
             kept, held_out = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             fitted = clone(self.estimator).fit(take_rows(sequences, kept), tree.labels[nodes[kept]])
-            path, mass, ranking = replace(model, flat=fitted.model_).trial(
-                take_rows(sequences, held_out)
-            )
+            partial = replace(model, flat=fitted.model_, classes=fitted.model_.classes)
+            path, mass, ranking = partial.trial(take_rows(sequences, held_out))
             if "fit" in ranking.extra:
                 right = path == tree.lineages[nodes[held_out]]
                 trials.append((mass, ranking.extra["fit"], ranking.membership, right))

@@ -46,6 +46,10 @@ class HierarchicalModel(Model):
     calibration: NDArray[np.float64] | None = None
     least_fit: float = 0.0
 
+    def __post_init__(self) -> None:
+        if not len(self.classes) or self.classes.shape != self.flat.classes.shape:
+            raise ValueError("the classes must be those of the flat model")
+
     @property
     def takes(self) -> Input:
         return self.flat.takes
@@ -153,7 +157,9 @@ class HierarchicalModel(Model):
         membership = np.asarray(ranking.membership, np.float64)
         if self.calibration is not None:
             # The relative of a class is no member of it, and yet belongs to its parent.
-            fit = ranking.extra["fit"]
+            fit = ranking.extra.get("fit")
+            if fit is None:
+                raise ValueError("the model's calibration does not suit its flat model")
             mass = calibration.apply(self.calibration, mass, fit, membership)
             membership = np.where(fit >= self.least_fit, 1, membership)
         return path, mass * membership[:, None]

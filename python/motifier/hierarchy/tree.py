@@ -100,7 +100,9 @@ class Hierarchy(Saved):
             labels = np.array([named[path] for path in paths], dtype=object)
         nodes = {path: node for node, path in enumerate(paths)}
         parents = np.array([nodes.get(path[:-1], -1) for path in paths], dtype=np.int32)
-        return cls(labels=labels, parents=parents, root=list(root or ()), separator=separator)
+        tree = cls(labels=labels, parents=parents, root=list(root or ()), separator=separator)
+        _ = tree.core  # Building it refuses too many levels.
+        return tree
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -105,7 +105,7 @@ class Sheet:
 def _are_measured(numbers: NDArray[np.float64]) -> bool:
     """Whether numbers are too varied to be the codes of categories."""
     distinct = np.unique(numbers)
-    return len(distinct) >= _MANY_NUMBERS or np.count_nonzero(distinct % 0.5) > 2
+    return len(distinct) >= _MANY_NUMBERS or len(distinct[distinct % 0.5 > 0]) > 2
 
 
 def iter_sheets(stream: Stream, transpose: bool, size: float = np.inf) -> Iterator[Sheet]:
