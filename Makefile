@@ -10,7 +10,7 @@ demo: install  ## Train on generated families, classify, and explain one call.
 
 test: install  ## Run the Rust and Python tests.
 	cargo test --workspace --exclude motifier-bindings
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest --numprocesses auto --dist loadfile
 
 lint: install  ## Check formatting, lints and types.
 	cargo fmt --check

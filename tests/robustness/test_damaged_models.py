@@ -14,7 +14,6 @@ import motifier
 from motifier import modelfile
 
 SAVED = sorted((Path(__file__).parents[1] / "saved").glob("*.motifier"))
-UNCHECKED = {"bsc", "calibrated", "density", "motif", "pattern-features", "scis-har", "scis-ma"}
 SEQUENCES = [*motifier.generate_families(3, 4).sequences, "AWCHWA"]
 
 
@@ -81,8 +80,6 @@ def test_a_damaged_model_predicts_or_is_refused(path, tmp_path, monkeypatch):
                 model.predict(X), model.classify(X)
         except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError) as error:
             faults.append(f"{how}: {error!r}")
-    if faults and path.stem in UNCHECKED:
-        pytest.xfail("this kind does not check its class numbers and list lengths")
     assert not faults, "\n".join(faults)
 
 

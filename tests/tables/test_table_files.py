@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.io import arff
 
 from motifier import read_table
-from motifier._core.bayes import Grid
+from motifier._core.table import Grid
 from motifier.io import tables
 from motifier.io.formats import open_stream
 from motifier.table.schema import Schema

@@ -21,7 +21,7 @@ from motifier.io.records import Labels, Records
 from motifier.labels import encode_labels
 from motifier.model import Model
 from motifier.registry import Input
-from motifier.runtime import threads
+from motifier.runtime import quietly, threads
 from motifier.sequence.batch import as_texts
 from motifier.table.schema import row_count, take_rows
 
@@ -137,7 +137,7 @@ class HierarchicalClassifier(Estimator[HierarchicalModel]):
             training=flat.training | {"levels": tree.height, "nodes": len(tree)},
         )
         if flat.takes == "sequences":
-            with threads(self.n_jobs):
+            with threads(self.n_jobs), quietly():
                 self._calibrate(model, as_texts(X), nodes)
         if isinstance(y, Labels):
             model.class_names = {key: y.names[key] for key in tree.labels if key in y.names}

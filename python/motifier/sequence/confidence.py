@@ -99,6 +99,10 @@ class Calibration(Saved):
     beyond_chance: list[float] = field(default_factory=lambda: [-0.5, 0.5])
     beyond_kinship: list[float] = field(default_factory=lambda: [-2.0, 1.5, 3.5])
 
+    def __post_init__(self) -> None:
+        if (len(self.temperature), len(self.beyond_chance), len(self.beyond_kinship)) != (2, 2, 3):
+            raise ValueError("the calibration has the wrong number of terms")
+
     def temperatures(self, hits: Hits) -> Floats:
         temperatures: Floats = self.temperature[0] + self.temperature[1] * hits.best("bits").clip(0)
         return temperatures.astype(float)

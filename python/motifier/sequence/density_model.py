@@ -96,6 +96,10 @@ class DensityModel(SequenceModel):
     intercepts: NDArray[np.float64]
     limit: float
 
+    def __post_init__(self) -> None:
+        if self.weights.shape[1:] != self.classes.shape or not len(self.composition.patterns):
+            raise ValueError("the weights do not fit the classes and patterns")
+
     def _scores(self, batch: Sequences) -> tuple[Floats, Floats]:
         parts = [
             (x @ self.weights + self.intercepts, odd) for x, odd in self.composition.chunks(batch)

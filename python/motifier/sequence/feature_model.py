@@ -39,6 +39,10 @@ class FeatureModel(SequenceModel):
     min_density: float
     model: TableModel
 
+    def __post_init__(self) -> None:
+        if self.classes.shape != self.model.classes.shape:
+            raise ValueError("the classes must be those of the table model")
+
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.patterns.names)}

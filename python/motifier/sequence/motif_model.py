@@ -43,6 +43,10 @@ class MotifModel(SequenceModel):
     composition: DensityModel | None = None
     composition_weight: float = 0.0
 
+    def __post_init__(self) -> None:
+        if self.profiles.classes.max(initial=0) >= len(self.classes):
+            raise ValueError("a profile names a class that the model lacks")
+
     def search(self, batch: Sequences, top: int = 1, hidden: list[int] | None = None) -> Hits:
         """The raw hits of each sequence, which is kept from seeing its ``hidden`` class."""
         return Hits(core.search(self, batch, top, hidden or []), len(self.classes))

@@ -32,6 +32,12 @@ class RuleList(SequenceModel):
     default_class: int
     top_k: int
 
+    def __post_init__(self) -> None:
+        if self.rule_classes.max(initial=0) >= len(self.classes) or self.default_class >= len(
+            self.classes
+        ):
+            raise ValueError("a rule names a class that the model lacks")
+
     @abstractmethod
     def _votes(self, batch: Sequences) -> Votes:
         """The score of each class that has a matching rule."""
