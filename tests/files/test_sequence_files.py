@@ -156,7 +156,9 @@ def test_label_sources(read, tmp_path):
     table.write_text("id,first,second\nP1,PF00001.2,u\nb,,v\n")
     assert read(fasta, labels="filename").labels == ["input", "input"]
     assert read(fasta, label_regex=r"GN=(\w+)").labels == ["abc", ""]
-    assert read(fasta, labels=table).labels == ["PF00001", ""]
+    with pytest.raises(ValueError, match="3 columns: name the labels' with --label-column"):
+        read(fasta, labels=table)
+    assert read(fasta, labels=table, label_column="first").labels == ["PF00001", ""]
     assert read(fasta, labels=table, label_column="second").labels == ["u", "v"]
     with pytest.raises(ValueError, match="two records have the id"):
         read(fasta + fasta, labels=table)

@@ -82,14 +82,14 @@ def test_a_column_of_descriptions_is_not_a_sample(write):
         )
 
 
-def test_the_label_column_of_a_sample_sheet(write, caplog):
+def test_the_label_column_of_a_sample_sheet(write):
     def labels(content, **options):
         sheet = write(content, "sheet")
         return motifier.read_table(write(GENES), transpose=True, labels=sheet, **options).y.tolist()
 
     sheet = "sample,batch,diagnosis\ns1,b1,x\ns2,b1,y\ns3,b2,x\n"
-    assert labels(sheet) == ["b1", "b1", "b2"]
-    assert "('batch'): see --label-column" in caplog.text
+    with pytest.raises(ValueError, match="--label-column"):
+        labels(sheet)
     assert labels(sheet, label_column="diagnosis") == ["x", "y", "x"]
     assert labels("class,patient\nx,s1\ny,s2\nx,s3\n") == ["x", "y", "x"]
 

@@ -84,7 +84,7 @@ def compare(
         makers = {label: _setup_of(label, setup).estimator for label in _labels(models)}
         sources = _by_name(inputs)
         sets = {name: setup.read([source]) for name, source in sources.items()}
-        grouped = {name: setup.groups(groups, [sources[name]], sets[name]) for name in sets}
+        grouped = {name: setup.groups(groups, sets[name]) for name in sets}
         found = compare(makers, sets, metric=metric, groups=grouped, alpha=alpha, **folding)
     for note in found.notes:
         log.warning(note)

@@ -51,7 +51,7 @@ def evaluate(
         data.X,
         data.y,
         test=None if held_out is None else (held_out.X, held_out.y),
-        groups=setup.groups(groups, inputs, data),
+        groups=setup.groups(groups, data),
         **folding,
     )
     if as_json:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -76,21 +75,12 @@ class Setup:
             like=like,
         )
 
-    def groups(self, path: str | None, inputs: Sequence[str], data: Dataset) -> Any:
+    @staticmethod
+    def groups(path: str | None, data: Dataset) -> Any:
         """The group of each record that `read` gave, if there is a file of groups."""
-        if path is None:
-            return None
         from motifier.evaluation.folds import read_groups
-        from motifier.io.sequences import read_sequences
-        from motifier.io.tables import read_table
 
-        if not all(Path(source).is_file() for source in inputs):
-            raise click.UsageError("--groups needs its records in files, and not in a pipe")
-        where: dict[str, Any] = {"labels": self.labels, "label_column": self.label_column}
-        if data.holds == "sequences":
-            return read_groups(path, read_sequences(inputs, **where).ids)
-        tables = (read_table(source, transpose=self.transpose, **where) for source in inputs)
-        return read_groups(path, [name for table in tables for name in table.ids])
+        return None if path is None else read_groups(path, data.ids)
 
     def name(self, data: Dataset) -> str:
         return self.model_name or DEFAULT_MODEL[data.holds]

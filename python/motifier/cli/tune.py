@@ -78,7 +78,7 @@ def tune(
         values or default_grid(estimator, data.X, setup.parameters),
         metric=metric,
         candidates=candidates,
-        groups=setup.groups(groups, inputs, data),
+        groups=setup.groups(groups, data),
         inner_folds=inner_folds,
         **folding,
     )

@@ -25,12 +25,13 @@ _FEW_ROWS = 20
 
 @dataclass(frozen=True)
 class Dataset:
-    """Sequences or a data frame, their labels, and the separator of those if the file gave one."""
+    """Sequences or a data frame, their labels, any separator that the file gave, and their ids."""
 
     holds: Input
     X: Any
     y: Any
     hierarchy: str | None = None
+    ids: Sequence[str] = ()
 
 
 def read_dataset(
@@ -53,7 +54,7 @@ def read_dataset(
         )
         if like is None:
             records.labels.check()
-        return Dataset("sequences", records.sequences, records.labels)
+        return Dataset("sequences", records.sequences, records.labels, ids=records.ids)
     if label_regex is not None:
         raise ValueError("--label-regex reads sequence headers; for a table use --label-column")
 
@@ -78,4 +79,5 @@ def read_dataset(
                 "where the classes are with --label-column or --labels, or add --transpose"
             )
     X = pd.concat([table.X for table in tables], ignore_index=True) if tables[1:] else tables[0].X
-    return Dataset("table", X, y, tables[0].hierarchy)
+    ids = [name for table in tables for name in table.ids]
+    return Dataset("table", X, y, tables[0].hierarchy, ids)

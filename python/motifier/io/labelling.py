@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Iterable
 
@@ -11,8 +10,6 @@ from motifier.io.formats import open_stream
 from motifier.io.headings import ID, LABEL, usual_column
 from motifier.io.records import Labels, Records
 from motifier.io.streams import Source, stem
-
-log = logging.getLogger(__name__)
 
 _PFAM_VERSION = re.compile(r"(?<![A-Za-z0-9])(PF\d{5})\.\d+(?![.\w])")
 # What spreadsheets and data frames write for a blank. "NA" is also a gene, and stays a label.
@@ -58,11 +55,13 @@ class LabelTable:
             value = find_column(header, column, self.name)
         elif (usual := usual_column(header, LABEL)) is not None:
             value = usual
+        elif len(header) > 2:
+            raise ValueError(
+                f"{self.name} has {len(header)} columns: name the labels' with --label-column, "
+                "or keep only the ids and the labels"
+            )
         else:
             value = int(not key)
-            if len(header) > 2:
-                message = "Warning: labels come from column %d of %s (%r): see --label-column"
-                log.warning(message, value + 1, self.name, header[value])
         return int(value == 0) if key is None else key, value
 
     def label(self, identifier: str) -> str:

@@ -209,7 +209,7 @@ def plot_logo(model: Any, label: Any, ax: Axes | None = None, max_columns: int =
         glyph = _glyph(letter)
         copies = [
             glyph.transformed(Affine2D().scale(1, sizes[i]).translate(start + i + 1, lows[i]))
-            for i in np.flatnonzero(sizes >= _VISIBLE_BITS)
+            for i in np.flatnonzero(sizes >= _VISIBLE_BITS).tolist()
         ]
         colour = next(c for group, c in _COLOURS[motif.alphabet].items() if letter in group)
         if copies:
