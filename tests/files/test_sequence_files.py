@@ -161,7 +161,7 @@ def test_label_sources(read, tmp_path):
     assert read(fasta, labels=table, label_column="first").labels == ["PF00001", ""]
     assert read(fasta, labels=table, label_column="second").labels == ["u", "v"]
     with pytest.raises(ValueError, match="two records have the id"):
-        read(fasta + fasta, labels=table)
+        read(fasta + fasta, labels=table, label_column="first")
     for text in ("b\tv\nP1\tu\n", "Class;ID\nu;P1\nv;b\n", "id,length,label\nP1,2,u\nb,2,v\n"):
         table.write_text(text)
         assert read(fasta, labels=table).labels == ["u", "v"]
