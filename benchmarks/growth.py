@@ -16,12 +16,12 @@ from sklearn.datasets import make_classification
 import motifier
 from motifier.registry import MODELS
 
-SIZES = 500, 5_000, 50_000
+SIZES = 300, 3_000, 30_000
 BASELINES = "svm", "mlp", "knn"
 
 
 def sequences(folder, size):
-    records, path = motifier.generate_families(30, size), folder / f"{size}.fasta"
+    records, path = motifier.generate_families(10, size), folder / f"{size}.fasta"
     path.write_text(
         "".join(map(">{} {}\n{}\n".format, records.ids, records.labels, records.sequences))
     )

@@ -115,6 +115,7 @@ def rrna16s():
     from sklearn.feature_extraction.text import HashingVectorizer
     from sklearn.naive_bayes import MultinomialNB
     from sklearn.pipeline import make_pipeline
+    from threadpoolctl import threadpool_limits
 
     train, test = (
         motifier.read_sequences(DATA / "sequences" / f"rrna16s.{part}.fasta.gz")
@@ -128,14 +129,17 @@ def rrna16s():
     for name, flat in {"7-mer naive Bayes": peer, "motifier": motifier.MotifClassifier()}.items():
         settings = {"min_confidence": 0.7} if flat is peer else {}
         model = HierarchicalClassifier(flat, "/", **settings).fit(train.sequences, train.labels)
-        timing = time_call(partial(model.classify, test.sequences))
+        with motifier.threads(1), threadpool_limits(1):
+            alone = time_call(partial(model.classify, test.sequences), repeats=2)
+        timing = time_call(partial(model.classify, test.sequences), repeats=2)
         calls = timing.result["label"].fillna("").to_numpy(object)
         named = np.isin(calls, train.labels)
         figures = percent(y, model.predict(test.sequences)), percent(y, calls)
         shares = 100 * named[~known].mean(), 100 * (calls == y)[known].mean()
-        rows.append([name, *figures, *shares, 1e6 * timing.seconds / len(y), timing.peak_mib])
+        times = (1e6 * run.seconds / len(y) for run in (timing, alone))
+        rows.append([name, *figures, *shares, *times, timing.peak_mib])
     header = ["Model", "hF", "hF of calls", "New genus named, %", "Known genus right, %"]
-    print_table([*header, "µs per query", "Peak MiB"], rows)
+    print_table([*header, "µs per query", "On one thread", "Peak MiB"], rows)
 
 
 if __name__ == "__main__":

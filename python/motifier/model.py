@@ -196,7 +196,7 @@ class Model(modelfile.Saved, ABC):
         ----------
         X : str, or list of str
         min_confidence : float, optional
-            Leave out domains below this. The default is the model's own.
+            Leave out domains below this. The default is 0.5.
 
         Returns
         -------

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     "--min-confidence",
     type=click.FloatRange(0, 1),
     metavar="P",
-    help="Leave out domains below this. The default is the model's own.",
+    help="Leave out domains below this. The default is 0.5.",
 )
 @click.option("--format", "style", type=click.Choice(["tsv", "gff3"]), default="tsv")
 @options.cluster

@@ -25,6 +25,9 @@ from motifier.sequence.profiles import MOTIF_WIDTH, Consensus, Profiles, prosite
 from motifier.sequence.shards import in_order
 from motifier.voting import rank_votes
 
+# A missed domain costs as much as a false one, so a scan reports what is more likely than not.
+_DOMAIN_CONFIDENCE = 0.5
+
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
@@ -77,7 +80,8 @@ class MotifModel(SequenceModel):
 
     def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
         parts = list(in_order(pack_queries(X, self.alphabet)))
-        scan = partial(MotifModel._domains, threshold=self.threshold(min_confidence))
+        wanted = _DOMAIN_CONFIDENCE if min_confidence is None else min_confidence
+        scan = partial(MotifModel._domains, threshold=self.threshold(wanted))
         found = list(spread(scan, self, parts))
         for columns, first in zip(found, accumulate(map(len, parts), initial=0), strict=False):
             columns["sequence"] += first
