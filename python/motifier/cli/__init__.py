@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -43,6 +45,10 @@ class _Messages(logging.Handler):
 
 def main() -> None:
     """Run a command. Bad input ends it with one line and status 1."""
+    # Commands make many objects and few cycles. Collecting less often shortens their start-up, and
+    # freezing spares the last collection.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("motifier")
     log.addHandler(_Messages())
     warnings.showwarning = lambda message, *_, **__: log.warning("Warning: %s", message)
