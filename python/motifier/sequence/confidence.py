@@ -71,7 +71,8 @@ class Hits:
     @cached_property
     def significance(self) -> Floats:
         """The best hit's evidence, less what its composition alone explains."""
-        return np.where(self.counts > 0, self.best("evidence") - self.best("bias").clip(0), -100.0)
+        unbiased = self.best("evidence").astype(float) - self.best("bias").clip(0)
+        return np.where(self.counts > 0, unbiased, -100.0)
 
     @cached_property
     def fit(self) -> Floats:

@@ -147,9 +147,9 @@ def _regress(
         # More threads would add in another order, and give other bytes.
         with threadpool_limits(1), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes")
-            linear = LogisticRegression(C=1 / regularization, tol=3e-4, max_iter=1000).fit(
-                features, codes
-            )
+            linear = LogisticRegression(tol=3e-4, max_iter=1000)
+            # Lighter rows are a heavier penalty, whose parameter scikit-learn 1.10 renames.
+            linear.fit(features, codes, np.full(len(codes), 1 / regularization))
         fitted[:, -len(linear.coef_) :] = np.c_[linear.coef_, linear.intercept_].T / np.log(2)
         fitted -= fitted.mean(axis=1, keepdims=True)
     return fitted[:-1], fitted[-1]
