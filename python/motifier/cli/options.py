@@ -97,6 +97,11 @@ output = click.option(
     help="Write here, and not to standard output.",
 )
 
+
+def min_confidence(meaning: str) -> Decorator:
+    return click.option("--min-confidence", type=click.FloatRange(0, 1), metavar="P", help=meaning)
+
+
 labelling = together(
     click.option(
         "--labels",

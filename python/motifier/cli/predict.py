@@ -17,11 +17,8 @@ if TYPE_CHECKING:
 @options.model_file
 @options.inputs
 @options.output
-@click.option(
-    "--min-confidence",
-    type=click.FloatRange(0, 1),
-    metavar="P",
-    help="Make no call below this. The default is the model's own; 0 always names the best class.",
+@options.min_confidence(
+    "Make no call below this. The default is the model's own; 0 always names the best class."
 )
 @click.option("--top", type=click.IntRange(1), default=1, metavar="N", help="Show N classes.")
 @options.transpose

@@ -17,12 +17,7 @@ if TYPE_CHECKING:
 @options.model_file
 @options.inputs
 @options.output
-@click.option(
-    "--min-confidence",
-    type=click.FloatRange(0, 1),
-    metavar="P",
-    help="Leave out domains below this. The default is 0.5.",
-)
+@options.min_confidence("Leave out domains below this. The default is 0.5.")
 @click.option("--format", "style", type=click.Choice(["tsv", "gff3"]), default="tsv")
 @options.cluster
 @options.running
