@@ -8,15 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from motifier.io.formats import open_stream
 from motifier.io.sequence_table import holds_sequences
 from motifier.io.sequences import read_sequences
 from motifier.io.streams import Source
-from motifier.io.tables import Table, read_table
 from motifier.registry import Input
-from motifier.table.schema import Schema
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +54,11 @@ def read_dataset(
         return Dataset("sequences", records.sequences, records.labels, ids=records.ids)
     if label_regex is not None:
         raise ValueError("--label-regex reads sequence headers; for a table use --label-column")
+
+    import pandas as pd
+
+    from motifier.io.tables import Table, read_table
+    from motifier.table.schema import Schema
 
     schema = Schema.of(like.X) if like else None
     tables: list[Table] = []
