@@ -1,0 +1,158 @@
+"""The columns of a user's table: their names, their categories, and their cells as numbers."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier.table.encoded import as_floats, is_frame, is_sparse
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Categories = dict[int, list[str]]
+"""For the index of each nominal column, its values as text, sorted and so numbered."""
+
+
+def as_table(X: Any) -> Any:
+    """A data frame, a sparse matrix or an array of numbers, with two dimensions."""
+    table: Any = X if is_frame(X) or is_sparse(X) else np.asarray(X)
+    if table.ndim != 2:
+        raise ValueError(
+            f"a table has 2 dimensions, not {table.ndim}. Reshape your data into rows and columns"
+        )
+    kinds = {dtype.kind for dtype in (table.dtypes.tolist() if is_frame(table) else [table.dtype])}
+    if "c" in kinds:
+        raise ValueError("Complex data not supported")
+    if is_frame(table) or kinds <= set("fiub"):
+        return table
+    import pandas as pd
+
+    return pd.DataFrame(np.asarray(X, dtype=object)).infer_objects()
+
+
+def column_names(frame: pd.DataFrame) -> list[str] | None:
+    """The names of a data frame's columns, if all are text."""
+    names: list[str] = np.asarray(frame.columns).tolist()
+    if not all(isinstance(name, str) for name in names):
+        return None
+    if len(set(names)) < len(names):
+        raise ValueError(f"two columns are named {Counter(names).most_common(1)[0][0]!r}")
+    return names
+
+
+def categories_of(frame: Any) -> Categories:
+    """The values of a data frame's categorical, text and boolean columns."""
+    categories: Categories = {}
+    declared: dict[int, list[str]] = {}
+    arrays: list[Any] = []
+    for index, dtype in enumerate(frame.dtypes.tolist()):
+        if hasattr(dtype, "categories"):
+            if (key := id(dtype.categories)) not in declared:
+                declared[key] = sorted(set(map(str, dtype.categories.tolist())))
+            categories[index] = declared[key]
+        elif dtype.kind not in "fiu":
+            arrays = arrays or list(_column_arrays(frame))
+            categories[index] = _distinct_texts(arrays[index], frame.columns[index])
+    return {index: values for index, values in categories.items() if values}
+
+
+def as_matrix(table: Any, categories: Categories, name: Callable[[int], str]) -> Any:
+    """The matrix of an `Encoded` table. ``name`` names a column in an error."""
+    if categories:
+        table = _coded(table, categories, name)
+    elif is_frame(table):
+        dtypes = set(table.dtypes)
+        if any(dtype.kind not in "fiub" for dtype in dtypes):
+            table = _coded(table, categories, name)
+        elif all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
+            table = table.sparse.to_coo()
+        else:
+            single = dtypes == {np.dtype(np.float32)}
+            table = table.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
+    return as_floats(table)
+
+
+def _coded(table: Any, categories: Categories, name: Callable[[int], str]) -> NDArray[np.floating]:
+    import pandas as pd
+
+    if not is_frame(table):
+        table = pd.DataFrame(table.toarray() if is_sparse(table) else table, copy=False)
+    dtype = np.float32 if len(categories) == table.shape[1] else np.float64
+    matrix = np.empty(table.shape, dtype=dtype, order="F")
+    # Thousands of columns may share their categories, and then one table of codes serves all.
+    lookups: dict[tuple[Any, ...], tuple[Any, NDArray[Any], bool]] = {}
+    for index, column in enumerate(_column_arrays(table)):
+        if known := categories.get(index):
+            if not isinstance(column, pd.Categorical):
+                codes, values = _factorized(column)
+                matrix[:, index] = _codes(values, known).take(codes)
+                continue
+            found = column.categories
+            if (key := (id(found), *known)) not in lookups:
+                lookup = _codes(found, known).astype(dtype)
+                lookups[key] = found, lookup, np.array_equal(lookup[:-1], range(len(found)))
+            (_, lookup, same), codes = lookups[key], column.codes
+            is_coded = same and codes.min(initial=0) == 0
+            matrix[:, index] = codes if is_coded else lookup.take(codes)
+            continue
+        try:
+            matrix[:, index] = _numbers(column)
+        except ValueError as error:
+            raise ValueError(f"column {name(index)!r} must be numeric: {error}") from None
+    return matrix
+
+
+def _distinct_texts(column: Any, name: Any) -> list[str]:
+    """The values of a column of text or booleans. Numbers that are stored as objects have none."""
+    if column.dtype.kind in "mM":
+        raise ValueError(f"column {name!r} holds times: convert them to numbers")
+    if not any(isinstance(value, str | bool | np.bool_) for value in column):
+        return []
+    return sorted(set(map(str, _factorized(column)[1].tolist())) - {""})
+
+
+def _factorized(column: Any) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Each cell's place among a column's distinct values, or -1 if it is missing; those values."""
+    import pandas as pd
+
+    codes, found = pd.factorize(column)
+    values = np.asarray(found)
+    is_typed = values.dtype != object or (len(values) and isinstance(values[0], str))
+    return codes, values if is_typed else np.asarray(pd.Index(values).infer_objects())
+
+
+def _column_arrays(frame: Any) -> Iterator[Any]:
+    """Each column's values. Making a series of each would take longer than the whole of a fit."""
+    quick = getattr(frame, "_iter_column_arrays", None)
+    return iter(quick() if quick else (column.array for _, column in frame.items()))
+
+
+def _numbers(column: Any) -> Any:
+    if isinstance(column, np.ndarray) and column.dtype != object:
+        return column
+    import pandas as pd
+
+    return pd.Series(column).to_numpy(np.float64, na_value=np.nan)
+
+
+def _codes(found: pd.Index[Any] | NDArray[Any], categories: list[str]) -> NDArray[np.float64]:
+    """The training code of each value that was found and, last, that of a missing one."""
+    known = {text: code for code, text in enumerate(categories)}
+    if found.dtype.kind not in "fiub":
+        return np.array([*(known.get(str(value), np.nan) for value in np.asarray(found)), np.nan])
+    # A reader may have made the number 1.0 of the category "1", or a boolean of "TRUE".
+    meant = {_meaning(text): code for text, code in known.items()}
+    codes = (known.get(str(value), meant.get(float(value), np.nan)) for value in found.tolist())
+    return np.array([*codes, np.nan])
+
+
+def _meaning(text: str) -> str | float:
+    try:
+        return float({"true": "1", "false": "0"}.get(text.lower(), text))
+    except ValueError:
+        return text
