@@ -14,7 +14,7 @@ from harness import MOTIFIER, print_table, time_call, time_command
 from sklearn.datasets import make_classification
 
 import motifier
-from motifier.registry import MODELS
+from motifier.registry import MODELS, estimator_of
 
 SIZES = 300, 3_000, 30_000
 BASELINES = "svm", "mlp", "knn"
@@ -42,7 +42,7 @@ def shell(*arguments):
 
 def model_timings(name, path, X, y):
     entry, model = MODELS[name], path.with_suffix(".motifier")
-    estimator = entry.estimator(**entry.preset)
+    estimator = estimator_of(entry.trainer)(**entry.preset)
     yield f"{name}: fit", time_call(partial(estimator.fit, X, y), repeats=1)
     yield f"{name}: classify", time_call(partial(estimator.classify, X), repeats=1)
     yield f"{name}: motifier train", shell("train", path, "-o", model, "--model", name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,20 +11,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from motifier.explanation import Explanation
-from motifier.model import Model
 from motifier.runtime import threads
+from motifier.trainer import M, Trainer
 
 if TYPE_CHECKING:
     import pandas as pd
 
-M = TypeVar("M", bound=Model)
 
-
-class Estimator(ClassifierMixin, BaseEstimator, Generic[M]):
-    """Base of every classifier. A subclass's ``fit`` ends by calling `_keep`.
-
-    The command line offers each constructor parameter as an option. It takes the type from the
-    annotation and the help from the docstring's ``Parameters`` section.
+class Estimator(ClassifierMixin, BaseEstimator, Trainer[M]):
+    """Base of every classifier. A subclass also extends the trainer that has its parameters.
 
     Attributes
     ----------
@@ -33,20 +28,14 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[M]):
     classes_ : ndarray, shape (n_classes,)
     """
 
-    n_jobs: int | None
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the records ``X`` and their labels ``y``. Blank labels are left out."""
+        return self._keep(self.train(X, y))
 
-    def _keep(self, model: M, records: int) -> None:
-        """Adopt a fitted model, and record in it how it was trained."""
-        plain = (bool, int, float, str, tuple)
-        settings = {
-            name: value
-            for name, value in self.get_params(deep=False).items()
-            if name != "n_jobs" and isinstance(value, plain)
-        }
-        summary = {"estimator": type(self).__name__, "records": records}
-        model.training = summary | settings | model.training
+    def _keep(self, model: M) -> Self:
         self.model_ = model
         self.classes_ = model.classes
+        return self
 
     @property
     def _model(self) -> M:

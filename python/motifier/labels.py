@@ -6,10 +6,10 @@ import logging
 import re
 import warnings
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def split_label(label: Any) -> list[Any]:
     if isinstance(label, tuple):
         return list(dict.fromkeys(part for one in label for part in split_label(one)))
     if not isinstance(label, str):
-        return [] if pd.isna(label) else [label]
+        return [] if _is_missing(label) else [label]
     parts = [part.strip() for part in label.split(";")]
     numbers = [_EC_NUMBER.fullmatch(part) for part in parts if part]
     # Bare digits, as in "1;2", are the levels of a path.
@@ -70,7 +70,7 @@ def encode_labels(labels: Any, records: int) -> Targets:
     >>> targets.classes.tolist(), targets.rows.tolist(), targets.codes.tolist()
     (['a', 'b'], [0, 2], [1, 0])
     """
-    values = _as_series(labels)
+    values = _as_column(labels)
     if len(values) != records:
         raise ValueError(f"there are {records} records but {len(values)} labels")
     targets = number_labels(values)
@@ -83,38 +83,68 @@ def encode_labels(labels: Any, records: int) -> Targets:
 
 def number_labels(labels: Any) -> Targets:
     """The examples that labels stand for, with no complaint if some or all are blank."""
-    codes, distinct = pd.factorize(_as_series(labels))
-    spellings = np.asarray(distinct)
-    if spellings.dtype.kind == "f" and not all(map(float.is_integer, spellings.tolist())):
-        raise ValueError("Unknown label type: continuous. Classes are text or whole numbers")
+    codes, spellings = _factorize(_as_column(labels))
     named = [split_label(spelling) for spelling in spellings]
-    flat = pd.Series([label for group in named for label in group], dtype=spellings.dtype)
-    numbers, classes = pd.factorize(flat, sort=True)
+    flat = [label for group in named for label in group]
+    classes = _class_array(sorted(set(flat), key=lambda label: (isinstance(label, str), label)))
+    number = {label: code for code, label in enumerate(classes.tolist())}
+    numbers = np.array([number[label] for label in flat], np.uint32)
 
     # A missing label has the code -1, and so the size that is appended here.
     sizes = np.array([*map(len, named), 0])
-    rows = np.repeat(np.arange(len(codes)), sizes[codes])
-    place = np.arange(len(rows)) - (np.cumsum(sizes[codes]) - sizes[codes])[rows]
+    counts = sizes[codes]
+    rows = np.repeat(np.arange(len(codes)), counts)
+    place = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
     first = np.cumsum(sizes) - sizes
-    return Targets(np.asarray(classes), rows, numbers[first[codes[rows]] + place].astype(np.uint32))
+    return Targets(classes, rows, numbers[first[codes[rows]] + place])
 
 
-def _as_series(labels: Any) -> pd.Series[Any]:
+def _as_column(labels: Any) -> Any:
+    """The labels as a pandas series, if they are one, or else as an array of one dimension."""
     if labels is None:
         raise ValueError("training requires y to be passed, but the target y is None")
-    if isinstance(labels, pd.Series):
+    if hasattr(labels, "factorize"):
         return labels
-    plain = isinstance(labels, list | tuple)
-    values = np.asarray(labels, dtype=object if plain else None)
+    values = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
     if values.ndim == 2 and values.shape[1] == 1:
         from sklearn.exceptions import DataConversionWarning
 
         message = "A column-vector y was passed when a 1d array was expected"
         warnings.warn(message, DataConversionWarning, stacklevel=2)
         values = values[:, 0]
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported: classes are text or whole numbers")
     if values.ndim != 1:
         raise ValueError(f"y must hold one label per record; got the shape {values.shape}")
-    if values.dtype.kind not in "OU":
-        return pd.Series(values)
-    text = pd.Series(values, dtype=object)
-    return text if pd.api.types.infer_dtype(text) == "string" else text.infer_objects()
+    return values
+
+
+def _factorize(column: Any) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each record's place among the distinct labels, and those labels."""
+    try:
+        if hasattr(column, "factorize"):
+            codes, distinct = column.factorize()
+        elif column.dtype.kind in "biuf":
+            distinct = np.unique(column)
+            codes = np.searchsorted(distinct, column)
+        else:
+            labels = column.tolist()
+            places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
+            return np.fromiter(map(places.__getitem__, labels), np.intp, len(labels)), list(places)
+    except TypeError as error:
+        raise ValueError(f"each label must be text or a number: {error}") from None
+    return codes, distinct.tolist()
+
+
+def _is_missing(label: Any) -> bool:
+    """Whether a label is ``None``, or fails to equal itself, as NaN and pandas.NA do."""
+    same = label == label
+    return label is None or not (same is True or same is np.True_)
+
+
+def _class_array(classes: list[Any]) -> NDArray[Any]:
+    """Numbers as an array of numbers, and anything else as objects."""
+    if any(isinstance(label, float | np.floating) and label % 1 != 0 for label in classes):
+        raise ValueError("Unknown label type: continuous. Classes are text or whole numbers")
+    numeric = all(isinstance(label, Real | np.bool_) for label in classes)
+    return np.array(classes, None if numeric else object)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
-from motifier.hierarchy.classifier import HierarchicalClassifier
+from motifier.hierarchy.trainer import HierarchicalTrainer
 from motifier.hierarchy.tree import Structure
-from motifier.registry import MODELS, Input
-from motifier.sequence.features import FeatureClassifier
+from motifier.registry import MODELS, Input, estimator_of
+from motifier.sequence.feature_trainer import FeatureTrainer
+from motifier.table.selection_trainer import ReliefFRanker, SelectionTrainer
 
 
 class UnknownParameter(ValueError):
@@ -30,9 +31,9 @@ def compose(
     min_class_size: int = 1,
     select: str | None = None,
 ) -> Any:
-    """The estimator that the command line trains.
+    """The trainer that the command line uses.
 
-    From the outside in, it may have: a `HierarchicalClassifier`, unless the model is hierarchical
+    From the outside in, it may have: a `HierarchicalTrainer`, unless the model is hierarchical
     itself; pattern features, for a table model on sequences; feature selection; and the model.
 
     Parameters
@@ -47,11 +48,6 @@ def compose(
     min_class_size : int, default 1
     select : str, optional
         ``"relieff:N"`` keeps N features.
-
-    Examples
-    --------
-    >>> compose("naive-bayes", {"bins": 5}, hierarchy="/")
-    HierarchicalClassifier(estimator=NaiveBayes(bins=5), hierarchy='/')
     """
     if name not in MODELS:
         raise ValueError(f"there is no model {name!r}; choose from {', '.join(MODELS)}")
@@ -60,41 +56,38 @@ def compose(
         what = "a table" if holds == "table" else "selected features"
         raise ValueError(f"the model {name} takes sequences, not {what}")
 
-    def taken_by(estimator: type[Any]) -> dict[str, Any]:
-        return {
-            key: left.pop(key) for key in inspect.signature(estimator).parameters if key in left
-        }
+    def taken_by(trainer: type[Any]) -> dict[str, Any]:
+        return {field.name: left.pop(field.name) for field in fields(trainer) if field.name in left}
 
-    estimator = entry.estimator(**{**entry.preset, **taken_by(entry.estimator)})
-    tree = {"hierarchy": hierarchy, "min_class_size": min_class_size}
-    is_hierarchical = hasattr(estimator, "hierarchy")
-    if is_hierarchical:
-        estimator.set_params(**tree)
+    settings = {**entry.preset, **taken_by(entry.trainer)}
+    tree: dict[str, Any] = {"hierarchy": hierarchy, "min_class_size": min_class_size}
+    is_hierarchical = hasattr(entry.trainer, "hierarchy")
+    trainer = entry.trainer(**settings | (tree if is_hierarchical else {}))
     if select is not None:
-        estimator = _selecting(estimator, select)
+        if not (match := re.fullmatch(r"relieff:([1-9]\d*)", select)):
+            raise ValueError(f"select must be relieff:N, such as relieff:100; got {select!r}")
+        trainer = SelectionTrainer(trainer, ReliefFRanker(int(match[1])))
     if entry.takes == "table" and holds == "sequences":
-        estimator = FeatureClassifier(estimator, **taken_by(FeatureClassifier))
+        trainer = FeatureTrainer(trainer, **taken_by(FeatureTrainer))
     if left:
         raise UnknownParameter(name, min(left))
     if is_hierarchical or (hierarchy is None and min_class_size == 1):
-        return estimator
+        return trainer
     if hierarchy is None:
         raise ValueError("merging small classes needs a hierarchy")
-    return HierarchicalClassifier(estimator).set_params(**tree)
+    return HierarchicalTrainer(trainer, **tree)
 
 
-def layers(estimator: Any) -> Iterator[tuple[str, Any]]:
-    """An estimator and those that it wraps, outermost first, with their parameters' prefixes."""
-    prefix = ""
-    while estimator is not None:
-        yield prefix, estimator
-        prefix, estimator = f"{prefix}estimator__", getattr(estimator, "estimator", None)
+def as_estimator(trainer: Any) -> Any:
+    """The scikit-learn estimator with the parameters of a trainer, and of those that it wraps.
 
-
-def _selecting(estimator: Any, select: str) -> Any:
-    from motifier.table.relieff import ReliefF
-    from motifier.table.selection import SelectingClassifier
-
-    if not (match := re.fullmatch(r"relieff:([1-9]\d*)", select)):
-        raise ValueError(f"select must be relieff:N, such as relieff:100; got {select!r}")
-    return SelectingClassifier(estimator, ReliefF(n_features_to_select=int(match[1])))
+    Examples
+    --------
+    >>> as_estimator(compose("naive-bayes", {"bins": 5}, hierarchy="/"))
+    HierarchicalClassifier(estimator=NaiveBayes(bins=5), hierarchy='/')
+    """
+    parameters = {
+        name: as_estimator(value) if hasattr(value, "public_name") else value
+        for name, value in vars(trainer).items()
+    }
+    return estimator_of(type(trainer))(**parameters)

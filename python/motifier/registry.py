@@ -12,37 +12,47 @@ Input = Literal["sequences", "table"]
 
 @dataclass(frozen=True)
 class Entry:
-    """What a model name stands for: an estimator, and the parameters that the name fixes."""
+    """What a model name stands for: a trainer, and the parameters that the name fixes."""
 
     path: str
     takes: Input
     preset: Mapping[str, Any] = field(default_factory=dict)
 
     @property
-    def estimator(self) -> type[Any]:
-        estimator: type[Any] = resolve_name(f"motifier.{self.path}")
-        return estimator
+    def trainer(self) -> type[Any]:
+        trainer: type[Any] = resolve_name(f"motifier.{self.path}")
+        return trainer
+
+    @property
+    def is_baseline(self) -> bool:
+        """Whether the model is scikit-learn's, which no model file can hold."""
+        return self.path.startswith("evaluation.baselines:")
+
+
+def estimator_of(trainer: type[Any]) -> type[Any]:
+    """The scikit-learn estimator that extends a trainer. A baseline is its own."""
+    return trainer if hasattr(trainer, "fit") else resolve_name(f"motifier:{trainer.public_name}")
 
 
 MODELS = {
-    "auto": Entry("sequence.auto:AutoClassifier", "sequences"),
-    "motif": Entry("sequence.motif:MotifClassifier", "sequences"),
-    "density": Entry("sequence.density:DensityClassifier", "sequences"),
-    "bsc": Entry("sequence.bsc:BSCClassifier", "sequences"),
-    "scis-har": Entry("sequence.scis:SCISClassifier", "sequences", {"scoring": "har"}),
-    "scis-ma": Entry("sequence.scis:SCISClassifier", "sequences", {"scoring": "ma"}),
-    "id3": Entry("table.tree:TreeClassifier", "table", {"preset": "id3"}),
-    "c45": Entry("table.tree:TreeClassifier", "table", {"preset": "c45"}),
-    "cart": Entry("table.tree:TreeClassifier", "table", {"preset": "cart"}),
-    "bagging": Entry("table.ensemble:BaggedTreesClassifier", "table"),
-    "random-forest": Entry("table.ensemble:RandomForestClassifier", "table"),
-    "rotation-forest": Entry("table.ensemble:RotationForestClassifier", "table"),
-    "naive-bayes": Entry("table.bayes:NaiveBayes", "table"),
-    "bayes-net": Entry("table.network:BayesNetClassifier", "table"),
-    "gmnb": Entry("table.bayes:HierarchicalNB", "table", {"usefulness": False}),
-    "gmnb-useful": Entry("table.bayes:HierarchicalNB", "table", {"usefulness": True}),
-    "top-down-nb": Entry("table.bayes:TopDownNB", "table"),
-    "cba": Entry("table.cba:CBAClassifier", "table"),
+    "auto": Entry("sequence.auto_trainer:AutoTrainer", "sequences"),
+    "motif": Entry("sequence.motif_trainer:MotifTrainer", "sequences"),
+    "density": Entry("sequence.density_trainer:DensityTrainer", "sequences"),
+    "bsc": Entry("sequence.bsc_trainer:BSCTrainer", "sequences"),
+    "scis-har": Entry("sequence.scis_trainer:SCISTrainer", "sequences", {"scoring": "har"}),
+    "scis-ma": Entry("sequence.scis_trainer:SCISTrainer", "sequences", {"scoring": "ma"}),
+    "id3": Entry("table.tree_trainer:TreeTrainer", "table", {"preset": "id3"}),
+    "c45": Entry("table.tree_trainer:TreeTrainer", "table", {"preset": "c45"}),
+    "cart": Entry("table.tree_trainer:TreeTrainer", "table", {"preset": "cart"}),
+    "bagging": Entry("table.ensemble_trainer:BaggingTrainer", "table"),
+    "random-forest": Entry("table.ensemble_trainer:RandomForestTrainer", "table"),
+    "rotation-forest": Entry("table.ensemble_trainer:RotationTrainer", "table"),
+    "naive-bayes": Entry("table.bayes_trainer:NaiveBayesTrainer", "table"),
+    "bayes-net": Entry("table.network_trainer:NetworkTrainer", "table"),
+    "gmnb": Entry("table.bayes_trainer:GlobalTrainer", "table", {"usefulness": False}),
+    "gmnb-useful": Entry("table.bayes_trainer:GlobalTrainer", "table", {"usefulness": True}),
+    "top-down-nb": Entry("table.bayes_trainer:TopDownTrainer", "table"),
+    "cba": Entry("table.cba_trainer:CBATrainer", "table"),
     "svm": Entry("evaluation.baselines:SVMBaseline", "table"),
     "mlp": Entry("evaluation.baselines:MLPBaseline", "table"),
     "knn": Entry("evaluation.baselines:KNNBaseline", "table"),

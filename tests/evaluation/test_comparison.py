@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris, load_wine
 import motifier
 from motifier.evaluation.comparison import read_scores
 from motifier.evaluation.significance import shaffer_divisors
-from motifier.pipeline import compose
+from motifier.pipeline import as_estimator, compose
 
 # The hF columns of Table II in Silla and Freitas (2009).
 TABLE_II = """\
@@ -121,10 +121,10 @@ def test_baselines_scale_impute_and_encode(name):
 @pytest.mark.parametrize("name", ["svm", "mlp", "knn"])
 def test_baselines_read_sequences_but_do_not_save(name, tmp_path):
     records = motifier.generate_families(families=3, sequences=90)
-    estimator = compose(name, {"n_patterns": 300}, holds="sequences")
+    estimator = as_estimator(compose(name, {"n_patterns": 300}, holds="sequences"))
     assert motifier.evaluate(estimator, records.sequences, records.labels, folds=2)["mcc"] > 0.7
     with pytest.raises(ValueError, match="neither explains nor saves"):
-        compose(name).fit(*SETS["iris"]).save(tmp_path / "m")
+        as_estimator(compose(name)).fit(*SETS["iris"]).save(tmp_path / "m")
 
 
 @pytest.mark.parametrize("command", ["train", "tune"])

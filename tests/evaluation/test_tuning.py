@@ -12,11 +12,11 @@ import motifier
 from motifier.evaluation import sample as sample_module
 from motifier.evaluation.grids import default_grid
 from motifier.evaluation.sample import Sample
-from motifier.pipeline import compose
+from motifier.pipeline import as_estimator, compose
 from motifier.registry import MODELS
 from motifier.report.pages import write_tuning
+from motifier.sequence import feature_trainer
 from motifier.sequence.search import Search
-from motifier.sequence.vectorizer import PatternVectorizer
 
 WINE = load_wine(return_X_y=True)
 
@@ -47,12 +47,13 @@ def test_it_is_a_grid_search_within_each_fold():
     ("name", "grid", "miner"),
     [
         ("bsc", {"top_k": [1, 10], "match": ["density", "occurrence"]}, (Search, "rules")),
-        ("c45", {"max_depth": [1, 2, 3, 4]}, (PatternVectorizer, "fit")),
+        ("c45", {"max_depth": [1, 2, 3, 4]}, (feature_trainer, "choose_patterns")),
     ],
 )
 def test_mining_is_reused_exactly(records, monkeypatch, name, grid, miner):
     settings = {"gap": (0, 1), "max_length": 3, "min_density": 0.004}
-    estimator, calls, mine = compose(name, settings, holds="sequences"), [], getattr(*miner)
+    estimator = as_estimator(compose(name, settings, holds="sequences"))
+    calls, mine = [], getattr(*miner)
     monkeypatch.setattr(*miner, lambda *arguments: calls.append(1) or mine(*arguments))
 
     def scores(grid):
@@ -77,14 +78,16 @@ def test_a_failing_setting_is_reported_and_passed_over(caplog):
 
 
 def test_candidates_are_drawn_from_the_grid():
-    found = motifier.tune(compose("cart"), *WINE, {"max_depth": range(1, 50)}, candidates=3)
+    found = motifier.tune(
+        as_estimator(compose("cart")), *WINE, {"max_depth": range(1, 50)}, candidates=3
+    )
     assert found.curve("max_depth")["max_depth"].is_monotonic_increasing
     assert len(found.candidates) == 3
 
 
 @pytest.mark.parametrize("name", sorted(set(MODELS) - {"auto", "motif"}))
 def test_default_grids_leave_set_parameters_alone(records, name):
-    estimator = compose(name, holds="sequences")
+    estimator = as_estimator(compose(name, holds="sequences"))
     [key, *_] = default_grid(estimator, records.sequences)[0]
     assert all(key not in rest for rest in default_grid(estimator, records.sequences, fixed=[key]))
 
@@ -99,7 +102,7 @@ def test_a_model_without_parameters_is_scored_as_it_is(records, tmp_path, caplog
 
 def test_folds_survive_the_journey_to_a_cluster(records, monkeypatch):
     def run():
-        data = compose("knn", holds="sequences"), records.sequences, records.labels
+        data = as_estimator(compose("knn", holds="sequences")), records.sequences, records.labels
         return motifier.tune(*data, {"n_neighbors": [1, 9]}, folds=2).nested.predictions
 
     def spread(function, shared, items):

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import motifier
-from motifier.registry import MODELS
+from motifier.registry import MODELS, estimator_of
 
 NAMES = ["bsc", "motif", "density", "scis-har", "scis-ma"]
 SAVED = Path(__file__).parents[1] / "saved"
@@ -25,7 +25,7 @@ X, y, QUERIES = RECORDS.sequences[:150], RECORDS.labels[:150], RECORDS.sequences
 @pytest.fixture(scope="module", params=NAMES)
 def fitted(request):
     entry = MODELS[request.param]
-    return entry.estimator(**entry.preset).fit(X, y)
+    return estimator_of(entry.trainer)(**entry.preset).fit(X, y)
 
 
 def test_it_learns(fitted):

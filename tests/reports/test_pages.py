@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import motifier
-from motifier.pipeline import compose
+from motifier.pipeline import as_estimator, compose
 from motifier.report import pages, plots
 
 LABELS = ["<b>x", "$a$", "β-蛋白 & \\beta_{"]
@@ -104,7 +104,9 @@ def test_thousands_of_classes_stay_readable(browse, tmp_path):
 @pytest.mark.parametrize("name", ["bsc", "density", "c45", "random-forest", "gmnb"])
 def test_every_kind_of_model_has_a_page(records, tmp_path, name):
     labels = [f"top/{label}" for label in records.labels]
-    fitted = compose(name, holds="sequences", hierarchy="/").fit(records.sequences, labels)
+    fitted = as_estimator(compose(name, holds="sequences", hierarchy="/")).fit(
+        records.sequences, labels
+    )
     pages.write_model(tmp_path / "page.html", fitted.model_)
     assert "<td" in (tmp_path / "page.html").read_text()
 
@@ -127,7 +129,7 @@ def test_a_logo_spells_its_family():
 
 
 def test_trees_are_drawn_through_their_wrappers(cli, records, model_file, tmp_path):
-    estimator = compose("c45", holds="sequences", hierarchy="/", select="relieff:30")
+    estimator = as_estimator(compose("c45", holds="sequences", hierarchy="/", select="relieff:30"))
     estimator.fit(records.sequences, records.labels).save(tmp_path / "m")
     assert "<b>x" in cli("inspect", tmp_path / "m", "--format", "text").stdout
     assert cli("inspect", tmp_path / "m", "--format", "dot").stdout.startswith("digraph")

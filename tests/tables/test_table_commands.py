@@ -7,7 +7,7 @@ import pytest
 
 import motifier
 from motifier.evaluation.validation import evaluate
-from motifier.pipeline import compose
+from motifier.pipeline import as_estimator, compose
 
 MOTIFS = {"A/x": "WCHWMC", "A/y": "YFYPPH", "B/z": "MMHCCW"}
 
@@ -92,7 +92,7 @@ def test_a_record_with_two_labels_stays_in_one_fold_and_either_counts():
 @pytest.mark.parametrize("name", ["random-forest", "c45", "rotation-forest", "top-down-nb"])
 def test_every_part_composes_on_sequences(folder, tmp_path, name):
     records = motifier.read_sequences(folder / "train.fasta")
-    estimator = compose(name, holds="sequences", hierarchy="/", select="relieff:20")
+    estimator = as_estimator(compose(name, holds="sequences", hierarchy="/", select="relieff:20"))
     estimator.fit(records.sequences, records.labels).save(tmp_path / "m")
     model = motifier.load(tmp_path / "m")
     assert model.predict(records.sequences).tolist() == records.labels

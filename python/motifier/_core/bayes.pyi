@@ -3,9 +3,9 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.table.base import TrainingSet
 from motifier.table.counts import Counts
 from motifier.table.schema import Encoded
+from motifier.table.trainer import TrainingSet
 
 __all__ = [
     "NaiveBayes",

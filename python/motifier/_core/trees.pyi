@@ -3,8 +3,8 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.table.base import TrainingSet
 from motifier.table.schema import Encoded
+from motifier.table.trainer import TrainingSet
 from motifier.table.tree_settings import Settings
 
 __all__ = ["Forest", "fit", "relieff"]

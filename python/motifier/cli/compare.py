@@ -81,7 +81,7 @@ def compare(
     else:
         folding = results.take_folding(settings)
         setup = Setup.of(settings | {"model_name": None})
-        makers = {label: _setup_of(label, setup).estimator for label in _labels(models)}
+        makers = {label: _setup_of(label, setup).trainer for label in _labels(models)}
         sources = _by_name(inputs)
         sets = {name: setup.read([source]) for name, source in sources.items()}
         grouped = {name: setup.groups(groups, sets[name]) for name in sets}

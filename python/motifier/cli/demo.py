@@ -12,13 +12,13 @@ from motifier.cli import options
 def demo() -> None:
     """Train on generated families, classify, and explain one call."""
     from motifier.generate import generate_families
-    from motifier.sequence.auto import AutoClassifier
+    from motifier.sequence.auto_trainer import AutoTrainer
 
     records = generate_families(families=30, sequences=3000)
     train, test = records[:2400], records[2400:]
     click.echo("Generated 30 protein families. They are made up, and easier than real ones.")
-    model = AutoClassifier().fit(train.sequences, train.labels)
-    accuracy = model.score(test.sequences, test.labels)
+    model = AutoTrainer().train(train.sequences, train.labels)
+    accuracy = (model.predict(test.sequences) == test.labels).mean()
     click.echo(
         f"Trained on {len(train)} sequences: {accuracy:.1%} of {len(test)} others are right.\n"
     )

@@ -47,7 +47,7 @@ def evaluate(
     data = setup.read(inputs)
     held_out = None if test is None else setup.read([test], like=data)
     scores = evaluate(
-        setup.estimator(data),
+        setup.trainer(data),
         data.X,
         data.y,
         test=None if held_out is None else (held_out.X, held_out.y),

@@ -1,4 +1,4 @@
-"""Offers a model's parameters as options, from its estimator's signature and docstring."""
+"""Offers a model's parameters as options, from its trainer's fields."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any, Literal
 import click
 
 from motifier.cli.options import Decorator, RangeType
-from motifier.registry import DEFAULT_MODEL, MODELS
+from motifier.registry import DEFAULT_MODEL, MODELS, estimator_of
 
 # The --threads option serves every model.
 _SHARED = ("n_jobs",)
@@ -31,7 +31,7 @@ def model_option(**settings: Any) -> Decorator:
 
 def check_savable(name: str | None) -> str | None:
     """Refuse a model that no model file can hold."""
-    if name is not None and MODELS[name].path.startswith("evaluation.baselines:"):
+    if name is not None and MODELS[name].is_baseline:
         raise click.UsageError(
             f"{name} is a scikit-learn baseline for evaluate, tune and compare, and cannot be saved"
         )
@@ -55,8 +55,9 @@ class ModelCommand(click.Command):
         elif any(word.startswith("--") and word not in known for word in words):
             names = list(DEFAULT_MODEL.values())
         else:
-            names = []  # Plain --help must not wait for scikit-learn.
-        options = {o.name: o for name in names if name in MODELS for o in _options(name)}
+            names = []  # Plain --help must not wait for NumPy.
+        described = not set(ctx.help_option_names).isdisjoint(words)
+        options = {o.name: o for name in names if name in MODELS for o in _options(name, described)}
         ctx.meta[__name__] = [o for o in options.values() if known.isdisjoint(o.opts)]
         rest = super().parse_args(ctx, args)
         for name in (option.name for option in ctx.meta[__name__]):
@@ -65,8 +66,8 @@ class ModelCommand(click.Command):
         return rest
 
 
-def make_estimator(name: str, parameters: Mapping[str, Any], **parts: Any) -> Any:
-    """The estimator that a model name stands for; see `motifier.pipeline.compose`."""
+def make_trainer(name: str, parameters: Mapping[str, Any], **parts: Any) -> Any:
+    """The trainer that a model name stands for; see `motifier.pipeline.compose`."""
     from motifier.pipeline import UnknownParameter, compose
 
     try:
@@ -90,29 +91,32 @@ def parse_setting(model: str, setting: str) -> tuple[str, list[Any]]:
     return option.name, [option.type(value.strip(), option) for value in values.split(",")]
 
 
-def _options(name: str) -> Iterator[click.Option]:
+def _options(name: str, described: bool = False) -> Iterator[click.Option]:
     entry = MODELS[name]
-    yield from _options_of(entry.estimator, entry.preset)
+    yield from _options_of(entry.trainer, entry.preset, described)
     if entry.takes == "table":
-        from motifier.sequence.features import FeatureClassifier
+        from motifier.sequence.feature_trainer import FeatureTrainer
 
-        yield from _options_of(FeatureClassifier, ())
+        yield from _options_of(FeatureTrainer, (), described)
 
 
-def _options_of(estimator: type[Any], fixed: Container[str]) -> Iterator[click.Option]:
-    hints = typing.get_type_hints(estimator.__init__)
-    docstring = inspect.getdoc(estimator) or ""
-    for parameter in inspect.signature(estimator).parameters.values():
-        kind = _option_type(hints.get(parameter.name))
+def _options_of(
+    trainer: type[Any], fixed: Container[str], described: bool
+) -> Iterator[click.Option]:
+    """The help is in the estimator's docstring, and so costs the import of scikit-learn."""
+    hints = typing.get_type_hints(trainer)
+    docstring = inspect.getdoc(estimator_of(trainer)) if described else None
+    for parameter in inspect.signature(trainer).parameters.values():
+        kind = _option_type(hints[parameter.name])
         if kind is None or parameter.name in _SHARED or parameter.name in fixed:
             continue
         flag, default = _flag(parameter.name), parameter.default
-        described = re.search(rf"^{parameter.name} :.*\n((?: +.*\n?)*)", docstring, re.MULTILINE)
+        text = re.search(rf"^{parameter.name} :.*\n((?: +.*\n?)*)", docstring or "", re.MULTILINE)
         yield click.Option(
             [f"{flag}/--no-{flag[2:]}" if kind is click.BOOL else flag],
             type=kind,
             default=":".join(map(str, default)) if isinstance(default, tuple) else default,
-            help=" ".join(described[1].replace("`", "").split()) if described else None,
+            help=" ".join(text[1].replace("`", "").split()) if text else None,
         )
 
 

@@ -29,7 +29,7 @@ def train(inputs: tuple[str, ...], output: str, **settings: Any) -> None:
     check_writable(output)
     setup = Setup.of(settings)
     data = setup.read(inputs)
-    model = setup.estimator(data).fit(data.X, data.y).model_
+    model = setup.trainer(data).train(data.X, data.y)
     model.training = {"model": setup.name(data)} | model.training
     model.save(output)
     log.info(

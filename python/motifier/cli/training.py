@@ -1,4 +1,4 @@
-"""The options of the commands that train, and the data and the estimator that they stand for."""
+"""The options of the commands that train, and the data and the trainer that they stand for."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from motifier.cli import options
-from motifier.cli.parameters import check_savable, make_estimator, model_option
+from motifier.cli.parameters import check_savable, make_trainer, model_option
 from motifier.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class Setup:
     def name(self, data: Dataset) -> str:
         return self.model_name or DEFAULT_MODEL[data.holds]
 
-    def estimator(self, data: Dataset) -> Any:
+    def trainer(self, data: Dataset) -> Any:
         from motifier.io.parents import read_parents
 
         hierarchy = read_parents(self.parents) if self.parents else self.hierarchy
@@ -96,7 +96,7 @@ class Setup:
             if tree.height == 1 and not tree.root:
                 where = self.parents or f"the separator {hierarchy!r}"
                 log.warning("Warning: %s gives none of the labels a parent", where)
-        return make_estimator(
+        return make_trainer(
             self.name(data),
             self.parameters,
             holds=data.holds,

@@ -59,13 +59,14 @@ def tune(
     """
     from motifier.evaluation.grids import default_grid
     from motifier.evaluation.tuning import tune
+    from motifier.pipeline import as_estimator
 
     folding = results.take_folding(settings)
     setup = Setup.of(settings)
     if results.writable(output):
         check_savable(setup.model_name)
     data = setup.read(inputs)
-    estimator = setup.estimator(data)
+    estimator = as_estimator(setup.trainer(data))
     values: dict[str, list[Any]] = {}
     for name, more in (parse_setting(setup.name(data), setting) for setting in grid):
         if name in setup.parameters:

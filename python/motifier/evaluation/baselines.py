@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal, NoReturn, Self
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +18,11 @@ from sklearn.preprocessing import MaxAbsScaler, Normalizer, OneHotEncoder, Stand
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from motifier.runtime import thread_count, threads
-from motifier.table.base import TableEstimator
+from motifier.runtime import thread_count
+from motifier.table.estimator import TableEstimator
 from motifier.table.model import TableModel
 from motifier.table.schema import Encoded
+from motifier.table.trainer import TableTrainer, TrainingSet
 
 # Turns an SVM's margin of 1 into a probability of 0.88.
 _SHARPNESS = 2
@@ -49,22 +50,19 @@ class BaselineModel(TableModel):
     explain = contents = save = _refuse
 
 
-class Baseline(TableEstimator[BaselineModel]):
+class Baseline(TableEstimator[BaselineModel], TableTrainer[BaselineModel]):
     """Scales a table, and fits the scikit-learn classifier that a subclass names."""
+
+    is_baseline = True
 
     def _classifier(self, rows: int) -> Any:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from a data frame, an array or a sparse matrix."""
-        training = self._training_set(X, y)
-        rows = len(training.codes)
-        pipeline = make_pipeline(_scaler(training.table), self._classifier(rows))
-        with threads(self.n_jobs), threadpool_limits(thread_count()):
+    def _train(self, training: TrainingSet) -> BaselineModel:
+        pipeline = make_pipeline(_scaler(training.table), self._classifier(len(training.codes)))
+        with threadpool_limits(thread_count()):
             pipeline.fit(training.table.matrix, training.codes)
-        model = BaselineModel(classes=training.classes, schema=training.schema, pipeline=pipeline)
-        self._keep(model, rows)
-        return self
+        return BaselineModel(classes=training.classes, schema=training.schema, pipeline=pipeline)
 
 
 def _scaler(table: Encoded) -> Any:
@@ -80,6 +78,7 @@ def _scaler(table: Encoded) -> Any:
     )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SVMBaseline(Baseline):
     """A support vector machine. Its probabilities are a softmax of its margins, not calibrated.
 
@@ -95,24 +94,19 @@ class SVMBaseline(Baseline):
         Threads; by default all cores.
     """
 
-    def __init__(
-        self,
-        *,
-        kernel: Literal["rbf", "linear"] = "rbf",
-        cost: float = 1.0,
-        gamma: float | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.cost = cost
-        self.gamma = gamma
-        self.n_jobs = n_jobs
+    public_name = "SVMBaseline"
+
+    kernel: Literal["rbf", "linear"] = "rbf"
+    cost: float = 1.0
+    gamma: float | None = None
+    n_jobs: int | None = None
 
     def _classifier(self, rows: int) -> Any:
         gamma = "scale" if self.gamma is None else self.gamma
         return SVC(kernel=self.kernel, C=self.cost, gamma=gamma)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MLPBaseline(Baseline):
     """A perceptron with one hidden layer, trained by Adam.
 
@@ -130,20 +124,13 @@ class MLPBaseline(Baseline):
         Threads; by default all cores.
     """
 
-    def __init__(
-        self,
-        *,
-        hidden_units: int = 100,
-        alpha: float = 1e-4,
-        max_iter: int = 1000,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.hidden_units = hidden_units
-        self.alpha = alpha
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    public_name = "MLPBaseline"
+
+    hidden_units: int = 100
+    alpha: float = 0.0001
+    max_iter: int = 1000
+    random_state: int | None = 0
+    n_jobs: int | None = None
 
     def _classifier(self, rows: int) -> Any:
         return MLPClassifier(
@@ -155,6 +142,7 @@ class MLPBaseline(Baseline):
         )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class KNNBaseline(Baseline):
     """The vote of the nearest training rows.
 
@@ -168,16 +156,11 @@ class KNNBaseline(Baseline):
         Threads; by default all cores.
     """
 
-    def __init__(
-        self,
-        *,
-        n_neighbors: int = 5,
-        weights: Literal["distance", "uniform"] = "distance",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.weights = weights
-        self.n_jobs = n_jobs
+    public_name = "KNNBaseline"
+
+    n_neighbors: int = 5
+    weights: Literal["distance", "uniform"] = "distance"
+    n_jobs: int | None = None
 
     def _classifier(self, rows: int) -> Any:
         return KNeighborsClassifier(min(self.n_neighbors, rows), weights=self.weights)

@@ -184,7 +184,7 @@ def _as_dataset(data: Any) -> Dataset:
 def _estimator(model: Any, data: Dataset) -> Any:
     if isinstance(model, str):
         return compose(model, holds=data.holds, hierarchy=data.hierarchy)
-    return model if hasattr(model, "fit") else model(data)
+    return model(data) if callable(model) else model
 
 
 def _rows(name: str, results: Mapping[str, Any], metric: str | None) -> list[dict[str, Any]]:

@@ -10,8 +10,8 @@ from typing import Any
 from sklearn.model_selection import ParameterGrid
 
 from motifier.evaluation.sample import are_sequences
-from motifier.pipeline import layers
 from motifier.sequence.batch import pack
+from motifier.trainer import layers
 
 log = logging.getLogger(__name__)
 

@@ -10,23 +10,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
-from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from motifier.cluster import on_cluster, spread
-from motifier.evaluation.baselines import Baseline
 from motifier.evaluation.folds import Rows, assign_folds, identities, join_groups
-from motifier.hierarchy.classifier import HierarchicalClassifier
 from motifier.hierarchy.metrics import hierarchical_part
+from motifier.hierarchy.trainer import HierarchicalTrainer
 from motifier.hierarchy.tree import Hierarchy
 from motifier.io.records import Labels, Records
 from motifier.labels import Targets, encode_labels
-from motifier.pipeline import layers
 from motifier.runtime import quietly, thread_count, threads
 from motifier.sequence.batch import as_texts
-from motifier.table.base import TableEstimator
 from motifier.table.schema import Schema, row_count, take_rows
+from motifier.table.selection_trainer import SelectionTrainer
+from motifier.table.trainer import TableTrainer
+from motifier.trainer import fitted, layers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -86,8 +84,8 @@ class Sample:
 
     def encoded_for(self, estimator: Any) -> Sample:
         """With its table encoded once for all folds, if the estimator reads it in that form."""
-        flat = estimator.estimator if isinstance(estimator, HierarchicalClassifier) else estimator
-        if not isinstance(flat, TableEstimator):
+        flat = estimator.estimator if isinstance(estimator, HierarchicalTrainer) else estimator
+        if not isinstance(flat, TableTrainer | SelectionTrainer):
             return self
         return replace(self, X=Schema.of(self.X).encode(self.X))
 
@@ -124,11 +122,11 @@ class Sample:
         return [(chosen[run != fold], chosen[run == fold]) for run in runs for fold in range(folds)]
 
     def fit(self, estimator: Any, rows: Rows) -> Any:
-        """A clone of an estimator, fitted on some records."""
+        """A clone of an estimator, or a trainer's model, fitted on some records."""
         chosen = np.isin(self.targets.rows, rows)
         labels = self.targets.classes[self.targets.codes[chosen]]
         with quietly():
-            return clone(estimator).fit(take_rows(self.X, self.targets.rows[chosen]), labels)
+            return fitted(estimator, take_rows(self.X, self.targets.rows[chosen]), labels)
 
 
 def run_folds(
@@ -139,9 +137,13 @@ def run_folds(
     Our own models use every core within a fold. An SVM cannot, and a perceptron's sums might then
     depend on the number of threads.
     """
-    if on_cluster() or not any(isinstance(part, Baseline) for _, part in layers(estimator)):
+    if on_cluster() or not any(
+        getattr(part, "is_baseline", False) for _, part in layers(estimator)
+    ):
         yield from spread(function, shared, folds)
         return
+    from sklearn.utils.parallel import Parallel, delayed
+
     folds = list(folds)
     share = None if len(folds) == 1 else 1
 

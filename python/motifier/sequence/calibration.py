@@ -11,8 +11,8 @@ from scipy.optimize import minimize
 
 from motifier.sequence.batch import pack
 from motifier.sequence.confidence import Calibration, Floats, Hits
-from motifier.sequence.estimator import Trial
 from motifier.sequence.motif_model import MotifModel
+from motifier.sequence.trial import Trial
 
 # Confidence assumes that for ten members there is one sequence of an unknown class and one that
 # is like nothing at all.

@@ -2,25 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
-
-from numpy.typing import NDArray
-from sklearn.base import clone
-
-from motifier._core.patterns import Sequences
-from motifier.sequence.batch import Alphabet
 from motifier.sequence.estimator import SequenceEstimator
 from motifier.sequence.feature_model import FeatureModel
-from motifier.sequence.reuse import once
-from motifier.sequence.search import Codes
-from motifier.sequence.vectorizer import PatternVectorizer
-from motifier.table.model import TableModel
-from motifier.table.schema import Schema
-
-_MAX_LENGTH = {"protein": 4, "dna": 8}
+from motifier.sequence.feature_trainer import FeatureTrainer
 
 
-class FeatureClassifier(SequenceEstimator[FeatureModel]):
+class FeatureClassifier(SequenceEstimator[FeatureModel], FeatureTrainer):
     """Mines patterns, and fits a classifier of tables with a column for each.
 
     Unlike a ``Pipeline`` with `PatternVectorizer`, the result saves to a model file and explains
@@ -46,52 +33,3 @@ class FeatureClassifier(SequenceEstimator[FeatureModel]):
     n_jobs : int, optional
         Threads; by default all cores.
     """
-
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        gap: tuple[int, int] = (0, 0),
-        max_length: int | None = None,
-        min_support: float = 0.05,
-        min_density: float = 0.0,
-        features: Literal["presence", "count", "density"] = "presence",
-        n_patterns: int = 10_000,
-        alphabet: Alphabet | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.gap = gap
-        self.max_length = max_length
-        self.min_support = min_support
-        self.min_density = min_density
-        self.features = features
-        self.n_patterns = n_patterns
-        self.alphabet = alphabet
-        self.n_jobs = n_jobs
-
-    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> FeatureModel:
-        vectorizer = PatternVectorizer(
-            gap=self.gap,
-            max_length=_MAX_LENGTH[batch.alphabet] if self.max_length is None else self.max_length,
-            min_support=self.min_support,
-            min_density=self.min_density,
-            features=self.features,
-            max_features=self.n_patterns,
-        )
-        settings = vectorizer.get_params()
-        patterns = once(lambda: vectorizer.fit(batch, codes).patterns_, settings, batch, codes)
-        schema = Schema(width=len(patterns), names=patterns.names.tolist())
-        table = schema.encode(patterns.features(batch, self.features, self.min_density))
-        model = getattr(clone(self.estimator).fit(table, classes[codes]), "model_", None)
-        if not isinstance(model, TableModel):
-            raise ValueError("estimator must be one of motifier's classifiers of tables")
-        return FeatureModel(
-            classes=model.classes,
-            alphabet=batch.alphabet,
-            patterns=patterns,
-            features=self.features,
-            min_density=self.min_density,
-            model=model,
-            training=model.training | {"patterns": len(patterns)},
-        )

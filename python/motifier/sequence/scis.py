@@ -2,25 +2,12 @@
 
 from __future__ import annotations
 
-import logging
-from typing import Any, get_args
-
-from numpy.typing import NDArray
-
-from motifier._core.patterns import Sequences, train_scis
-from motifier.checks import whole_number
-from motifier.sequence.batch import Alphabet
 from motifier.sequence.estimator import SequenceEstimator
-from motifier.sequence.patterns import PatternSet
-from motifier.sequence.scis_model import UNLIMITED, SCISModel, Scoring
-from motifier.sequence.search import MAX_PATTERNS, Codes, Search
-
-log = logging.getLogger(__name__)
-
-_MAX_LENGTH = {"protein": 3, "dna": 7}
+from motifier.sequence.scis_model import SCISModel
+from motifier.sequence.scis_trainer import SCISTrainer
 
 
-class SCISClassifier(SequenceEstimator[SCISModel]):
+class SCISClassifier(SequenceEstimator[SCISModel], SCISTrainer):
     """Rules from subsequences with no limit on their gaps: a baseline of the BSC paper.
 
     This is a reimplementation, and has not been checked against its authors' program. A pattern's
@@ -56,55 +43,3 @@ class SCISClassifier(SequenceEstimator[SCISModel]):
     >>> model.inspect().pattern.tolist(), model.predict(["MWKKKKC"]).tolist()
     (['C-x(0,)-W', 'W-x(0,)-C'], [1])
     """
-
-    def __init__(
-        self,
-        *,
-        scoring: Scoring = "ma",
-        max_length: int | None = None,
-        min_support: float = 0.05,
-        min_interest: float = 0.02,
-        min_rule_confidence: float | None = None,
-        top_k: int = 10,
-        max_patterns: int = MAX_PATTERNS,
-        alphabet: Alphabet | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.scoring = scoring
-        self.max_length = max_length
-        self.min_support = min_support
-        self.min_interest = min_interest
-        self.min_rule_confidence = min_rule_confidence
-        self.top_k = top_k
-        self.max_patterns = max_patterns
-        self.alphabet = alphabet
-        self.n_jobs = n_jobs
-
-    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> SCISModel:
-        if self.scoring not in get_args(Scoring):
-            raise ValueError(f"scoring must be 'har' or 'ma'; got {self.scoring!r}")
-        top_k = whole_number("top_k", self.top_k)
-        length = _MAX_LENGTH[batch.alphabet] if self.max_length is None else self.max_length
-        least = 1 / len(classes) if self.min_rule_confidence is None else self.min_rule_confidence
-        search = Search((0, UNLIMITED), length, self.min_support, 0.0, self.max_patterns)
-        rules, default_class = train_scis(batch, codes, search, self.min_interest, least)
-        if not len(rules["classes"]):
-            log.warning("No rule was found: lower min_rule_confidence or min_interest")
-        return SCISModel(
-            classes=classes,
-            alphabet=batch.alphabet,
-            patterns=PatternSet(batch.alphabet, search.gap, rules["codes"], rules["lengths"]),
-            rule_classes=rules["classes"],
-            support=rules["support"],
-            confidence=rules["confidence"],
-            cohesion=rules["cohesion"],
-            default_class=default_class,
-            scoring=self.scoring,
-            top_k=top_k,
-            training={
-                "max_length": length,
-                "min_rule_confidence": least,
-                "rules": len(rules["classes"]),
-                "default_class": classes.item(default_class),
-            },
-        )

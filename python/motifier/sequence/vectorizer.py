@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,15 +11,14 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from motifier.checks import whole_number
 from motifier.runtime import threads
 from motifier.sequence.batch import Alphabet, pack, pack_queries
 from motifier.sequence.estimator import TakesSequences
-from motifier.sequence.mining import frequent
+from motifier.sequence.feature_trainer import choose_patterns
 from motifier.sequence.search import MAX_PATTERNS, Search
-from motifier.voting import places
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PatternVectorizer(TakesSequences, TransformerMixin, BaseEstimator):
     """Turns sequences into a sparse matrix, with a column for each frequent pattern.
 
@@ -59,28 +59,15 @@ class PatternVectorizer(TakesSequences, TransformerMixin, BaseEstimator):
     ['A', 'A-C', 'C']
     """
 
-    def __init__(
-        self,
-        *,
-        gap: tuple[int, int] = (0, 2),
-        max_length: int = 4,
-        min_support: float = 0.05,
-        min_density: float = 0.0,
-        features: Literal["presence", "count", "density"] = "presence",
-        max_features: int | None = None,
-        max_patterns: int = MAX_PATTERNS,
-        alphabet: Alphabet | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.gap = gap
-        self.max_length = max_length
-        self.min_support = min_support
-        self.min_density = min_density
-        self.features = features
-        self.max_features = max_features
-        self.max_patterns = max_patterns
-        self.alphabet = alphabet
-        self.n_jobs = n_jobs
+    gap: tuple[int, int] = (0, 2)
+    max_length: int = 4
+    min_support: float = 0.05
+    min_density: float = 0.0
+    features: Literal["presence", "count", "density"] = "presence"
+    max_features: int | None = None
+    max_patterns: int = MAX_PATTERNS
+    alphabet: Alphabet | None = None
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Mine the sequences ``X``, by class if their labels ``y`` are given."""
@@ -88,22 +75,7 @@ class PatternVectorizer(TakesSequences, TransformerMixin, BaseEstimator):
             self.gap, self.max_length, self.min_support, self.min_density, self.max_patterns
         )
         with threads(self.n_jobs):
-            patterns, mined = frequent(search, pack(X, self.alphabet), y)
-        if not len(patterns):
-            raise ValueError("no pattern is frequent: lower min_support or min_density")
-
-        order = np.arange(len(patterns))
-        if self.max_features is not None:
-            whole_number("max_features", self.max_features)
-            order = np.argsort(-mined["confidence"] * mined["contrast"], kind="stable")
-            classes = np.cumsum(np.r_[False, mined["label"][1:] != mined["label"][:-1]])
-            order = order[np.argsort(places(classes[order]), kind="stable")]
-        rows: dict[str, int] = {}
-        for name, row in zip(patterns.names[order], order.tolist(), strict=True):
-            rows.setdefault(name, row)
-            if len(rows) == self.max_features:
-                break
-        self.patterns_ = patterns.take(np.array([rows[name] for name in sorted(rows)]))
+            self.patterns_ = choose_patterns(search, pack(X, self.alphabet), y, self.max_features)
         return self
 
     def transform(self, X: Any) -> csr_matrix:

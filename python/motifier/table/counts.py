@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core import bayes as core
+from motifier.checks import whole_number
 from motifier.hierarchy.tree import Hierarchy
 from motifier.table.model import TableModel
 from motifier.table.schema import Encoded, Schema
 
 if TYPE_CHECKING:
-    from motifier.table.base import TrainingSet
+    from motifier.table.trainer import TrainingSet
 
 _MOMENTS = 3
 _MAX_BINS = 10_000
@@ -148,8 +148,8 @@ def forms(*arrays: NDArray[Any]) -> str:
 
 def check_bins(bins: Any) -> None:
     """Check an estimator's ``bins``."""
-    if not (bins is None or (isinstance(bins, Integral) and 1 < int(bins) <= _MAX_BINS)):
-        raise ValueError(f"bins must be from 2 to {_MAX_BINS}; got {bins!r}")
+    if bins is not None:
+        whole_number("bins", bins, 2, _MAX_BINS)
 
 
 def _starts(sizes: NDArray[np.integer]) -> NDArray[np.intp]:

@@ -2,56 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from math import isqrt
 from typing import Any
 
-from motifier.table.base import TrainingSet
+from motifier.table.ensemble_trainer import BaggingTrainer, RandomForestTrainer, RotationTrainer
 from motifier.table.rotation import fit_custom
+from motifier.table.trainer import TrainingSet
 from motifier.table.tree import TreeClassifier, TreeEstimator
-from motifier.table.tree_settings import (
-    Criterion,
-    FeatureRule,
-    Preset,
-    Pruning,
-    Settings,
-    check_count,
-    check_number,
-)
-
-MAX_TREES = 100_000
-MAX_GROUP_SIZE = 256
-
-_ROTATION_DOUBT = 8.0
-"""With two classes, the training weight at which a leaf has half a vote. With more, a few rows
-are less likely to agree by chance, and it is divided by the number of rival classes."""
 
 
-class _Ensemble(TreeEstimator):
-    def __init__(
-        self,
-        n_estimators: int,
-        preset: Preset,
-        criterion: Criterion | None,
-        max_depth: int | None,
-        min_samples_leaf: float | None,
-        random_state: int | None,
-        n_jobs: int | None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.preset = preset
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-    def _ensemble(self) -> dict[str, Any]:
-        check_count("n_estimators", self.n_estimators, MAX_TREES)
-        return {"trees": self.n_estimators}
-
-
-class BaggedTreesClassifier(_Ensemble):
+class BaggedTreesClassifier(TreeEstimator, BaggingTrainer):
     """Trees on bootstrap samples of the rows (Breiman, 1996).
 
     Parameters
@@ -74,25 +33,8 @@ class BaggedTreesClassifier(_Ensemble):
         Threads. The default is every core.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 50,
-        *,
-        preset: Preset = "c45",
-        criterion: Criterion | None = None,
-        max_depth: int | None = None,
-        min_samples_leaf: float | None = None,
-        pruning: Pruning | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            n_estimators, preset, criterion, max_depth, min_samples_leaf, random_state, n_jobs
-        )
-        self.pruning = pruning
 
-
-class RandomForestClassifier(_Ensemble):
+class RandomForestClassifier(TreeEstimator, RandomForestTrainer):
     """Unpruned trees on bootstrap samples, whose nodes each try a few columns (Breiman, 2001).
 
     Parameters
@@ -123,28 +65,8 @@ class RandomForestClassifier(_Ensemble):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        preset: Preset = "cart",
-        max_features: int | float | FeatureRule | None = None,
-        criterion: Criterion | None = None,
-        max_depth: int | None = None,
-        min_samples_leaf: float | None = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            n_estimators, preset, criterion, max_depth, min_samples_leaf, random_state, n_jobs
-        )
-        self.max_features = max_features
 
-    def _defaults(self, columns: int) -> Settings:
-        return replace(super()._defaults(columns), pruning="none", max_features=isqrt(columns))
-
-
-class RotationForestClassifier(_Ensemble):
+class RotationForestClassifier(TreeEstimator, RotationTrainer):
     """Unpruned trees, each along the principal axes of its own random groups of features.
 
     The method is that of Rodríguez, Kuncheva and Alonso (2006). Columns are standardised first: a
@@ -180,41 +102,9 @@ class RotationForestClassifier(_Ensemble):
         Threads. The default is every core.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 50,
-        *,
-        preset: Preset = "c45",
-        group_size: int = 3,
-        sample_fraction: float = 0.75,
-        criterion: Criterion | None = None,
-        max_depth: int | None = None,
-        min_samples_leaf: float | None = None,
-        transformer: Any = None,
-        estimator: Any = None,
-        random_state: int | None = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            n_estimators, preset, criterion, max_depth, min_samples_leaf, random_state, n_jobs
-        )
-        self.group_size = group_size
-        self.sample_fraction = sample_fraction
-        self.transformer = transformer
-        self.estimator = estimator
-
-    def _defaults(self, columns: int) -> Settings:
-        return replace(super()._defaults(columns), pruning="none")
-
-    def _ensemble(self) -> dict[str, Any]:
-        check_count("group_size", self.group_size, MAX_GROUP_SIZE)
-        check_number("sample_fraction", self.sample_fraction, 0, 1)
-        return super()._ensemble() | {"groups": (self.group_size, self.sample_fraction)}
-
-    def _fit_model(self, training: TrainingSet) -> Any:
+    def _train(self, training: TrainingSet) -> Any:
         if self.transformer is None and self.estimator is None:
-            model = super()._fit_model(training)
-            return replace(model, doubt=_ROTATION_DOUBT / max(1, len(model.classes) - 1))
+            return super()._train(training)
         shared = ("preset", "criterion", "max_depth", "min_samples_leaf")
         tree = TreeClassifier(pruning="none", **{name: getattr(self, name) for name in shared})
         learner = tree if self.estimator is None else self.estimator

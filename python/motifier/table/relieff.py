@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from motifier._core import trees as core
-from motifier.runtime import threads
-from motifier.table.base import TableInput
-from motifier.table.tree_settings import check_count
+from motifier.table.estimator import TableInput
+from motifier.table.selection_trainer import ReliefFRanker
+from motifier.table.trainer import TrainingSet
 
 
-class ReliefF(SelectorMixin, TableInput):
+class ReliefF(SelectorMixin, TableInput, ReliefFRanker):
     """Keep the columns that tell rows from their nearest neighbours in other classes.
 
     The method is Kononenko's (1994), for any number of classes and for numeric, nominal and missing
@@ -43,20 +42,11 @@ class ReliefF(SelectorMixin, TableInput):
     ['petal length (cm)', 'petal width (cm)']
     """
 
-    def __init__(
-        self, n_features_to_select: int = 10, *, n_neighbors: int = 10, n_jobs: int | None = None
-    ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.n_neighbors = n_neighbors
-        self.n_jobs = n_jobs
-
     def fit(self, X: Any, y: Any) -> Self:
         """Weigh the columns of a data frame, an array or a sparse matrix."""
-        check_count("n_features_to_select", self.n_features_to_select)
-        check_count("n_neighbors", self.n_neighbors)
-        training = self._training_set(X, y)
-        with threads(self.n_jobs):
-            self.feature_importances_ = core.relieff(training, self.n_neighbors)
+        training = TrainingSet.of(X, y)
+        self.feature_importances_ = self._weigh(training)
+        self._note_columns(training.schema)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -69,7 +59,4 @@ class ReliefF(SelectorMixin, TableInput):
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self, "feature_importances_")
-        order = np.argsort(-self.feature_importances_, kind="stable")
-        kept = np.zeros(len(order), dtype=bool)
-        kept[order[: self.n_features_to_select]] = True
-        return kept
+        return self._kept(self.feature_importances_)

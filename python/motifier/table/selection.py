@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import clone
 
-from motifier.runtime import threads
-from motifier.table.base import TableEstimator, TableInput
-from motifier.table.model import TableModel
+from motifier.table.estimator import TableEstimator, TableInput
 from motifier.table.schema import Encoded
 from motifier.table.selection_model import SelectionModel
+from motifier.table.selection_trainer import SelectionTrainer
+from motifier.table.trainer import TrainingSet
 
 
-class SelectingClassifier(TableEstimator[SelectionModel]):
+class SelectingClassifier(TableEstimator[SelectionModel], SelectionTrainer):
     """Fit a selector, and then an estimator on the columns that it keeps.
 
     Unlike a ``Pipeline``, the result saves to a model file and explains its calls. The selector
@@ -37,38 +37,7 @@ class SelectingClassifier(TableEstimator[SelectionModel]):
     [2, 3]
     """
 
-    def __init__(self, estimator: Any, selector: Any, *, n_jobs: int | None = None) -> None:
-        self.estimator = estimator
-        self.selector = selector
-        self.n_jobs = n_jobs
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from a data frame, an array or a sparse matrix."""
-        training = self._training_set(X, y)
-        schema = training.schema
-        with threads(self.n_jobs):
-            is_foreign = isinstance(X, Encoded) and not isinstance(self.selector, TableInput)
-            self.selector_ = clone(self.selector).fit(X.matrix if is_foreign else X, y)
-            columns = self.selector_.get_support(indices=True)
-            if isinstance(X, Encoded):
-                kept: Any = replace(X.select(columns), schema=schema.select(columns))
-            elif hasattr(X, "iloc"):
-                kept = X.iloc[:, columns]
-            elif schema.categories:
-                kept = np.asarray(X, dtype=object)[:, columns]
-            else:
-                kept = schema.encode(X).select(columns).matrix
-            inner = clone(self.estimator).fit(kept, y).model_
-        if isinstance(inner, TableModel):
-            # Unnamed columns are then reported by their place in the whole table.
-            inner.schema = schema.select(columns)
-        selection = {"selector": repr(self.selector), "selected": len(columns)}
-        model = SelectionModel(
-            classes=inner.classes,
-            schema=schema,
-            columns=columns,
-            model=inner,
-            training=inner.training | selection,
-        )
-        self._keep(model, len(training.codes))
-        return self
+    def _select(self, X: Any, y: Any, training: TrainingSet) -> NDArray[np.intp]:
+        is_foreign = isinstance(X, Encoded) and not isinstance(self.selector, TableInput)
+        self.selector_ = clone(self.selector).fit(X.matrix if is_foreign else X, y)
+        return np.asarray(self.selector_.get_support(indices=True))

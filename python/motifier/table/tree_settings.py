@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from math import isqrt
-from numbers import Integral, Real
+from numbers import Integral
 from statistics import NormalDist
 from typing import Any, Literal, get_args
+
+from motifier.checks import check_choice, check_number, whole_number
 
 Preset = Literal["id3", "c45", "cart"]
 Criterion = Literal["gain", "gain-ratio", "gini"]
@@ -15,22 +16,7 @@ NominalSplits = Literal["multiway", "binary"]
 Pruning = Literal["none", "error-bound", "held-out"]
 FeatureRule = Literal["sqrt", "log2"]
 
-_MAX_COUNT = 2**31 - 1
-
-
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
-
-
-def check_count(name: str, value: Any, most: int = _MAX_COUNT) -> None:
-    if not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        raise ValueError(f"{name} must be a whole number from 1 to {most:,}; got {value!r}")
-
-
-def check_number(name: str, value: Any, above: float, most: float) -> None:
-    if not isinstance(value, Real) or not above < float(value) <= most:
-        raise ValueError(f"{name} must be above {above:g} and at most {most:,}; got {value!r}")
+MAX_COUNT = 2**31 - 1
 
 
 def feature_count(max_features: Any, columns: int) -> Any:
@@ -68,15 +54,15 @@ class Settings:
         check_choice("criterion", self.criterion, get_args(Criterion))
         check_choice("nominal_splits", self.nominal_splits, get_args(NominalSplits))
         check_choice("pruning", self.pruning, get_args(Pruning))
-        check_number("min_samples_leaf", self.min_samples_leaf, 0, _MAX_COUNT)
+        check_number("min_samples_leaf", self.min_samples_leaf, 0, MAX_COUNT)
         check_number("pruning_confidence", self.pruning_confidence, 1e-12, 0.5)
         check_number("validation_fraction", self.validation_fraction, 0, 0.9)
         if self.min_gain != 0:
-            check_number("min_gain", self.min_gain, 0, _MAX_COUNT)
+            check_number("min_gain", self.min_gain, 0, MAX_COUNT)
         if self.max_depth is not None:
-            check_count("max_depth", self.max_depth)
+            whole_number("max_depth", self.max_depth, most=MAX_COUNT)
         if self.max_features is not None:
-            check_count("max_features", self.max_features)
+            whole_number("max_features", self.max_features, most=MAX_COUNT)
 
     @property
     def pruning_deviate(self) -> float:

@@ -1,4 +1,4 @@
-"""What the estimators of tables share: checking the training data, and scikit-learn's tags."""
+"""What the trainers of table models share: checking and encoding the training data."""
 
 from __future__ import annotations
 
@@ -7,13 +7,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 
-from motifier.estimator import Estimator
 from motifier.labels import encode_labels
+from motifier.runtime import threads
 from motifier.table.model import TableModel
 from motifier.table.schema import Encoded, Schema
+from motifier.trainer import Trainer
 
 M = TypeVar("M", bound=TableModel)
 
@@ -68,32 +67,13 @@ def _weights(sample_weight: Any, rows: int) -> NDArray[np.float64]:
     return weights
 
 
-class TableInput(BaseEstimator):
-    """Base of whatever is fitted on a table: a data frame, an array or a sparse matrix.
+class TableTrainer(Trainer[M]):
+    """Subclasses train on a `TrainingSet`."""
 
-    Attributes
-    ----------
-    n_features_in_ : int
-    feature_names_in_ : ndarray of object, shape (n_features_in_,)
-        Only if the table's columns had names.
-    """
+    def _train(self, training: TrainingSet) -> M:
+        raise NotImplementedError
 
-    def _training_set(self, X: Any, y: Any, sample_weight: Any = None) -> TrainingSet:
-        """Check and encode the arguments of ``fit``, and note the table's columns."""
+    def train(self, X: Any, y: Any, sample_weight: Any = None) -> M:
         training = TrainingSet.of(X, y, sample_weight)
-        self.n_features_in_ = training.schema.width
-        if training.schema.names:
-            self.feature_names_in_ = np.array(training.schema.names, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        return training
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        tags.target_tags.required = True
-        return tags
-
-
-class TableEstimator(Estimator[M], TableInput):
-    """Base of the table classifiers. ``fit`` starts with `_training_set` and ends with `_keep`."""
+        with threads(self.n_jobs):
+            return self._signed(self._train(training), len(training.codes))

@@ -1,0 +1,40 @@
+"""Tries the motif and the density model on a slice of the data, and trains the better."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core.patterns import Sequences
+from motifier.runtime import announce
+from motifier.sequence.density_trainer import DensityTrainer, train_density
+from motifier.sequence.motif_trainer import MotifTrainer
+from motifier.sequence.search import Codes
+from motifier.sequence.trial import FEW_CLASSES
+
+
+class AutoTrainer(MotifTrainer):
+    """Takes the parameters of `MotifTrainer`."""
+
+    public_name = "AutoClassifier"
+
+    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> Any:
+        trial, rehearsal = self._rehearse(batch, codes)
+        chosen, reason = "motif", ""
+        if 1 < len(classes) <= FEW_CLASSES and not (motif := trial.hits(rehearsal)).all():
+            density = trial.hits(train_density(trial.batch, trial.codes, trial.classes))
+            # A sign test on the sequences that only one of them gets right, at two deviations.
+            if density.sum() - motif.sum() > 2 * np.sqrt(np.count_nonzero(density != motif)):
+                chosen = "density"
+            reason = f" (held-out accuracy: motif {motif.mean():.1%}, density {density.mean():.1%})"
+        announce(f"--model {chosen}{reason}")
+
+        model: Any
+        if chosen == "density":
+            model = DensityTrainer(random_state=self.random_state)._train(batch, codes, classes)
+        else:
+            model = self._finish(trial, rehearsal, batch, codes, classes)
+        model.training["chosen"] = chosen
+        return model

@@ -1,0 +1,135 @@
+"""Trains a density model: logistic regression on the densities of short patterns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+from threadpoolctl import threadpool_limits
+
+from motifier._core.patterns import Sequences, letters
+from motifier.checks import whole_number
+from motifier.sequence.batch import Alphabet
+from motifier.sequence.calibration import fit_with_prior, surprise
+from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE, Floats, softmax
+from motifier.sequence.density_model import Composition, DensityModel, densities
+from motifier.sequence.patterns import PatternSet
+from motifier.sequence.search import Codes
+from motifier.sequence.trainer import SequenceTrainer
+from motifier.sequence.trial import Trial
+
+_REGULARIZATION = 7.0
+
+# The shortest patterns, the longest by default, and the longest allowed. Counted on both strands,
+# single bases would tell only the GC content.
+_LENGTHS = {"protein": (1, 2, 3), "dna": (2, 5, 7)}
+
+
+@dataclass(eq=False, kw_only=True)
+class DensityTrainer(SequenceTrainer[DensityModel]):
+    """The parameters of `DensityClassifier`."""
+
+    public_name = "DensityClassifier"
+
+    max_length: int | None = None
+    regularization: float = _REGULARIZATION
+    alphabet: Alphabet | None = None
+    random_state: int | None = 0
+    n_jobs: int | None = None
+
+    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> DensityModel:
+        settings = self.max_length, self.regularization
+        trial = Trial(batch, codes, self.random_state, size=8_000, per_class=4_000)
+        bits = train_density(trial.batch, trial.codes, trial.classes, *settings).bits(trial.queries)
+        right = np.arange(len(bits)), trial.answers
+        [sharpness] = fit_with_prior(
+            lambda values: surprise(softmax(values[0] * bits)[right]), [1.0], [0.5], [0.1]
+        )
+        model = train_density(batch, codes, classes, *settings)
+        model.weights *= sharpness
+        model.intercepts *= sharpness
+        return model
+
+
+def train_density(
+    batch: Sequences,
+    codes: Codes,
+    classes: NDArray[Any],
+    max_length: int | None = None,
+    regularization: float = _REGULARIZATION,
+) -> DensityModel:
+    """A density model whose probabilities are not yet calibrated."""
+    shortest, longest, allowed = _LENGTHS[batch.alphabet]
+    if (
+        max_length is not None
+        and (longest := whole_number("max_length", max_length, shortest)) > allowed
+    ):
+        raise ValueError(f"max_length can be at most {allowed} for {batch.alphabet}")
+    if not 0 < regularization < np.inf:
+        raise ValueError(f"regularization must be positive; got {regularization}")
+    composition = _composition(batch, range(shortest, longest + 1))
+
+    # Scaling a feature down penalises its weight more: each length gets about the same say in all.
+    lengths, products = composition.patterns.lengths, len(composition.pairs[0])
+    scales = np.where(lengths == shortest, 1, 3 / np.sqrt(np.bincount(lengths)[lengths]))
+    scales = np.r_[scales, np.full(products, 5 / np.sqrt(products))]
+    features, oddness = np.empty((len(batch), len(scales)), np.float32), np.empty(len(batch))
+    done = 0
+    for chunk, odd in composition.chunks(batch):
+        rows = slice(done, done := done + len(chunk))
+        features[rows], oddness[rows] = chunk * scales, odd
+    weights, intercepts = _regress(features, codes, len(classes), regularization)
+    return DensityModel(
+        classes=classes,
+        alphabet=batch.alphabet,
+        min_confidence=DEFAULT_MIN_CONFIDENCE,
+        composition=composition,
+        weights=weights * scales[:, None],
+        intercepts=intercepts,
+        limit=1.5 * max(float(np.quantile(oddness, 0.99)), 2.0),
+        training={"max_length": longest},
+    )
+
+
+def _composition(batch: Sequences, lengths: range) -> Composition:
+    alphabet = letters(batch.alphabet).decode()
+    words = ["".join(word) for length in lengths for word in product(alphabet, repeat=length)]
+    patterns = PatternSet.of(words, batch.alphabet, (0, 0))
+    moments = np.zeros((2, len(patterns)))
+    for matrix, _ in densities(patterns, batch):
+        moments += [matrix.sum(axis=0), np.square(matrix).sum(axis=0)]
+    mean, square = moments / len(batch)
+    # The floor keeps a pattern that training hardly saw from swamping the rest.
+    floor = 0.05 * float(len(alphabet)) ** -patterns.lengths.astype(float) / len(batch)
+    deviation = np.sqrt(np.maximum(square - mean**2, floor))
+    return Composition(patterns, mean, deviation, max(float(np.median(batch.lengths)), 1.0))
+
+
+def _regress(
+    features: Floats, codes: Codes, class_count: int, regularization: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Multinomial logistic regression's weights and intercepts in bits, a column for each class."""
+    # Two classes split one weight between them, which would halve its penalty.
+    penalty = regularization * (2 if class_count == 2 else 1)
+    rows = np.arange(len(codes))
+
+    def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        weights, intercepts = np.split(flat.reshape(-1, class_count), [-1])
+        odds = features @ weights.astype(np.float32) + intercepts
+        totals = logsumexp(odds, axis=1, keepdims=True)
+        errors = np.exp(odds - totals)
+        errors[rows, codes] -= 1
+        slopes = np.r_[features.T @ errors.astype(np.float32) + penalty * weights, [errors.sum(0)]]
+        value = totals.sum() - odds[rows, codes].sum() + penalty * np.square(weights).sum() / 2
+        return value / len(codes), slopes.ravel() / len(codes)
+
+    start = np.zeros((features.shape[1] + 1) * class_count)
+    with threadpool_limits(1):  # More threads would add in another order, and give other bytes.
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"gtol": 3e-4})
+    fitted = found.x.reshape(-1, class_count) / np.log(2)
+    return fitted[:-1], fitted[-1]

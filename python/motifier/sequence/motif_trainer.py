@@ -1,0 +1,103 @@
+"""Trains a motif model: profiles, their index, and a confidence calibrated on a rehearsal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core.patterns import Sequences
+from motifier.runtime import parse_size
+from motifier.sequence.batch import Alphabet
+from motifier.sequence.calibration import calibrate
+from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE
+from motifier.sequence.density_trainer import train_density
+from motifier.sequence.motif_model import MotifModel
+from motifier.sequence.pattern_index import build_indexes
+from motifier.sequence.profiles import Profiles
+from motifier.sequence.search import Codes
+from motifier.sequence.trainer import SequenceTrainer
+from motifier.sequence.trial import FEW_CLASSES, Trial
+from motifier.voting import places
+
+# Composition joins in if this share of the held-out sequences resembles no training sequence.
+_ORPHANS = 0.05
+_COMPOSITION_SIZE = 20_000
+
+
+@dataclass(eq=False, kw_only=True)
+class MotifTrainer(SequenceTrainer[MotifModel]):
+    """The parameters of `MotifClassifier`."""
+
+    public_name = "MotifClassifier"
+
+    both_strands: bool = True
+    memory: str | None = None
+    alphabet: Alphabet | None = None
+    random_state: int | None = 0
+    n_jobs: int | None = None
+
+    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
+        return self._finish(*self._rehearse(batch, codes), batch, codes, classes)
+
+    def _rehearse(self, batch: Sequences, codes: Codes) -> tuple[Trial, MotifModel]:
+        """A slice of the data, and an uncalibrated model that has not seen its held-out part."""
+        self._spare_bytes(batch)
+        trial = Trial(batch, codes, self.random_state, size=8_000, per_class=1_000)
+        return trial, self._index(trial.batch, trial.codes, trial.classes)
+
+    def _finish(
+        self,
+        trial: Trial,
+        rehearsal: MotifModel,
+        batch: Sequences,
+        codes: Codes,
+        classes: NDArray[Any],
+    ) -> MotifModel:
+        train_composition = partial(train_density, max_length=6 if batch.alphabet == "dna" else 2)
+        if 1 < len(classes) == len(trial.classes) <= FEW_CLASSES:
+            orphans = rehearsal.search(trial.queries).significance < 0
+            if orphans.sum() > max(10, _ORPHANS * len(orphans)):
+                rehearsal.composition = train_composition(trial.batch, trial.codes, trial.classes)
+        calibration, composition_weight = calibrate(rehearsal, trial)
+
+        model = self._index(batch, codes, classes)
+        model.calibration = calibration
+        if composition_weight > 0:
+            some = np.flatnonzero(places(codes) < _COMPOSITION_SIZE // len(classes)).astype(
+                np.uint32
+            )
+            model.composition = train_composition(batch.take(some), codes[some], classes)
+            model.composition_weight = composition_weight
+        return model
+
+    def _spare_bytes(self, batch: Sequences) -> float:
+        """What `memory` leaves for the model. It is reckoned, not measured, so that it repeats."""
+        if self.memory is None:
+            return np.inf
+        # The libraries; then each record's strings and each residue, in the reader and the core.
+        used = 300e6 + 250 * len(batch) + 3.5 * float(batch.lengths.sum())
+        if (spare := parse_size(self.memory) - used) <= 0:
+            raise ValueError(
+                f"memory must be more than the {used / 2**30:.2f}G that the input takes"
+            )
+        return spare
+
+    def _index(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
+        profiles = Profiles.train(batch, codes)
+        indexes = build_indexes(profiles, self._spare_bytes(batch))
+        return MotifModel(
+            classes=classes,
+            alphabet=batch.alphabet,
+            min_confidence=DEFAULT_MIN_CONFIDENCE,
+            profiles=profiles,
+            indexes=indexes,
+            both_strands=bool(self.both_strands),
+            training={
+                "profiles": len(profiles.columns),
+                "indexed_patterns": sum(len(index.postings) for index in indexes),
+            },
+        )

@@ -1,0 +1,93 @@
+"""Trains a decision tree, by the steps that its ensembles share."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from motifier._core import trees as core
+from motifier.checks import check_choice
+from motifier.table.forest_model import ForestModel
+from motifier.table.trainer import TableTrainer, TrainingSet
+from motifier.table.tree_settings import (
+    PRESETS,
+    Criterion,
+    NominalSplits,
+    Preset,
+    Pruning,
+    Settings,
+    feature_count,
+)
+
+
+class Grower(TableTrainer[ForestModel]):
+    """Base of the trainers that grow trees. A parameter left at ``None`` is the preset's."""
+
+    preset: Preset
+    random_state: Any
+
+    def _train(self, training: TrainingSet) -> ForestModel:
+        weights = training.weights / min(1.0, training.weights.mean())
+        settings = self._settings(training.schema.width, weights.min())
+        seed = int(generator(self.random_state).randint(2**63, dtype=np.int64))
+        trees, rotation, gains = core.fit(training, weights, settings, seed, **self._ensemble())
+        return ForestModel(
+            classes=training.classes,
+            schema=training.schema,
+            trees=trees,
+            rotation=rotation,
+            importances=gains / (gains.sum() or 1),
+            training={"leaves": int(np.count_nonzero(trees["branches"] == 0))},
+        )
+
+    def _defaults(self, columns: int) -> Settings:
+        """The settings that the parameters change."""
+        check_choice("preset", self.preset, PRESETS)
+        return PRESETS[self.preset]
+
+    def _settings(self, columns: int, lightest: float) -> Settings:
+        defaults = self._defaults(columns)
+        if defaults.min_samples_leaf == 1:
+            # One row is enough for a leaf, whatever it weighs.
+            defaults = replace(defaults, min_samples_leaf=min(1.0, lightest))
+        given = {field.name: getattr(self, field.name, None) for field in fields(Settings)}
+        changes: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
+        if "max_features" in changes:
+            changes["max_features"] = feature_count(changes["max_features"], columns)
+        return replace(defaults, **changes)
+
+    def _ensemble(self) -> dict[str, Any]:
+        """The arguments that make the core grow more than one tree."""
+        return {}
+
+
+@dataclass(eq=False)
+class TreeTrainer(Grower):
+    """The parameters of `TreeClassifier`."""
+
+    public_name = "TreeClassifier"
+
+    preset: Preset = "c45"
+    _: KW_ONLY
+    criterion: Criterion | None = None
+    nominal_splits: NominalSplits | None = None
+    max_depth: int | None = None
+    min_samples_leaf: float | None = None
+    min_gain: float = 0.0
+    pruning: Pruning | None = None
+    pruning_confidence: float = 0.25
+    validation_fraction: float = 0.33
+    random_state: int | None = 0
+    n_jobs: int | None = None
+
+
+def generator(random_state: Any) -> Any:
+    """The generator for a ``random_state``, as scikit-learn reads one."""
+    if isinstance(random_state, Integral):
+        return np.random.RandomState(int(random_state))
+    if not isinstance(random_state, np.random.RandomState | None):
+        raise ValueError(f"random_state must be a seed or a RandomState; got {random_state!r}")
+    return random_state or np.random
