@@ -72,13 +72,24 @@ def test_a_closed_pipe_is_silent(families, bsc_file):
         assert process.stderr.read() == b""
 
 
-def test_help_and_predict_import_only_what_they_need(families, bsc_file):
-    def imported(*arguments):
-        command = [sys.executable, "-X", "importtime", *MOTIFIER[1:], *arguments]
-        lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-        return {line.rpartition("|")[2].strip() for line in lines.splitlines()}
+def imported(*arguments):
+    command = [sys.executable, "-X", "importtime", *MOTIFIER[1:], *arguments]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in lines.splitlines()}
 
+
+def test_help_and_predict_import_only_what_they_need(families, bsc_file):
     assert "numpy" not in imported("--help") | imported("train", "--help")
     modules = imported("predict", bsc_file, families)
     assert "numpy" in modules
     assert not modules & {"sklearn", "pandas", "scipy", "dask"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [[], ["--model", "density"], ["--model", "c45", "--select", "relieff:20", "--hierarchy", "/"]],
+)
+def test_training_does_without_scikit_learn(families, tmp_path, options):
+    modules = imported("train", families, "-o", tmp_path / "m", *options)
+    assert "motifier.trainer" in modules
+    assert not modules & {"sklearn", "pandas"}
