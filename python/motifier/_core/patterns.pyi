@@ -11,12 +11,10 @@ __all__ = [
     "Sequences",
     "best_rules",
     "clean",
-    "count_repeats",
     "count_supporters",
     "cover",
     "letters",
     "mine",
-    "rank_rules",
     "spell",
     "train_scis",
 ]
@@ -26,6 +24,7 @@ _Sparse = tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]
 _Mined = dict[str, NDArray[Any]]
 _Counts = NDArray[np.uint32]
 _Gap = tuple[int, int]
+_Candidates = tuple[_Patterns, _Gap, _Counts, NDArray[np.float64], NDArray[np.float64]]
 
 @final
 class Sequences:
@@ -43,6 +42,8 @@ class Sequences:
 @final
 class Matcher:
     def __new__(cls, patterns: _Patterns, gap: _Gap) -> Matcher: ...
+    @property
+    def words(self) -> _Counts: ...
     def features(self, sequences: Sequences, feature: str, min_density: float) -> _Sparse: ...
     def vote(
         self,
@@ -85,18 +86,13 @@ def train_scis(
     min_rule_confidence: float,
 ) -> tuple[_Mined, int]: ...
 def count_supporters(matcher: Matcher, sequences: Sequences, min_density: float) -> _Counts: ...
-def count_repeats(matcher: Matcher) -> _Counts: ...
-def rank_rules(
-    patterns: _Patterns,
-    confidence: NDArray[np.float64],
-    contrast: NDArray[np.float64],
-    min_rule_confidence: float,
-) -> _Counts: ...
 def best_rules(
-    matcher: Matcher,
-    rule_classes: _Counts,
+    candidates: _Candidates,
     sequences: Sequences,
     labels: _Counts,
     min_density: float,
+    min_rule_confidence: float,
 ) -> NDArray[np.int64]: ...
-def cover(best: NDArray[np.int64], labels: _Counts) -> tuple[_Counts, int]: ...
+def cover(
+    candidates: _Candidates, best: NDArray[np.int64], labels: _Counts
+) -> tuple[_Counts, int]: ...

@@ -73,14 +73,19 @@ class PatternSet(Saved):
     def __len__(self) -> int:
         return len(self.lengths)
 
+    @property
+    def packed(self) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
+        """The patterns as the Rust core takes them."""
+        return self.codes, self.lengths
+
     @cached_property
     def matcher(self) -> core.Matcher:
-        return core.Matcher((self.codes, self.lengths), self.gap)
+        return core.Matcher(self.packed, self.gap)
 
     @cached_property
     def names(self) -> NDArray[np.object_]:
         """Each pattern in PROSITE syntax."""
-        spelt = core.spell((self.codes, self.lengths), self.alphabet, self.gap)
+        spelt = core.spell(self.packed, self.alphabet, self.gap)
         return np.fromiter(spelt, object, len(spelt))
 
     def take(self, rows: NDArray[np.integer]) -> PatternSet:
@@ -95,7 +100,8 @@ class PatternSet(Saved):
         from scipy.sparse import csr_matrix
 
         offsets, columns, values = self.matcher.features(batch, feature, min_density)
-        return csr_matrix((values, columns, offsets), shape=(len(batch), len(self)))
+        # SciPy would copy unsigned columns.
+        return csr_matrix((values, columns.view(np.int32), offsets), (len(batch), len(self)))
 
     def instances(
         self, pattern: int, batch: core.Sequences, sequence: int, limit: int

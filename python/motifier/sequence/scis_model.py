@@ -34,7 +34,7 @@ class SCISModel(RuleList):
     @cached_property
     def _voters(self) -> SCISVoters:
         return SCISVoters(
-            (self.patterns.codes, self.patterns.lengths),
+            self.patterns.packed,
             self.rule_classes,
             len(self.classes),
             self.confidence * (self.support * self.cohesion),

@@ -35,16 +35,22 @@ class Search:
         whole_number("max_length", self.max_length)
         whole_number("max_patterns", self.max_patterns)
 
+    def frequent(self, batch: core.Sequences, codes: Codes) -> tuple[PatternSet, Codes, Codes]:
+        """Each class's frequent patterns, with their classes and their supporters there."""
+        parts = list(spread(_mine, self, by_class(batch, codes)))
+        letters, lengths, classes, supporters = map(np.concatenate, zip(*parts, strict=True))
+        return PatternSet(batch.alphabet, self.gap, letters, lengths), classes, supporters
+
     def mine(self, batch: core.Sequences, codes: Codes) -> tuple[PatternSet, Columns]:
         """Each class's frequent patterns, with their classes, support, confidence and contrast."""
-        parts = list(spread(_mine, self, by_class(batch, codes)))
-        letters, lengths, classes, inside = map(np.concatenate, zip(*parts, strict=True))
-        patterns, sizes = PatternSet(batch.alphabet, self.gap, letters, lengths), np.bincount(codes)
+        patterns, classes, inside = self.frequent(batch, codes)
+        sizes = np.bincount(codes)
         support = inside / sizes[classes]
         confidence, contrast = np.ones(len(support)), support.copy()
         if len(sizes) > 1:
             confidence = inside / sum(spread(_count, (patterns, self.min_density), in_order(batch)))
-            contrast *= 1 + np.log10(len(sizes) / core.count_repeats(patterns.matcher))
+            words = patterns.matcher.words
+            contrast *= 1 + np.log10(len(sizes) / np.bincount(words)[words])
         columns = {"support": support, "confidence": confidence, "contrast": contrast}
         return patterns, {"classes": classes} | columns
 
@@ -53,13 +59,13 @@ class Search:
     ) -> tuple[PatternSet, Columns, int]:
         """The rows of `mine` that BSC keeps, best first, and its default class."""
         patterns, columns = self.mine(batch, codes)
-        strengths = columns["confidence"], columns["contrast"]
-        ranked = core.rank_rules((patterns.codes, patterns.lengths), *strengths, min_confidence)
-        patterns = patterns.take(ranked)
-        rules = patterns, columns["classes"][ranked], self.min_density
-        parts = list(spread(_best_rules, rules, by_class(batch, codes)))
-        kept, default_class = core.cover(*map(np.concatenate, zip(*parts, strict=True)))
-        columns = {name: column[ranked[kept]] for name, column in columns.items()}
+        measures = columns["classes"], columns["confidence"], columns["contrast"]
+        candidates = (patterns.packed, self.gap, *measures)
+        shared = candidates, self.min_density, min_confidence
+        parts = list(spread(_best_rules, shared, by_class(batch, codes)))
+        best, labels = map(np.concatenate, zip(*parts, strict=True))
+        kept, default_class = core.cover(candidates, best, labels)
+        columns = {name: column[kept] for name, column in columns.items()}
         return patterns.take(kept), columns, default_class
 
 
@@ -73,6 +79,7 @@ def _count(shared: tuple[PatternSet, float], batch: core.Sequences) -> NDArray[n
     return core.count_supporters(patterns.matcher, batch, min_density)
 
 
-def _best_rules(rules: tuple[PatternSet, Codes, float], shard: Shard) -> list[NDArray[Any]]:
-    (patterns, classes, min_density), codes = rules, shard.codes + np.uint32(shard.first_class)
-    return [core.best_rules(patterns.matcher, classes, shard.batch, codes, min_density), codes]
+def _best_rules(shared: tuple[Any, float, float], shard: Shard) -> list[NDArray[Any]]:
+    candidates, min_density, min_confidence = shared
+    codes = shard.codes + np.uint32(shard.first_class)
+    return [core.best_rules(candidates, shard.batch, codes, min_density, min_confidence), codes]

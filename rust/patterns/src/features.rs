@@ -5,8 +5,9 @@ use std::str::FromStr;
 use motifier_runtime::{Error, Job, Result};
 
 use crate::ragged::Ragged;
+use crate::scanner::{Hit, Scanner};
 use crate::sequences::Sequences;
-use crate::trie::{Hit, Trie};
+use crate::trie::Trie;
 
 /// What a cell says about a pattern that its sequence supports.
 #[derive(Debug, Clone, Copy)]
@@ -42,22 +43,24 @@ impl FromStr for Feature {
 }
 
 /// For each sequence, the patterns that it supports at `min_density`, in order, with their values.
+///
+/// The table may be large, so it is left in consecutive parts.
 pub fn features(
     trie: &Trie,
     sequences: &Sequences,
     feature: Feature,
     min_density: f64,
     job: &Job,
-) -> Result<Ragged<(u32, f64)>> {
+) -> Result<Vec<Ragged<(u32, f64)>>> {
     job.begin("Matching patterns", sequences.len());
     let tuples = trie.tuples(sequences)?;
-    let scanner = || trie.scanner(&tuples, min_density);
-    Ragged::build(sequences.len(), job, scanner, |scanner, index, cells| {
+    let scanner = || Scanner::new(trie, &tuples, min_density);
+    Ragged::build_parts(sequences.len(), job, scanner, |scanner, index, cells| {
         let start = cells.len();
-        for hit in scanner.scan(&sequences[index], job)? {
-            cells
-                .extend(trie.patterns_at(hit.node).iter().map(|&column| (column, feature.of(hit))));
-        }
+        scanner.scan_in_order(&sequences[index], job, |hit| {
+            trie.patterns_of[hit.word].iter().for_each(|&row| cells.push((row, feature.of(&hit))));
+        })?;
+        // Patterns that are listed alphabetically are in order already, which the sort notices.
         cells[start..].sort_unstable_by_key(|cell| cell.0);
         Ok(())
     })

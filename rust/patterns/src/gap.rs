@@ -42,6 +42,11 @@ impl Gap {
         position.saturating_sub(self.max + 1)..position.saturating_sub(self.min)
     }
 
+    /// Whether the upper bound never matters in a sequence of `residues`.
+    pub fn is_unlimited(self, residues: usize) -> bool {
+        self.max + 2 >= residues
+    }
+
     /// The most letters of a pattern that a sequence of `residues` can hold.
     pub fn longest_pattern(self, residues: usize) -> usize {
         residues.div_ceil(self.min + 1)

@@ -13,6 +13,7 @@ pub mod gap;
 pub mod miner;
 pub mod ragged;
 pub mod rules;
+pub mod scanner;
 pub mod scis;
 pub mod sequences;
 pub mod statistics;

@@ -1,5 +1,6 @@
 //! Rows of uneven length in one buffer.
 
+use std::collections::BTreeMap;
 use std::ops::{Index, Range};
 
 use motifier_runtime::{Job, Result, ensure};
@@ -29,7 +30,7 @@ impl<T: Copy> Ragged<T> {
         Ok(Self { values, offsets })
     }
 
-    /// Builds `rows` rows in parallel. Each worker has a `scratch` of its own, and `fill` appends
+    /// Builds `rows` rows in parallel. Each thread has a `scratch` of its own, and `fill` appends
     /// one row's values to the buffer that it is given.
     pub fn build<S>(
         rows: usize,
@@ -40,16 +41,30 @@ impl<T: Copy> Ragged<T> {
     where
         T: Send,
     {
-        let parts = blocks(rows).map(|block| {
-            let (mut scratch, mut part) = (scratch(), Self::default());
+        Self::build_parts(rows, job, scratch, fill).map(Self::concat)
+    }
+
+    /// [`Self::build`], without the copy that joins the consecutive parts.
+    pub fn build_parts<S>(
+        rows: usize,
+        job: &Job,
+        scratch: impl Fn() -> S + Sync,
+        fill: impl Fn(&mut S, usize, &mut Vec<T>) -> Result<()> + Sync,
+    ) -> Result<Vec<Self>>
+    where
+        T: Send,
+    {
+        let parts = queue(rows).map_init(&scratch, |scratch, block| {
+            let mut part = Self::default();
             for row in block.clone() {
                 job.check()?;
-                fill(&mut scratch, row, &mut part.values)?;
+                fill(scratch, row, &mut part.values)?;
                 part.offsets.push(part.values.len());
             }
-            job.advance(block.len()).map(|()| part)
+            job.advance(block.len()).map(|()| (block.start, part))
         });
-        Ok(Self::concat(parts.collect::<Result<_>>()?))
+        let parts: BTreeMap<usize, Self> = parts.collect::<Result<_>>()?;
+        Ok(parts.into_values().collect())
     }
 
     /// Joins lists, freeing each as it goes.
@@ -142,10 +157,37 @@ impl<'a, T: Copy> FromIterator<&'a [T]> for Ragged<T> {
     }
 }
 
-/// Cuts `0..count` into enough blocks to balance the threads, and few enough that each can afford
-/// scratch space of its own.
+/// Cuts `0..count` into enough blocks to balance the threads.
 pub fn blocks(count: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
     let size = count.div_ceil(32 * rayon::current_num_threads()).max(1);
     let starts = (0..count).into_par_iter().step_by(size).with_max_len(1);
     starts.map(move |start| start..count.min(start + size))
+}
+
+/// [`blocks`], which the threads take in turn, so that each sets up its scratch space only once.
+fn queue(count: usize) -> impl ParallelIterator<Item = Range<usize>> {
+    blocks(count).collect::<Vec<_>>().into_iter().par_bridge()
+}
+
+/// Sums `size` counters over `rows` rows in parallel. `count` adds one row's part to them.
+pub fn sum_counts<S: Send>(
+    rows: usize,
+    size: usize,
+    job: &Job,
+    scratch: impl Fn() -> S + Sync,
+    count: impl Fn(&mut S, usize, &mut [u32]) -> Result<()> + Sync,
+) -> Result<Vec<u32>> {
+    let start = || (scratch(), vec![0; size]);
+    let each = queue(rows).try_fold(start, |(mut scratch, mut counts), block| {
+        for row in block.clone() {
+            job.check()?;
+            count(&mut scratch, row, &mut counts)?;
+        }
+        job.advance(block.len()).map(|()| (scratch, counts))
+    });
+    let mut total = vec![0; size];
+    for (_, counts) in each.collect::<Result<Vec<_>>>()? {
+        total.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+    }
+    Ok(total)
 }

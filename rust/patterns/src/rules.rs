@@ -1,12 +1,9 @@
 //! What rule classifiers share: ranking, pruning by coverage, and the vote.
 //!
-//! None of it knows what a rule matches on. Once ranked, a rule is its place in the ranking, and a
-//! record is the sorted list of the rules that match it.
+//! None of it knows what a rule matches on: a rule is only a number.
 
 use motifier_runtime::{Result, ensure};
 use rayon::prelude::*;
-
-use crate::ragged::Ragged;
 
 /// Checks a setting that is a share.
 pub fn check_share(name: &str, share: f64) -> Result<()> {
@@ -36,7 +33,7 @@ pub fn rank<K: Ord>(
 /// The outcome of pruning by coverage.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Coverage {
-    /// The rules that stay, best first.
+    /// The rules that stay, in ascending order.
     pub kept: Vec<u32>,
     /// The class with the most uncovered records; on a tie the largest, and then the first.
     pub default_class: u32,
@@ -46,14 +43,14 @@ pub struct Coverage {
 ///
 /// A rule covers only records of its class, so the rules that stay are just those that are some
 /// record's best. `best` holds that rule for each record, if any rule of its class matches it.
-pub fn cover(best: &Ragged<u32>, labels: &[u32]) -> Coverage {
-    let mut kept = best.values().to_vec();
+pub fn cover(best: &[Option<u32>], labels: &[u32]) -> Coverage {
+    let mut kept: Vec<u32> = best.iter().flatten().copied().collect();
     kept.sort_unstable();
     kept.dedup();
 
     let mut tally = vec![(0, 0); labels.iter().max().map_or(1, |&last| last as usize + 1)];
-    for (&label, rule) in labels.iter().zip(best.iter()) {
-        tally[label as usize].0 += usize::from(rule.is_empty());
+    for (&label, rule) in labels.iter().zip(best) {
+        tally[label as usize].0 += usize::from(rule.is_none());
         tally[label as usize].1 += 1;
     }
     let default_class = (0..tally.len()).rev().max_by_key(|&class| tally[class]).unwrap_or(0);
@@ -79,7 +76,7 @@ mod tests {
 
     #[test]
     fn the_default_class_is_the_largest_of_the_least_covered() {
-        let best: Ragged<u32> = [&[][..], &[4], &[], &[2], &[4]].into_iter().collect();
+        let best = [None, Some(4), None, Some(2), Some(4)];
         let coverage = cover(&best, &[0, 1, 1, 2, 1]);
         assert_eq!(coverage, Coverage { kept: vec![2, 4], default_class: 1 });
     }

@@ -15,6 +15,7 @@ use crate::rules::{check_share, cover, rank, tally};
 use crate::sequences::Sequences;
 use crate::statistics::mine;
 use crate::subsequence::{Jumps, Seek, count_holders};
+use crate::trie::Trie;
 
 /// A pattern that speaks for a class. Support and cohesion are those within the class.
 #[derive(Debug, Clone)]
@@ -48,7 +49,8 @@ pub fn train(
     let members = sequences.members(labels)?;
     let each = mine(sequences, &members, settings, job)?;
     let patterns = each.iter().flat_map(|found| found.patterns.iter()).collect();
-    let holders = count_holders(&patterns, sequences, job)?;
+    let trie = Trie::new(&patterns, settings.gap, job)?;
+    let holders = count_holders(&patterns, &trie, sequences, job)?;
     let holders = Ragged::from_lengths(holders, each.iter().map(|found| found.patterns.len()))?;
 
     job.begin("Pruning rules", sequences.len());
@@ -65,12 +67,12 @@ pub fn train(
 
     let ranked_classes: Vec<u32> = (0..order.len() as u32).map(|at| rule_at(at).class).collect();
     let places = Ragged::group(&ranked_classes, members.len());
-    let find_best = |_: &mut (), index: usize, best: &mut Vec<u32>| {
+    let find_best = |_: &mut (), index: usize, best: &mut Vec<Option<u32>>| {
         let matches = |&&place: &&u32| sequences[index].spell(0, &rule_at(place).pattern).is_some();
-        best.extend(places[labels[index] as usize].iter().find(matches));
+        best.push(places[labels[index] as usize].iter().find(matches).copied());
         Ok(())
     };
-    let coverage = cover(&Ragged::build(sequences.len(), job, || (), find_best)?, labels);
+    let coverage = cover(Ragged::build(sequences.len(), job, || (), find_best)?.values(), labels);
     Ok((coverage.kept.iter().map(|&at| rule_at(at).clone()).collect(), coverage.default_class))
 }
 

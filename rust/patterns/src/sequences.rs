@@ -92,3 +92,18 @@ impl Deref for Sequences {
         &self.codes
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sequence_past_the_limit_is_refused_before_it_is_read() {
+        // Zeroed pages take no memory until they are written, and reading one would be an error.
+        let texts = [vec![0u8; MAX_LENGTH + 1]];
+        for alphabet in [None, Some(Alphabet::Dna)] {
+            let error = Sequences::encode(&texts, alphabet, &Job::default()).unwrap_err();
+            assert_eq!(error.to_string(), "a sequence can have at most 2147483647 residues");
+        }
+    }
+}

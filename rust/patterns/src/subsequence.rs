@@ -4,10 +4,10 @@
 //! takes one step per letter to match.
 
 use motifier_runtime::{Job, Result};
-use rayon::prelude::*;
 
-use crate::ragged::{Ragged, blocks};
+use crate::ragged::{Ragged, sum_counts};
 use crate::sequences::Sequences;
+use crate::trie::Trie;
 
 /// A sequence in which letters can be looked up. A *cursor* is a number of residues passed.
 pub trait Seek {
@@ -80,36 +80,27 @@ impl Seek for Jumps {
     }
 }
 
-/// For each pattern, the sequences that hold it. Each prefix of a pattern must be a pattern too.
-pub fn count_holders(patterns: &Ragged<u8>, sequences: &Sequences, job: &Job) -> Result<Vec<u32>> {
-    // In alphabetical order, each distinct pattern is one step on from the last that was shorter.
-    let mut order: Vec<usize> = (0..patterns.len()).collect();
-    order.par_sort_by_key(|&row| &patterns[row]);
-    let distinct = || order.chunk_by(|&a, &b| patterns[a] == patterns[b]);
-    let last_step = |pattern: &[u8]| (pattern.len(), pattern[pattern.len() - 1]);
-    let steps: Vec<_> = distinct().map(|rows| last_step(&patterns[rows[0]])).collect();
-    let longest = patterns.longest();
+/// For each pattern of a trie, the sequences that hold it. Each prefix must be a pattern too.
+pub fn count_holders(
+    patterns: &Ragged<u8>,
+    trie: &Trie,
+    sequences: &Sequences,
+    job: &Job,
+) -> Result<Vec<u32>> {
+    // In alphabetical order, each word is one step on from the last that was shorter.
+    let words = trie.patterns_of.iter().skip(1).map(|rows| &patterns[rows[0] as usize]);
+    let steps: Vec<_> = words.map(|word| (word.len(), word[word.len() - 1])).collect();
 
     job.begin("Counting", sequences.len());
-    let counts = blocks(sequences.len()).map(|block| {
-        let (mut jumps, mut cursors) = (Jumps::default(), vec![0; longest + 1]);
-        let mut counts = vec![0u32; steps.len()];
-        for index in block {
-            jumps.load(sequences, index);
-            for (&(length, letter), count) in steps.iter().zip(&mut counts) {
-                cursors[length] = jumps.past(cursors[length - 1], letter);
-                *count += u32::from(cursors[length] <= jumps.residues());
-            }
-            job.advance(1)?;
+    let scratch = || (Jumps::default(), vec![0; trie.depth + 1]);
+    let count = |(jumps, cursors): &mut (Jumps, Vec<usize>), row, counts: &mut [u32]| {
+        jumps.load(sequences, row);
+        for (&(length, letter), count) in steps.iter().zip(&mut counts[1..]) {
+            cursors[length] = jumps.past(cursors[length - 1], letter);
+            *count += u32::from(cursors[length] <= jumps.residues());
         }
-        Ok(counts)
-    });
-    let add = |a: Vec<u32>, b: Vec<u32>| Ok(a.iter().zip(b).map(|(a, b)| a + b).collect());
-    let counts = counts.try_reduce(|| vec![0; steps.len()], add)?;
-
-    let mut holders = vec![0; patterns.len()];
-    for (rows, count) in distinct().zip(counts) {
-        rows.iter().for_each(|&row| holders[row] = count);
-    }
-    Ok(holders)
+        Ok(())
+    };
+    let counts = sum_counts(sequences.len(), trie.lengths.len(), job, scratch, count)?;
+    Ok(trie.words.iter().map(|&word| counts[word as usize]).collect())
 }

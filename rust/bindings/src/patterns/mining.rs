@@ -1,12 +1,13 @@
 //! The stages of mining and of training BSC, between which a cluster's results are merged.
 
 use motifier_patterns::miner::{Frequent, Settings};
-use motifier_patterns::{Ragged, bsc, rules, statistics};
+use motifier_patterns::{bsc, rules, statistics};
+use motifier_runtime::{Job, Result};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::{Array, Matcher, Patterns, Sequences, gap, ragged};
-use crate::run::{run, to_python};
+use crate::run::run;
 
 /// The fields of `motifier.sequence.search.Search`.
 #[derive(FromPyObject)]
@@ -56,66 +57,69 @@ fn count_supporters<'py>(
         .into_pyarray(py))
 }
 
-/// How often each pattern is listed.
-#[pyfunction]
-fn count_repeats<'py>(py: Python<'py>, matcher: &Matcher) -> Array<'py, u32> {
-    let trie = &matcher.trie;
-    PyArray1::from_iter(py, trie.node_of().iter().map(|&node| trie.patterns_at(node).len() as u32))
-}
+/// A pattern set, its gap, and each pattern's class, confidence and contrast.
+#[derive(FromPyObject)]
+struct Candidates<'py>(
+    Patterns<'py>,
+    [i64; 2],
+    PyReadonlyArray1<'py, u32>,
+    PyReadonlyArray1<'py, f64>,
+    PyReadonlyArray1<'py, f64>,
+);
 
-#[pyfunction]
-fn rank_rules<'py>(
-    py: Python<'py>,
-    patterns: Patterns<'py>,
-    confidence: PyReadonlyArray1<'py, f64>,
-    contrast: PyReadonlyArray1<'py, f64>,
-    min_rule_confidence: f64,
-) -> PyResult<Array<'py, u32>> {
-    let (patterns, confidence, contrast) =
-        (ragged(patterns)?, confidence.as_slice()?, contrast.as_slice()?);
-    Ok(run(py, |_| bsc::ranking(&patterns, confidence, contrast, min_rule_confidence))?
-        .into_pyarray(py))
+impl Candidates<'_> {
+    fn run<T: Send>(
+        self,
+        work: impl FnOnce(bsc::Candidates, &Job) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let Self(patterns, bounds, classes, confidence, contrast) = self;
+        let candidates = bsc::Candidates {
+            patterns: &ragged(patterns)?,
+            gap: gap(bounds)?,
+            classes: classes.as_slice()?,
+            confidence: confidence.as_slice()?,
+            contrast: contrast.as_slice()?,
+        };
+        run(classes.py(), |job| work(candidates, job))
+    }
 }
 
 /// Each sequence's best rule of its own class, or -1.
 #[pyfunction]
 fn best_rules<'py>(
-    py: Python<'py>,
-    matcher: &Matcher,
-    rule_classes: PyReadonlyArray1<'py, u32>,
+    candidates: Candidates<'py>,
     sequences: &Sequences,
     labels: PyReadonlyArray1<'py, u32>,
     min_density: f64,
+    min_rule_confidence: f64,
 ) -> PyResult<Array<'py, i64>> {
-    let (rule_classes, labels) = (rule_classes.as_slice()?, labels.as_slice()?);
-    let best = run(py, |job| {
-        bsc::best_rules(&matcher.trie, rule_classes, &sequences.0, labels, min_density, job)
+    let (py, labels) = (labels.py(), labels.as_slice()?);
+    let best = candidates.run(|candidates, job| {
+        candidates.best_rules(&sequences.0, labels, min_density, min_rule_confidence, job)
     })?;
-    Ok(PyArray1::from_iter(
-        py,
-        best.iter().map(|rule| rule.first().map_or(-1, |&rule| rule.into())),
-    ))
+    Ok(PyArray1::from_iter(py, best.iter().map(|rule| rule.map_or(-1, i64::from))))
 }
 
-/// The rules that stay and the default class, from what `best_rules` gave.
+/// The rules that stay, best first, and the default class, from what `best_rules` gave.
 #[pyfunction]
 fn cover<'py>(
-    py: Python<'py>,
+    candidates: Candidates<'py>,
     best: PyReadonlyArray1<'py, i64>,
     labels: PyReadonlyArray1<'py, u32>,
 ) -> PyResult<(Array<'py, u32>, u32)> {
-    let best = best.as_slice()?;
-    let found = best.iter().filter_map(|&rule| rule.try_into().ok()).collect();
-    let best = Ragged::from_lengths(found, best.iter().map(|&rule| usize::from(rule >= 0)));
-    let coverage = rules::cover(&best.map_err(to_python)?, labels.as_slice()?);
+    let (py, labels) = (labels.py(), labels.as_slice()?);
+    let best: Vec<_> = best.as_slice()?.iter().map(|&rule| rule.try_into().ok()).collect();
+    let coverage = candidates.run(|candidates, _| {
+        let mut coverage = rules::cover(&best, labels);
+        coverage.kept.sort_unstable_by(|&a, &b| candidates.order(a, b));
+        Ok(coverage)
+    })?;
     Ok((coverage.kept.into_pyarray(py), coverage.default_class))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(best_rules, module)?)?;
-    module.add_function(wrap_pyfunction!(count_repeats, module)?)?;
     module.add_function(wrap_pyfunction!(count_supporters, module)?)?;
     module.add_function(wrap_pyfunction!(cover, module)?)?;
-    module.add_function(wrap_pyfunction!(mine, module)?)?;
-    module.add_function(wrap_pyfunction!(rank_rules, module)?)
+    module.add_function(wrap_pyfunction!(mine, module)?)
 }

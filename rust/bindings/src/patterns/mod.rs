@@ -3,9 +3,11 @@
 mod mining;
 mod scis;
 
+use std::iter::zip;
+
 use motifier_patterns::{self as core, Gap, Ragged, alphabet, bsc, density, features};
 use motifier_runtime::Job;
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -18,12 +20,21 @@ pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 /// The row offsets, columns and values of a sparse matrix.
 pub type Sparse<'py> = (Array<'py, i64>, Array<'py, u32>, Array<'py, f64>);
 
-pub fn sparse(py: Python<'_>, rows: Ragged<(u32, f64)>) -> Sparse<'_> {
-    (
-        PyArray1::from_iter(py, rows.offsets().iter().map(|&offset| offset as i64)),
-        PyArray1::from_iter(py, rows.values().iter().map(|cell| cell.0)),
-        PyArray1::from_iter(py, rows.values().iter().map(|cell| cell.1)),
-    )
+/// Joins consecutive parts. NumPy allocates, since it asks for huge pages.
+pub fn sparse(py: Python<'_>, parts: Vec<Ragged<(u32, f64)>>) -> PyResult<Sparse<'_>> {
+    let size: usize = parts.iter().map(|part| part.values().len()).sum();
+    let (columns, values) = (PyArray1::zeros(py, size, false), PyArray1::zeros(py, size, false));
+    let (mut offsets, mut start) = (vec![0], 0);
+    for part in parts {
+        py.check_signals()?;
+        let (mut columns, mut values) = (columns.readwrite(), values.readwrite());
+        let cells =
+            zip(&mut columns.as_slice_mut()?[start..], &mut values.as_slice_mut()?[start..]);
+        cells.zip(part.values()).for_each(|((column, value), &cell)| (*column, *value) = cell);
+        offsets.extend(part.offsets()[1..].iter().map(|&offset| (start + offset) as i64));
+        start += part.values().len();
+    }
+    Ok((offsets.into_pyarray(py), columns, values))
 }
 
 pub fn gap([min, max]: [i64; 2]) -> PyResult<Gap> {
@@ -117,7 +128,6 @@ fn spell<'py>(
 #[pyclass(frozen, module = "motifier._core.patterns")]
 pub struct Matcher {
     patterns: Ragged<u8>,
-    gap: Gap,
     trie: core::trie::Trie,
 }
 
@@ -140,8 +150,14 @@ impl Matcher {
     #[new]
     fn new(py: Python<'_>, patterns: Patterns<'_>, gap: [i64; 2]) -> PyResult<Self> {
         let (patterns, gap) = (ragged(patterns)?, self::gap(gap)?);
-        let trie = run(py, |_| core::trie::Trie::new(&patterns, gap))?;
-        Ok(Self { patterns, gap, trie })
+        let trie = run(py, |job| core::trie::Trie::new(&patterns, gap, job))?;
+        Ok(Self { patterns, trie })
+    }
+
+    /// Each pattern's place among the distinct ones in alphabetical order, from 1.
+    #[getter]
+    fn words<'py>(&self, py: Python<'py>) -> Array<'py, u32> {
+        PyArray1::from_slice(py, &self.trie.words)
     }
 
     fn features<'py>(
@@ -154,7 +170,7 @@ impl Matcher {
         let count = |job: &Job| {
             features::features(&self.trie, &sequences.0, feature.parse()?, min_density, job)
         };
-        Ok(sparse(py, run(py, count)?))
+        sparse(py, run(py, count)?)
     }
 
     fn vote<'py>(
@@ -168,7 +184,7 @@ impl Matcher {
     ) -> PyResult<Sparse<'py>> {
         let (classes, confidence) = (classes.as_slice()?, confidence.as_slice()?);
         let voters = bsc::Voters { trie: &self.trie, classes, confidence, min_density, top_k };
-        Ok(sparse(py, run(py, |job| voters.vote(&sequences.0, job))?))
+        sparse(py, vec![run(py, |job| voters.vote(&sequences.0, job))?])
     }
 
     fn density(
@@ -179,7 +195,7 @@ impl Matcher {
         index: usize,
     ) -> PyResult<f64> {
         let [pattern, sequence] = self.pair(pattern, sequences, index)?;
-        run(py, |job| density::density(pattern, sequence, self.gap, job))
+        run(py, |job| density::density(pattern, sequence, self.trie.gap, job))
     }
 
     fn instances(
@@ -191,7 +207,7 @@ impl Matcher {
         limit: usize,
     ) -> PyResult<Vec<usize>> {
         let [pattern, sequence] = self.pair(pattern, sequences, index)?;
-        run(py, |job| density::instances(pattern, sequence, self.gap, limit, job))
+        run(py, |job| density::instances(pattern, sequence, self.trie.gap, limit, job))
     }
 }
 

@@ -57,7 +57,7 @@ impl SCISVoters {
     }
 
     fn vote<'py>(&self, py: Python<'py>, sequences: &Sequences) -> PyResult<Sparse<'py>> {
-        Ok(sparse(py, run(py, |job| self.0.vote(&sequences.0, job))?))
+        sparse(py, vec![run(py, |job| self.0.vote(&sequences.0, job))?])
     }
 
     /// The rule, value and positions of each ballot of the first sequence.

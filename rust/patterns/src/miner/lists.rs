@@ -2,7 +2,7 @@
 //!
 //! The work follows the number of instances, so this suits sparse patterns and any density.
 
-use motifier_runtime::{Result, ensure};
+use motifier_runtime::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Holders, Node, Occurrences, Settings};
@@ -33,11 +33,13 @@ pub struct Lists<'a> {
     followers: Vec<u32>,
     /// By sequence size, then pattern length from 1. Empty without a density threshold.
     needs: FxHashMap<usize, Vec<Needs>>,
+    /// Whether a sequence's first end stands for all of them: none is counted, and whatever can
+    /// follow a later one can follow the first.
+    first_only: bool,
 }
 
 impl<'a> Lists<'a> {
     pub fn new(class: &'a Ragged<u8>, settings: &Settings) -> Result<Self> {
-        ensure!(class.values().len() < u32::MAX as usize, "a class can have at most 2^32 residues");
         let mut followers = Vec::with_capacity(class.values().len());
         class.iter().for_each(|sequence| push_followers(sequence, settings.gap, &mut followers));
         let mut needs = FxHashMap::default();
@@ -47,7 +49,8 @@ impl<'a> Lists<'a> {
                 needs.entry(residues).or_insert_with(|| needs_of(residues, &tuples, settings));
             }
         }
-        Ok(Self { class, gap: settings.gap, followers, needs })
+        let first_only = settings.min_density == 0.0 && settings.gap.is_unlimited(class.longest());
+        Ok(Self { class, gap: settings.gap, followers, needs, first_only })
     }
 }
 
@@ -56,9 +59,10 @@ impl Occurrences for Lists<'_> {
 
     fn root(&self, letter: u8) -> Node<End> {
         let (mut ends, mut holders) = (Vec::new(), 0);
+        let limit = if self.first_only { 1 } else { usize::MAX };
         for (sequence, residues) in self.class.iter().enumerate() {
             let (start, before) = (self.class.offsets()[sequence], ends.len());
-            ends.extend(memchr::memchr_iter(letter, residues).map(|offset| End {
+            ends.extend(memchr::memchr_iter(letter, residues).take(limit).map(|offset| End {
                 position: (start + offset) as u32,
                 sequence: sequence as u32,
                 instances: 1.0,
@@ -117,7 +121,8 @@ impl Occurrences for Lists<'_> {
         let (gap, residues) = (self.gap, self.class.values());
         let mut reached = 0;
         for (index, end) in ends.iter().enumerate() {
-            if self.followers[end.position as usize] & wanted == 0 {
+            let mut wanted = self.followers[end.position as usize] & wanted;
+            if wanted == 0 {
                 continue;
             }
             let limit = self.class.offsets()[end.sequence as usize + 1];
@@ -138,6 +143,10 @@ impl Occurrences for Lists<'_> {
                 }
                 let child = End { position: position as u32, sequence: end.sequence, instances };
                 children[slots[letter as usize]].ends.push(child);
+                wanted &= !(u32::from(self.first_only) << letter);
+                if wanted == 0 {
+                    break;
+                }
             }
             reached = window.end;
         }
