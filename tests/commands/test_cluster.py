@@ -1,5 +1,6 @@
 """A real scheduler and worker processes on loopback give the same bytes as one machine."""
 
+import json
 import os
 import signal
 import subprocess
@@ -54,6 +55,22 @@ def test_the_commands(cli, client, families, tmp_path):
         ]
 
     assert outputs("--cluster", client.scheduler.address) == outputs()
+
+
+def test_compare_runs_its_folds_on_the_workers(cli, client, families):
+    def tables(*cluster):
+        models = "--model", "bsc gap=0:0 max-length=3 min-density=0", "--model", "c45,knn"
+        found = json.loads(
+            cli("compare", families, *models, "--folds", 3, "--json", *cluster).stdout
+        )
+        for row in found["scores"]:
+            assert row.pop("fit_seconds") and row.pop("predict_seconds") and not row["error"]
+        return found
+
+    with distributed.get_task_stream(client) as stream:
+        remote = tables("--cluster", client.scheduler.address)
+    assert len(stream.data) == 9
+    assert remote == tables()
 
 
 def test_the_shared_value_is_loaded_once_per_worker(client):

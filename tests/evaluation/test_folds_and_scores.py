@@ -150,3 +150,30 @@ def test_a_test_set_that_repeats_training_is_reported(caplog):
     sequences = random_sequences(12)
     motifier.evaluate(memoriser(), sequences[:8], [0, 1] * 4, test=(sequences[6:], [0, 1] * 3))
     assert "2 of 6 test sequences" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "model", [motifier.MotifClassifier(), motifier.BSCClassifier(gap=(0, 0), max_length=5)]
+)
+def test_the_calls_are_those_of_predict_and_classify(model):
+    records = motifier.generate_families(families=3, sequences=60)
+    queries = [*records.sequences[40:], *random_sequences(5), "", "M"]
+    training, truth = (records.sequences[:40], records.labels[:40]), records.labels[:27]
+    found = motifier.evaluate(model, *training, test=(queries, truth)).predictions
+    calls = model.fit(*training).classify(queries)
+    assert found["predicted"].tolist() == model.predict(queries).tolist()
+    assert found["confidence"].tolist() == calls["confidence"].tolist()
+    assert found["called"].tolist() == calls["label"].notna().tolist()
+    assert 0 < found["called"].mean() < 1
+
+
+def test_evaluating_a_sequence_model_does_without_scikit_learn_and_scipy(
+    cli, tmp_path, monkeypatch
+):
+    texts = enumerate(random_sequences(8) * 2)
+    (path := tmp_path / "a.fasta").write_text("".join(f">{i} c{i % 2}\n{s}\n" for i, s in texts))
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    lines = cli("evaluate", path, "--model", "bsc", "--folds", 2).stderr.splitlines()
+    modules = {line.rpartition("|")[2].strip() for line in lines}
+    assert "pandas" in modules
+    assert not modules & {"sklearn", "scipy", "matplotlib"}

@@ -7,6 +7,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import motifier
+from motifier.sequence.batch import pack
+from motifier.sequence.patterns import PatternSet
 
 gaps = st.tuples(st.integers(0, 2), st.integers(0, 3)).map(lambda g: (g[0], g[0] + g[1]))
 searches = st.fixed_dictionaries(
@@ -118,3 +120,29 @@ def test_density_features(problem, search):
         densities = brute_force.densities(query, search["max_length"], search["gap"])
         supported = {p: d for p, d in densities.items() if d >= search["min_density"]}
         assert row.tolist() == [supported.get(pattern, 0) for pattern in patterns]
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.text("ACG", min_size=1, max_size=6), min_size=1, max_size=40),
+    st.tuples(st.integers(0, 3), st.sampled_from([0, 1, 5, 150])).map(lambda g: (g[0], sum(g))),
+    st.integers(0, 999),
+)
+def test_any_list_of_patterns_in_long_sequences(patterns, gap, seed):
+    """Unsorted, repeated, without their prefixes, and over many of the scanner's stretches."""
+    random = np.random.default_rng(seed)
+    sequences = ["".join(random.choice(list("AACGTX"), size)) for size in (1500, 3, 600)]
+    found = PatternSet.of(patterns, "dna", gap).features(pack(sequences, "dna"), "density", 0)
+    assert found.has_canonical_format
+    assert found.toarray().tolist() == [
+        [motifier.density(pattern, sequence, gap, alphabet="dna") for pattern in patterns]
+        for sequence in sequences
+    ]
+
+
+@given(problems(), st.integers(0, 2), st.sampled_from([0, 0.5]))
+def test_mining_with_no_limit_on_the_gap(problem, least, min_support):
+    alphabet, sequences, labels, _ = problem
+    search = {"gap": (least, 14), "max_length": 3, "min_support": min_support, "min_density": 0}
+    mined = motifier.mine(sequences, labels, alphabet=alphabet, **search)
+    assert_same_rows(mined, brute_force.mine(sequences, labels, **search))

@@ -63,3 +63,19 @@ def test_bsc_equals_an_independent_prototype_on_pfam(data, length, gap, rules, a
     model.fit(train.sequences, train.labels)
     assert len(model.inspect()) == rules
     assert model.score(test.sequences, test.labels) == pytest.approx(accuracy, abs=0.001)
+
+
+def test_occurrences_are_listed_under_the_labels_that_mining_uses(cli, tmp_path):
+    (path := tmp_path / "enzymes.tsv").write_text(
+        "id\tlabel\tsequence\nblank\t\tWW\na\t1.1.-.-\tMW\nb\t1.1; 2.7.1.2\tWKW\n"
+    )
+    options = "--max-length", 1, "--min-support", 1, "--occurrences"
+    assert [line.split("\t")[:4] for line in cli("mine", path, *options).stdout.splitlines()] == [
+        ["label", "pattern", "id", "start"],
+        ["1.1", "W", "a", "2"],
+        ["1.1", "W", "b", "1"],
+        ["1.1", "W", "b", "3"],
+        ["2.7.1.2", "K", "b", "2"],
+        ["2.7.1.2", "W", "b", "1"],
+        ["2.7.1.2", "W", "b", "3"],
+    ]

@@ -1,4 +1,7 @@
-"""Input past a stated limit is refused before it takes much memory."""
+"""Input past a stated limit is refused before it takes much memory.
+
+The limits on residues would take gigabytes to reach from here, and are tested in Rust.
+"""
 
 import os
 import subprocess
@@ -13,6 +16,14 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 import numpy as np
 import motifier
+from motifier.sequence import batch, pattern_index, profiles
+
+def index_profiles(count):
+    one = profiles.Profiles.train(batch.pack(["MKVLAWHEDC"], None), np.zeros(1, np.uint32))
+    columns = (np.repeat(column, count) for column in (one.columns, one.classes, one.members))
+    many = profiles.Profiles("protein", np.zeros(count * one.blocks.size, np.uint8), *columns)
+    pattern_index.build_indexes(many, np.inf)
+
 for attempt in sys.argv[1:]:
     try:
         eval(attempt)
@@ -26,6 +37,8 @@ REFUSALS = {
     "motifier.mine(motifier.generate_families(2, 20).sequences, gap=(0, 30), max_length=30,"
     " min_support=0.01)": "max_patterns",
     "motifier.occurrences('AAAA', 'A' * 500, gap=(0, 50))": "instances",
+    "motifier.mine(['ACGT'], n_jobs=1025)": "1024",
+    "index_profiles(530_000)": "too many to index",
     "motifier.RandomForestClassifier(10**9).fit([[0], [1]], [0, 1])": "n_estimators",
 }
 

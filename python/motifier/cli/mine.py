@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from motifier.cli import options
-
-if TYPE_CHECKING:
-    from motifier._core.patterns import Sequences
-    from motifier.io.records import Records
-    from motifier.sequence.patterns import PatternSet
+from motifier.sequence.limits import MAX_PATTERNS
 
 _HEADINGS = ("label", "pattern", "id", "start", "end", "positions")
 
@@ -25,7 +20,7 @@ _HEADINGS = ("label", "pattern", "id", "start", "end", "positions")
 @click.option("--max-length", default=4, help="The most letters in a pattern.")
 @click.option("--min-support", default=0.05, help="The share of a class that must support it.")
 @click.option("--min-density", default=0.0, help="The density at which a sequence supports it.")
-@click.option("--max-patterns", default=20_000_000, help="Fail on finding more than this.")
+@click.option("--max-patterns", default=MAX_PATTERNS, help="Fail on finding more than this.")
 @click.option("--alphabet", type=click.Choice(["protein", "dna"]), help="Recognised by default.")
 @click.option("--occurrences", is_flag=True, help="List each instance in the supporting sequences.")
 @click.option("--unlabelled", is_flag=True, help="Ignore the labels, and mine all as one class.")
@@ -49,7 +44,7 @@ def mine(
     from motifier.io.sequences import read_sequences
     from motifier.io.tsv import open_output, write_rows, write_tsv
     from motifier.sequence.batch import pack
-    from motifier.sequence.mining import frequent
+    from motifier.sequence.mining import instances_by_class, pattern_table
     from motifier.sequence.search import Search
 
     search = Search(**settings)
@@ -59,28 +54,13 @@ def mine(
     if records.labels.problem and not (labels or label_regex or label_column):
         logging.getLogger(__name__).info("Found no labels: mining all sequences as one class")
         unlabelled = True
-    batch = pack(records, alphabet)
-    patterns, columns = frequent(search, batch, None if unlabelled else records.labels)
+    batch, classes = pack(records, alphabet), None if unlabelled else records.labels
     with open_output(output) as file:
         if occurrences:
-            rows = _instances(records, batch, patterns, columns["label"], search.min_density)
+            rows = (
+                (label, pattern, records.ids[row], at[0], at[-1], ",".join(map(str, at)))
+                for label, pattern, row, at in instances_by_class(search, batch, classes)
+            )
             write_rows(file, _HEADINGS, rows)
         else:
-            write_tsv(file, [columns])
-
-
-def _instances(
-    records: Records, batch: Sequences, patterns: PatternSet, labels: Any, min_density: float
-) -> Iterator[tuple[Any, ...]]:
-    """A row for each instance of each pattern, within the pattern's class."""
-    import numpy as np
-
-    from motifier.sequence.mining import iter_instances
-
-    record_labels = np.array(records.labels, dtype=object)
-    for label in dict.fromkeys(labels):
-        members = np.flatnonzero((record_labels == label) | (label is None)).astype(np.uint32)
-        own = patterns.take(np.flatnonzero(labels == label))
-        for pattern, row, at in iter_instances(own, batch.take(members), min_density):
-            where = at[0], at[-1], ",".join(map(str, at))
-            yield label, own.names[pattern], records.ids[members[row]], *where
+            write_tsv(file, [pattern_table(search, batch, classes)])

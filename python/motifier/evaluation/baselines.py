@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from typing import Any, Literal, NoReturn
 
 import numpy as np
@@ -26,6 +28,30 @@ from motifier.table.trainer import TableTrainer, TrainingSet
 
 # Turns an SVM's margin of 1 into a probability of 0.88.
 _SHARPNESS = 2
+
+
+class _SVC(SVC):
+    """Works on another thread, since libsvm does not stop for Ctrl-C and the caller should."""
+
+    def fit(self, X: Any, y: Any) -> Any:
+        with ThreadPool(1) as pool:
+            return pool.apply(super().fit, (X, y))
+
+    def decision_function(self, X: Any) -> Any:
+        with ThreadPool(1) as pool:
+            return pool.apply(super().decision_function, (X,))
+
+
+class _MLP(MLPClassifier):
+    """Passes Ctrl-C on, where scikit-learn would warn and give a half-trained model."""
+
+    def fit(self, X: Any, y: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "Training interrupted")
+            try:
+                return super().fit(X, y)
+            except UserWarning as warning:
+                raise (warning.__context__ or warning) from None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -103,7 +129,7 @@ class SVMBaseline(Baseline):
 
     def _classifier(self, rows: int) -> Any:
         gamma = "scale" if self.gamma is None else self.gamma
-        return SVC(kernel=self.kernel, C=self.cost, gamma=gamma)
+        return _SVC(kernel=self.kernel, C=self.cost, gamma=gamma)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -133,7 +159,7 @@ class MLPBaseline(Baseline):
     n_jobs: int | None = None
 
     def _classifier(self, rows: int) -> Any:
-        return MLPClassifier(
+        return _MLP(
             (self.hidden_units,),
             alpha=self.alpha,
             max_iter=self.max_iter,

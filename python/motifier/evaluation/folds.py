@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import connected_components
 
 from motifier.io.delimited import iter_rows
 from motifier.io.formats import open_stream
@@ -61,15 +59,23 @@ def identities(sequences: Any) -> list[str]:
 
 def join_groups(records: int, *groupings: Any) -> Rows:
     """Number the groups that arise where records share a key in any of several groupings."""
-    starts, ends = [np.arange(records)], [np.arange(records)]
-    for grouping in groupings:
-        keys = pd.factorize(pd.Series(list(grouping), dtype=object))[0]
-        keyed = np.flatnonzero(keys >= 0)
-        starts.append(keyed)
-        ends.append(keyed[np.unique(keys[keyed], return_index=True)[1]][keys[keyed]])
-    links = np.concatenate(starts), np.concatenate(ends)
+    firsts = [_first_alike(grouping) for grouping in groupings] or [np.arange(records)]
+    if len(firsts) == 1:
+        return np.unique(firsts[0], return_inverse=True)[1]
+    from scipy.sparse import csr_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    links = np.tile(np.arange(records), len(firsts)), np.concatenate(firsts)
     graph = csr_matrix((np.ones(len(links[0])), links), (records, records))
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)
+
+
+def _first_alike(grouping: Any) -> Rows:
+    """For each record, the first that has its key. One without a key is like no other."""
+    keys = pd.factorize(pd.Series(list(grouping), dtype=object))[0]
+    first, keyed = np.arange(len(keys)), np.flatnonzero(keys >= 0)
+    first[keyed] = keyed[np.unique(keys[keyed], return_index=True)[1]][keys[keyed]]
+    return first
 
 
 def assign_folds(
@@ -101,14 +107,19 @@ def _pack_groups(codes: NDArray[np.integer], groups: Rows, folds: int, shuffled:
     scikit-learn's ``StratifiedGroupKFold`` holds a dense table of groups by classes, which for
     Pfam would be over 100 GB.
     """
-    members = csr_matrix((np.ones(len(codes), np.int64), (groups, codes)))
     sizes = np.bincount(groups)
-    held, totals = np.zeros((members.shape[1], folds), np.int64), np.zeros(folds, np.int64)
-    fold_of = np.empty(len(sizes), np.intp)
+    members: list[dict[int, int]] = [{} for _ in sizes]
+    for group, code in zip(groups.tolist(), codes.tolist(), strict=True):
+        members[group][code] = members[group].get(code, 0) + 1
+    held = [[0] * folds for _ in range(int(codes.max()) + 1)]
+    totals, fold_of = [0] * folds, np.empty(len(sizes), np.intp)
     for group in np.lexsort((shuffled, -sizes)).tolist():
-        cells = slice(*members.indptr[group : group + 2])
-        classes, counts = members.indices[cells], members.data[cells]
-        fold_of[group] = fold = np.lexsort((totals, counts @ held[classes]))[0]
-        held[classes, fold] += counts
-        totals[fold] += sizes[group]
+        crowding = [0] * folds
+        for code, count in members[group].items():
+            crowding = [sofar + count * n for sofar, n in zip(crowding, held[code], strict=True)]
+        *_, fold = min(zip(crowding, totals, range(folds), strict=True))
+        fold_of[group] = fold
+        for code, count in members[group].items():
+            held[code][fold] += count
+            totals[fold] += count
     return fold_of

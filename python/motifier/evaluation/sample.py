@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from motifier.cluster import on_cluster, spread
 from motifier.evaluation.folds import Rows, assign_folds, identities, join_groups
@@ -137,12 +136,12 @@ def run_folds(
     Our own models use every core within a fold. An SVM cannot, and a perceptron's sums might then
     depend on the number of threads.
     """
-    if on_cluster() or not any(
-        getattr(part, "is_baseline", False) for _, part in layers(estimator)
-    ):
+    is_baseline = any(getattr(part, "is_baseline", False) for _, part in layers(estimator))
+    if on_cluster() or not is_baseline:
         yield from spread(function, shared, folds)
         return
     from sklearn.utils.parallel import Parallel, delayed
+    from threadpoolctl import threadpool_limits
 
     folds = list(folds)
     share = None if len(folds) == 1 else 1

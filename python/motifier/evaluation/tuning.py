@@ -240,5 +240,6 @@ def _tune_fold(shared: tuple[_Search, int], split: tuple[Rows, Rows]) -> Any:
     if not len(held_out):
         return search.run(training, seed)
     best = search.best(search.run(training, seed)) if search.settings[1:] else search.settings[0]
-    fitted = search.sample.fit(_configured(search.estimator, best), training)
-    return best, Outcome.of(fitted, search.sample, held_out, perf_counter() - start)
+    estimator = _configured(search.estimator, best)
+    fitted = search.sample.fit(estimator, training)
+    return best, Outcome.of(estimator, fitted, search.sample, held_out, perf_counter() - start)

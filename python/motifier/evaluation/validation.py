@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from motifier.evaluation.folds import Rows, identities
 from motifier.evaluation.sample import Sample, are_sequences, run_folds
 from motifier.evaluation.scores import Evaluation, answers, are_true, forced_scores
 from motifier.hierarchy.metrics import hierarchical_part
 from motifier.hierarchy.tree import Hierarchy
+from motifier.model import Columns, Model, blank_unless
+from motifier.runtime import threads
 from motifier.table.schema import take_rows
+from motifier.trainer import model_of
 
 log = logging.getLogger(__name__)
 
@@ -95,19 +97,26 @@ class Outcome:
     """
 
     rows: Rows
-    calls: dict[str, NDArray[Any]]
+    calls: Columns
     fit_seconds: float
     predict_seconds: float
 
     @classmethod
-    def of(cls, fitted: Any, sample: Sample, rows: Rows, fit_seconds: float) -> Outcome:
+    def of(
+        cls, estimator: Any, fitted: Any, sample: Sample, rows: Rows, fit_seconds: float
+    ) -> Outcome:
+        """Call some records with what `Sample.fit` made of an estimator."""
         queries, start = take_rows(sample.X, rows), perf_counter()
+        is_flat = hierarchical_part(estimator) is None
+        if is_flat and (model := model_of(fitted)) is not None:
+            with threads(estimator.n_jobs):
+                return cls(rows, _ranked_calls(model, queries), fit_seconds, perf_counter() - start)
         predicted = best = call = np.asarray(fitted.predict(queries), object)
         predict_seconds = perf_counter() - start
         if hasattr(fitted, "classify"):
             frame = fitted.classify(queries)
             call = frame["label"].to_numpy(object)
-            if hierarchical_part(fitted) is not None:
+            if not is_flat:
                 frame = fitted.classify(queries, min_confidence=0)
                 best = frame["label"].to_numpy(object)
             confidence = frame["confidence"].to_numpy()
@@ -119,10 +128,19 @@ class Outcome:
         return cls(rows, calls, fit_seconds, predict_seconds)
 
 
+def _ranked_calls(model: Model, queries: Any) -> Columns:
+    """What a flat model's ``predict`` and ``classify`` give, from one pass over the queries."""
+    ranking = model.rank(queries)
+    best, scored = model.classes[ranking.classes[:, 0]].astype(object), ~ranking.note.astype(bool)
+    confidence = ranking.probability[:, 0] * (ranking.membership * scored)
+    call = blank_unless(scored & (confidence >= model.min_confidence), best)
+    return {"predicted": best, "best": best, "confidence": confidence, "call": call}
+
+
 def _test(shared: tuple[Any, Sample, Sample], split: tuple[Rows, Rows]) -> Outcome:
     (estimator, sample, queries), start = shared, perf_counter()
     fitted = sample.fit(estimator, split[0])
-    return Outcome.of(fitted, queries, split[1], perf_counter() - start)
+    return Outcome.of(estimator, fitted, queries, split[1], perf_counter() - start)
 
 
 def summarise(

@@ -11,10 +11,11 @@ from motifier._core.patterns import Sequences
 from motifier.checks import check_choice, whole_number
 from motifier.runtime import announce
 from motifier.sequence.batch import Alphabet
+from motifier.sequence.limits import MAX_PATTERNS
 from motifier.sequence.patterns import Gap, as_gap
 from motifier.sequence.reuse import once
 from motifier.sequence.rule_model import RuleModel
-from motifier.sequence.search import MAX_PATTERNS, Codes, Search
+from motifier.sequence.search import Codes, Search
 from motifier.sequence.trainer import SequenceTrainer
 from motifier.sequence.trial import Trial
 

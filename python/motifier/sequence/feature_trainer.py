@@ -12,10 +12,9 @@ from motifier._core.patterns import Sequences
 from motifier.checks import whole_number
 from motifier.sequence.batch import Alphabet
 from motifier.sequence.feature_model import FeatureModel
-from motifier.sequence.mining import frequent
 from motifier.sequence.patterns import PatternSet
 from motifier.sequence.reuse import once
-from motifier.sequence.search import MAX_PATTERNS, Codes, Search
+from motifier.sequence.search import Codes, Search
 from motifier.sequence.trainer import SequenceTrainer
 from motifier.table.model import TableModel
 from motifier.table.schema import Schema
@@ -44,7 +43,7 @@ class FeatureTrainer(SequenceTrainer[FeatureModel]):
 
     def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> FeatureModel:
         length = _MAX_LENGTH[batch.alphabet] if self.max_length is None else self.max_length
-        search = Search(self.gap, length, self.min_support, self.min_density, MAX_PATTERNS)
+        search = Search(self.gap, length, self.min_support, self.min_density)
         limit = whole_number("n_patterns", self.n_patterns)
         patterns = once(
             lambda: choose_patterns(search, batch, codes, limit), (search, limit), batch, codes
@@ -65,23 +64,21 @@ class FeatureTrainer(SequenceTrainer[FeatureModel]):
         )
 
 
-def choose_patterns(search: Search, batch: Sequences, labels: Any, limit: int | None) -> PatternSet:
+def choose_patterns(
+    search: Search, batch: Sequences, codes: Codes, limit: int | None
+) -> PatternSet:
     """The patterns that are frequent in any class, in alphabetical order.
 
     Under a ``limit``, classes take turns to pick their best, by confidence times contrast.
     """
-    patterns, mined = frequent(search, batch, labels)
+    if limit is None:
+        patterns = search.frequent(batch, codes)[0]
+        order = np.arange(len(patterns))
+    else:
+        patterns, mined = search.mine(batch, codes)
+        order = np.argsort(-mined["confidence"] * mined["contrast"], kind="stable")
+        order = order[np.argsort(places(mined["classes"][order]), kind="stable")]
     if not len(patterns):
         raise ValueError("no pattern is frequent: lower min_support or min_density")
-    order = np.arange(len(patterns))
-    if limit is not None:
-        whole_number("max_features", limit)
-        order = np.argsort(-mined["confidence"] * mined["contrast"], kind="stable")
-        classes = np.cumsum(np.r_[False, mined["label"][1:] != mined["label"][:-1]])
-        order = order[np.argsort(places(classes[order]), kind="stable")]
-    rows: dict[str, int] = {}
-    for name, row in zip(patterns.names[order], order.tolist(), strict=True):
-        rows.setdefault(name, row)
-        if len(rows) == limit:
-            break
-    return patterns.take(np.array([rows[name] for name in sorted(rows)]))
+    turns = np.unique(patterns.matcher.words[order], return_index=True)[1]
+    return patterns.take(order[turns[turns <= np.sort(turns)[:limit][-1]]])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain, pairwise, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,40 +11,74 @@ from numpy.typing import NDArray
 
 from motifier._core import patterns as core
 from motifier.io.records import Labels
+from motifier.labels import Targets, encode_labels
 from motifier.model import Columns
 from motifier.runtime import threads
 from motifier.sequence.batch import Alphabet, as_texts, pack
+from motifier.sequence.limits import MAX_INSTANCES, MAX_PATTERNS
 from motifier.sequence.patterns import Gap, PatternSet, parse_pattern
-from motifier.sequence.search import MAX_PATTERNS, Search
+from motifier.sequence.search import Codes, Search
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_INSTANCES = 1_000_000
 
-
-def labelled(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, NDArray[np.uint32], Any]:
-    """The sequences that have a label, their class numbers, and the classes."""
-    from motifier.labels import encode_labels
-
+def targets_of(batch: core.Sequences, labels: Any) -> Targets:
+    """The training examples that some sequences' labels stand for."""
     if isinstance(labels, Labels):
         labels.check()
     if not len(batch):
         raise ValueError("there are no sequences to train on")
-    targets = encode_labels(labels, len(batch))
-    if not np.array_equal(targets.rows, np.arange(len(batch))):
-        batch = batch.take(targets.rows.astype(np.uint32))
-    return batch, targets.codes, targets.classes
+    return encode_labels(labels, len(batch))
 
 
-def frequent(search: Search, batch: core.Sequences, labels: Any) -> tuple[PatternSet, Columns]:
-    """The frequent patterns of each class, and the columns of `mine` for them."""
+def labelled(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, Codes, NDArray[Any]]:
+    """The sequences that have a label, their class numbers, and the classes."""
+    targets = targets_of(batch, labels)
+    return _examples(batch, targets), targets.codes, targets.classes
+
+
+def classed(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, Targets]:
+    """The sequences to mine, and their classes. Without labels, all are in the class ``None``."""
     if labels is None:
-        codes, classes = np.zeros(len(batch), np.uint32), np.array([None])
-    else:
-        batch, codes, classes = labelled(batch, labels)
-    patterns, mined = search.mine(batch, codes)
-    return patterns, {"label": classes[mined.pop("classes")], "pattern": patterns.names} | mined
+        everything = np.arange(len(batch))
+        return batch, Targets(np.array([None]), everything, np.zeros(len(batch), np.uint32))
+    targets = targets_of(batch, labels)
+    return _examples(batch, targets), targets
+
+
+def _examples(batch: core.Sequences, targets: Targets) -> core.Sequences:
+    is_whole = np.array_equal(targets.rows, np.arange(len(batch)))
+    return batch if is_whole else batch.take(targets.rows.astype(np.uint32))
+
+
+def pattern_table(search: Search, batch: core.Sequences, labels: Any) -> Columns:
+    """The columns of `mine`."""
+    batch, targets = classed(batch, labels)
+    patterns, mined = search.mine(batch, targets.codes)
+    return {"label": targets.classes[mined.pop("classes")], "pattern": patterns.names} | mined
+
+
+def instances_by_class(
+    search: Search, batch: core.Sequences, labels: Any
+) -> Iterator[tuple[Any, str, int, tuple[int, ...]]]:
+    """The label, pattern, sequence and positions of each frequent pattern's instances in its class.
+
+    The mining, with any error of its own, is over before this returns.
+    """
+    examples, targets = classed(batch, labels)
+    patterns, classes, _ = search.frequent(examples, targets.codes)
+    order = np.argsort(targets.codes, kind="stable")
+    bounds = np.arange(len(targets.classes) + 1)
+    class_rows = np.split(targets.rows[order], np.searchsorted(targets.codes[order], bounds[1:-1]))
+    spans = pairwise(np.searchsorted(classes, bounds).tolist())
+
+    def of_class(label: Any, rows: NDArray[np.intp], span: tuple[int, int]) -> Iterator[Any]:
+        own, members = patterns.take(np.arange(*span)), batch.take(rows.astype(np.uint32))
+        for pattern, member, positions in _instances(own, members, search.min_density):
+            yield label, own.names[pattern], rows[member], positions
+
+    return chain.from_iterable(map(of_class, targets.classes, class_rows, spans))
 
 
 def mine(
@@ -96,7 +131,7 @@ def mine(
 
     search = Search(gap, max_length, min_support, min_density, max_patterns)
     with threads(n_jobs):
-        return pd.DataFrame(frequent(search, pack(sequences, alphabet), labels)[1], copy=False)
+        return pd.DataFrame(pattern_table(search, pack(sequences, alphabet), labels), copy=False)
 
 
 def density(
@@ -142,20 +177,24 @@ def occurrences(
 
     texts = [sequences] if isinstance(sequences, str) else as_texts(sequences)
     patterns, batch = _one_pattern(pattern, texts, gap, alphabet)
-    rows = [(row, at[0], at[-1], at) for _, row, at in iter_instances(patterns, batch, 0.0)]
+    rows = [(row, at[0], at[-1], at) for _, row, at in _instances(patterns, batch, 0.0)]
     return pd.DataFrame(rows, columns=["sequence", "start", "end", "positions"])
 
 
-def iter_instances(
+def _instances(
     patterns: PatternSet, batch: core.Sequences, min_density: float
 ) -> Iterator[tuple[int, int, tuple[int, ...]]]:
     """The pattern, the sequence and the positions of each instance in a supporting sequence."""
-    counts = patterns.features(batch, "count", min_density).tocsc().tocoo()
+    counts = patterns.features(batch, "count", min_density).tocsc()
     if (counts.data > MAX_INSTANCES).any():
         raise ValueError(f"a sequence holds over {MAX_INSTANCES} instances: narrow the gap")
-    for pattern, row in zip(counts.col.tolist(), counts.row.tolist(), strict=True):
-        for positions in patterns.instances(pattern, batch, row, MAX_INSTANCES):
-            yield pattern, row, positions
+    for pattern, cells in enumerate(starmap(slice, pairwise(counts.indptr.tolist()))):
+        # So many sequences at a time that their instances take little memory.
+        cuts = np.flatnonzero(np.diff(counts.data[cells].cumsum() // MAX_INSTANCES)) + 1
+        for rows in map(np.ndarray.tolist, np.split(counts.indices[cells], cuts)):
+            found = patterns.instances_in(pattern, batch, rows, MAX_INSTANCES)
+            for row, instances in zip(rows, found, strict=True):
+                yield from ((pattern, row, positions) for positions in instances)
 
 
 def _one_pattern(

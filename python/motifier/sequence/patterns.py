@@ -58,6 +58,11 @@ class PatternSet(Saved):
     codes: NDArray[np.uint8]
     lengths: NDArray[np.uint32]
 
+    def __post_init__(self) -> None:
+        self.gap = as_gap(self.gap)
+        if self.lengths.ndim != 1 or self.codes.shape != (self.lengths.sum(),):
+            raise ValueError("the patterns' lengths do not match their letters")
+
     @classmethod
     def of(cls, patterns: list[str], alphabet: str, gap: Gap) -> PatternSet:
         """The set of patterns that are given by their bare letters."""
@@ -88,10 +93,14 @@ class PatternSet(Saved):
         spelt = core.spell(self.packed, self.alphabet, self.gap)
         return np.fromiter(spelt, object, len(spelt))
 
+    @cached_property
+    def _ends(self) -> NDArray[np.intp]:
+        return np.cumsum(self.lengths, dtype=np.intp)
+
     def take(self, rows: NDArray[np.integer]) -> PatternSet:
         """The set of the chosen patterns."""
         lengths = self.lengths[rows]
-        shifts = np.cumsum(self.lengths, dtype=np.intp)[rows] - np.cumsum(lengths, dtype=np.intp)
+        shifts = self._ends[rows] - np.cumsum(lengths, dtype=np.intp)
         codes = self.codes[np.arange(lengths.sum(dtype=np.intp)) + np.repeat(shifts, lengths)]
         return PatternSet(self.alphabet, self.gap, codes, lengths)
 
@@ -107,5 +116,14 @@ class PatternSet(Saved):
         self, pattern: int, batch: core.Sequences, sequence: int, limit: int
     ) -> list[tuple[int, ...]]:
         """The 1-based positions of a pattern's first ``limit`` instances in a sequence."""
-        positions = (p + 1 for p in self.matcher.instances(pattern, batch, sequence, limit))
-        return list(zip(*[positions] * int(self.lengths[pattern]), strict=True))
+        return self.instances_in(pattern, batch, [sequence], limit)[0]
+
+    def instances_in(
+        self, pattern: int, batch: core.Sequences, sequences: list[int], limit: int
+    ) -> list[list[tuple[int, ...]]]:
+        """`instances` for each of several sequences."""
+        length = int(self.lengths[pattern])
+        return [
+            list(zip(*[(position + 1 for position in positions)] * length, strict=True))
+            for positions in self.matcher.instances(pattern, batch, sequences, limit)
+        ]

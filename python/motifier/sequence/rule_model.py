@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,9 +33,11 @@ class RuleList(SequenceModel):
     top_k: int
 
     def __post_init__(self) -> None:
-        if self.rule_classes.max(initial=0) >= len(self.classes) or self.default_class >= len(
-            self.classes
-        ):
+        columns = [getattr(self, field.name) for field in fields(self) if field.name != "classes"]
+        shapes = {column.shape for column in columns if isinstance(column, np.ndarray)}
+        if shapes != {(len(self.patterns),)} or self.classes.ndim != 1:
+            raise ValueError("each rule needs one pattern, one class and one of each measure")
+        if max(self.rule_classes.max(initial=0).item(), self.default_class) >= len(self.classes):
             raise ValueError("a rule names a class that the model lacks")
 
     @abstractmethod
@@ -58,9 +60,8 @@ class RuleList(SequenceModel):
         ranking.membership[unmatched] = 0
         if len(self.patterns):
             steps = int(self.patterns.lengths.min()) - 1
-            ranking.note[batch.lengths <= steps * (self.patterns.gap[0] + 1)] = (
-                "too short for any pattern"
-            )
+            is_short = batch.lengths <= steps * (self.patterns.gap[0] + 1)
+            ranking.note[is_short] = "too short for any pattern"
         return ranking
 
     def _ballot(self, rule: int, weight: float, positions: tuple[int, ...]) -> Evidence:

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from motifier._core.patterns import Sequences, train_scis
 from motifier.checks import check_choice, whole_number
 from motifier.sequence.batch import Alphabet
+from motifier.sequence.limits import MAX_PATTERNS
 from motifier.sequence.patterns import PatternSet
 from motifier.sequence.scis_model import UNLIMITED, SCISModel, Scoring
-from motifier.sequence.search import MAX_PATTERNS, Codes, Search
+from motifier.sequence.search import Codes, Search
 from motifier.sequence.trainer import SequenceTrainer
 
 log = logging.getLogger(__name__)

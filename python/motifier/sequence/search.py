@@ -12,10 +12,9 @@ from motifier._core import patterns as core
 from motifier.checks import whole_number
 from motifier.cluster import spread
 from motifier.model import Columns
+from motifier.sequence.limits import MAX_PATTERNS
 from motifier.sequence.patterns import Gap, PatternSet, as_gap
 from motifier.sequence.shards import Shard, by_class, in_order
-
-MAX_PATTERNS = 20_000_000
 
 Codes = NDArray[np.uint32]
 

@@ -11,11 +11,14 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from motifier.checks import whole_number
 from motifier.runtime import threads
 from motifier.sequence.batch import Alphabet, pack, pack_queries
 from motifier.sequence.estimator import TakesSequences
 from motifier.sequence.feature_trainer import choose_patterns
-from motifier.sequence.search import MAX_PATTERNS, Search
+from motifier.sequence.limits import MAX_PATTERNS
+from motifier.sequence.mining import classed
+from motifier.sequence.search import Search
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -74,8 +77,11 @@ class PatternVectorizer(TakesSequences, TransformerMixin, BaseEstimator):
         search = Search(
             self.gap, self.max_length, self.min_support, self.min_density, self.max_patterns
         )
+        if self.max_features is not None:
+            whole_number("max_features", self.max_features)
         with threads(self.n_jobs):
-            self.patterns_ = choose_patterns(search, pack(X, self.alphabet), y, self.max_features)
+            batch, targets = classed(pack(X, self.alphabet), y)
+            self.patterns_ = choose_patterns(search, batch, targets.codes, self.max_features)
         return self
 
     def transform(self, X: Any) -> csr_matrix:

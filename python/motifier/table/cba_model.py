@@ -39,7 +39,7 @@ class CBAModel(CountedModel):
     def __post_init__(self) -> None:
         if not (
             forms(self.conditions, self.lengths, self.matches) == "uint32 2, uint32 1, uint32 2"
-            and self.matches.shape == (len(self.lengths), len(self.classes))
+            and self.matches.shape == (len(self.lengths), *self.classes.shape)
             and self.conditions.shape == (self.lengths.sum(), 2)
             and (self.conditions[:, 1] < np.diff(self.counts.starts)[self.conditions[:, 0]]).all()
         ):

@@ -189,8 +189,9 @@ impl<'a> Scanner<'a> {
         for (index, first) in parents.iter().enumerate() {
             // Each position is taken up by the first of the parents that reach it.
             let window = gap.after(first.end.position as usize, sequence.len());
-            for position in window.start.max(reached)..window.end {
-                let (letter, last) = (sequence[position], gap.before(position).end as u32);
+            let fresh = window.start.max(reached)..window.end;
+            for (position, &letter) in zip(fresh.clone(), &sequence[fresh]) {
+                let last = gap.before(position).end as u32;
                 for parent in parents[index..].iter().take_while(|p| p.end.position < last) {
                     let node = parent.children.node(letter);
                     extended[len] = End { node, position: position as u32, ..parent.end };

@@ -114,6 +114,7 @@ fn spell<'py>(
     let alphabet: core::Alphabet = alphabet.parse().map_err(to_python)?;
     let (spacer, spelt, mut text) = (self::gap(gap)?.prosite(), PyList::empty(py), String::new());
     for pattern in ragged(patterns)?.iter() {
+        py.check_signals()?;
         text.clear();
         for &code in pattern {
             text.push(alphabet.letter(code));
@@ -198,16 +199,23 @@ impl Matcher {
         run(py, |job| density::density(pattern, sequence, self.trie.gap, job))
     }
 
+    /// For each of some sequences, the positions of a pattern's instances, end to end.
     fn instances(
         &self,
         py: Python<'_>,
         pattern: usize,
         sequences: &Sequences,
-        index: usize,
+        rows: Vec<usize>,
         limit: usize,
-    ) -> PyResult<Vec<usize>> {
-        let [pattern, sequence] = self.pair(pattern, sequences, index)?;
-        run(py, |job| density::instances(pattern, sequence, self.trie.gap, limit, job))
+    ) -> PyResult<Vec<Vec<usize>>> {
+        let pairs = rows.into_iter().map(|row| self.pair(pattern, sequences, row));
+        let (pairs, gap) = (pairs.collect::<PyResult<Vec<_>>>()?, self.trie.gap);
+        run(py, |job| {
+            let find = |&[pattern, sequence]: &[&[u8]; 2]| {
+                density::instances(pattern, sequence, gap, limit, job)
+            };
+            pairs.iter().map(find).collect()
+        })
     }
 }
 
