@@ -63,7 +63,7 @@ def test_a_failed_lookup_is_no_label(write):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a,b,class\np,q,x\na,b,class\nr,q,y\n", "row 2 repeats the header"),
+        ("a,b,class\np,q,x\na,b,class\nr,q,y\n", "line 3: this repeats the header"),
         ("a,b,class\n1,0,x\n2,#DIV/0!,y\n", "line 3: '#DIV/0!'"),
         ("a,b,class\n1,0,x\n2,-Inf,y\n", "line 3: '-Inf'"),
         ("a,class\n1.1,x\n2.7,y\n3.2,y\nn.d.,x\n", "line 5: 'n.d.'"),

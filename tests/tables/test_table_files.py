@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.io import arff
 
 from motifier import read_table
-from motifier._core.table import Grid
+from motifier._core.table import Grid, parse_numbers, split_rows
 from motifier.io import tables
 from motifier.io.formats import open_stream
 from motifier.table.schema import Schema
@@ -56,18 +56,26 @@ def test_a_spreadsheet_reads_as_the_clean_file(read, content):
     assert (table.ids, table.y.tolist()) == (["001", "NA", "c"], ["1.1", "1.10", None])
 
 
-@given(st.lists(st.lists(st.text('ab,"\n1', max_size=4), min_size=3, max_size=3), max_size=5))
-def test_cells_split_as_in_the_standard_library(rows):
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
-    codes, texts = Grid(text.getvalue().encode(), ord(","), 3, 1).texts(0, 1, 100)
-    expected = [cell.strip() for row in rows if "".join(row).strip() for cell in row]
-    assert [texts[code].decode() for code in codes] == expected
+@given(
+    st.lists(st.lists(st.text('ab, "\n1', max_size=40), min_size=3, max_size=3), max_size=5),
+    st.sampled_from([1, 3000]),
+)
+def test_cells_split_as_in_the_standard_library(rows, copies):
+    """Many copies make several parts, which may end within quotation marks."""
+    csv.writer(written := io.StringIO(), lineterminator="\n").writerows(rows)
+    text = written.getvalue().encode()
+    expected = [[cell.strip() for cell in row] for row in rows if "".join(row).strip()]
+    assert [cells for _, cells in split_rows(text, 0, 1, ord(","), 9)] == expected
+    grid = Grid(text * copies, 0, 1, ord(","), 3, b"")
+    assert list(map(list, zip(*map(grid.column, range(3)), strict=True))) == expected * copies
 
 
-@given(st.lists(st.from_regex(r"-?[0-9]{0,17}\.?[0-9]{1,17}", fullmatch=True), min_size=1))
+@given(st.lists(st.from_regex(r"[-+]?[0-9]{0,17}\.?[0-9]{1,17}(e-?[0-9]{1,2})?", fullmatch=True)))
 def test_numbers_are_those_of_python(texts):
-    numbers = Grid("\n".join(texts).encode(), ord(","), 1, 1).numbers(False)
-    assert numbers.tolist() == list(map(float, texts))
+    grid = Grid("\n".join(texts).encode(), 0, 1, ord(","), 1, b"")
+    numbers = grid.numbers(np.arange(len(texts), dtype=np.uintp), np.zeros(1, np.uintp), False)
+    with_commas = parse_numbers([text.replace(".", ",") for text in texts], True)
+    assert numbers.ravel().tolist() == with_commas == list(map(float, texts))
 
 
 def test_genes_in_rows_with_labels_in_a_second_file(read, tmp_path):
@@ -151,7 +159,7 @@ def test_arff_agrees_with_scipy(data, name):
 
 
 def test_queries_come_in_batches_with_their_training_types(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(tables, "BATCH_BYTES", 1)
     (path := tmp_path / "q.csv").write_text("size,remark,code\n" + '2,"a\nb",1.10\n' * 400_000)
     schema = Schema.of(pd.DataFrame({"code": ["1.1", "1.10"], "size": [1, 2]}))
     ids, frames = zip(*tables.iter_rows_for(schema, open_stream(path), False), strict=True)

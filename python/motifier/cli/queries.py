@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from motifier.io.formats import Stream, open_stream
+from motifier.io.formats import open_stream
 from motifier.io.sequences import parse
+from motifier.io.tables import iter_rows_for
 from motifier.model import Model
 from motifier.runtime import report
 from motifier.table.schema import take_rows
@@ -18,11 +19,11 @@ def iter_queries(
     model: Model, inputs: tuple[str, ...], transpose: bool = False
 ) -> Iterator[tuple[list[str], Any]]:
     """The ids and the records of each batch, in bounded memory. There is at least one batch."""
-    schema = getattr(getattr(model, "flat", model), "schema", None)
+    schema: Any = getattr(getattr(model, "flat", model), "schema", None)
     done = 0
     for stream in map(open_stream, inputs):
         if model.takes == "table":
-            batches = _rows(stream, schema, transpose)
+            batches = iter_rows_for(schema, stream, transpose)
         else:
             batches = ((records.ids, records.sequences) for records in parse(stream))
         for ids, records in batches:
@@ -39,11 +40,3 @@ def each_record(records: Any) -> Iterator[Any]:
     if isinstance(records, list):
         return iter(records)
     return (take_rows(records, slice(row, row + 1)) for row in range(len(records)))
-
-
-def _rows(stream: Stream, schema: Any, transpose: bool) -> Iterator[tuple[list[str], Any]]:
-    from motifier.io.tables import iter_rows_for
-
-    for ids, frame in iter_rows_for(schema, stream, transpose):
-        # A model that selects columns does without the others, and encodes for itself.
-        yield ids, schema.encode(frame) if frame.shape[1] == schema.width else frame

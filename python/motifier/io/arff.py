@@ -1,92 +1,99 @@
-"""Reads ARFF files into data frames. The Rust core parses the text."""
+"""Reads ARFF files into named columns. The Rust core parses the text."""
 
 from __future__ import annotations
 
+import math
+from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from motifier._core.table import parse_arff
+from motifier.io.formats import Stream, naming
+from motifier.io.text import as_utf8, joined
+from motifier.table.named import NamedColumns, Nominal
 
 # Clus joins the several classes of a row with this, and the levels of a class with a slash.
-_CLASS_JOINER = "@"
+CLASS_JOINER = "@"
 LEVEL_SEPARATOR = "/"
 
 
-def read_arff(text: str, name: str) -> tuple[pd.DataFrame, str | None]:
-    """All columns of an ARFF file, and the name of its ``hierarchical`` one if it has one.
+class Arff:
+    """An ARFF file, to be read as a `Sheet` is. Its numbers are sparse if its rows are.
 
-    Numeric columns are floats, sparse if the file's rows are. All others are categorical.
+    Attributes
+    ----------
+    names : list of str
+    hierarchical : str or None
+        The name of the ``hierarchical`` attribute, if there is one.
     """
-    try:
-        parts = parse_arff(text)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
-    attributes, height = parts["attributes"], len(parts["row_sizes"])
-    rows = np.repeat(np.arange(height, dtype=np.uint32), parts["row_sizes"])
-    numeric = np.array([kind == "numeric" for _, kind, _, _ in attributes], dtype=bool)
 
-    def entries(chosen: NDArray[np.bool_]) -> tuple[Any, tuple[Any, Any]]:
-        """The cells of some columns, and their places in a table of only those."""
-        kept = chosen[parts["columns"]]
-        return parts["cells"][kept], (rows[kept], (np.cumsum(chosen) - 1)[parts["columns"][kept]])
+    def __init__(self, stream: Stream) -> None:
+        [text] = joined(as_utf8(stream.blocks, stream.name), math.inf)
+        with naming(stream.name):
+            parts = parse_arff(text.decode(errors="replace"))
+        attributes, height = parts["attributes"], len(parts["row_sizes"])
+        self.names = [name for name, *_ in attributes]
+        self.hierarchical = None
+        if not self.names:
+            raise ValueError(f"{stream.name} declares no attributes")
+        if len(set(self.names)) < len(self.names):
+            [(repeated, _)] = Counter(self.names).most_common(1)
+            raise ValueError(f"{stream.name}: two columns are named {repeated!r}")
 
-    shape = (height, int(numeric.sum()))
-    if parts["sparse"]:
-        numbers = _sparse_frame(*entries(numeric), shape)
-    else:
-        cells, places = entries(numeric)
-        matrix = np.zeros(shape)
-        matrix[places] = cells
-        numbers = pd.DataFrame(matrix, copy=False)
-    numbers.columns = pd.Index(np.flatnonzero(numeric))
+        rows = np.repeat(np.arange(height, dtype=np.uint32), parts["row_sizes"])
+        is_numeric = np.array([kind == "numeric" for _, kind, _, _ in attributes])
 
-    cells, places = entries(~numeric)
-    most = max((len(values) for _, _, values, _ in attributes), default=0)
-    codes = np.zeros((height, len(numeric) - shape[1]), np.min_scalar_type(-most - 1), order="F")
-    codes[places] = np.nan_to_num(cells, nan=-1)
-    dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = {}
-    nominal, hierarchical = {}, None
-    for index, column in zip(np.flatnonzero(~numeric).tolist(), codes.T, strict=True):
-        title, kind, values, declared = attributes[index]
-        if kind == "hierarchical":
-            hierarchical = title
-            nominal[index] = _classes(values, declared, name)[column]
-            continue
-        if (key := tuple(values)) not in dtypes:
-            dtypes[key] = pd.CategoricalDtype(values)
-        known = column if values else np.full(height, -1)
-        nominal[index] = pd.Categorical.from_codes(known, dtype=dtypes[key], validate=False)
+        def entries(chosen: NDArray[np.bool_]) -> tuple[Any, tuple[Any, Any], tuple[int, int]]:
+            """The cells of some columns, their places in a table of only those, and its shape."""
+            kept = chosen[parts["columns"]]
+            columns = (np.cumsum(chosen) - 1)[parts["columns"][kept]]
+            return parts["cells"][kept], (rows[kept], columns), (height, int(chosen.sum()))
 
-    frame = pd.concat([numbers, pd.DataFrame(nominal, numbers.index, copy=False)], axis=1)
-    if not frame.columns.is_monotonic_increasing:
-        frame = frame.sort_index(axis=1)
-    frame.columns = pd.Index([title for title, *_ in attributes])
-    return frame, hierarchical
+        cells, places, shape = entries(is_numeric)
+        if parts["sparse"] and is_numeric.any():
+            from scipy.sparse import csr_array
+
+            numbers = csr_array((cells, places), shape)
+        else:
+            numbers = np.zeros(shape)
+            numbers[places] = cells
+
+        cells, places, shape = entries(~is_numeric)
+        most = max(len(values) for _, _, values, _ in attributes)
+        codes = np.zeros(shape, np.min_scalar_type(-most - 1), order="F")
+        codes[places] = np.nan_to_num(cells, nan=-1)
+        nominal = {}
+        for index, column in zip(np.flatnonzero(~is_numeric).tolist(), codes.T, strict=True):
+            name, kind, values, declared = attributes[index]
+            if kind == "hierarchical":
+                self.hierarchical = name
+                _check_paths(values[:declared], values[declared:], stream.name)
+            nominal[index] = Nominal.of(column if values else np.full(height, -1), values)
+        self._table = NamedColumns(self.names, numbers, nominal)
+
+    def texts(self, column: int) -> Nominal:
+        """A column as text, whatever its type."""
+        [array] = self._table.select([column]).arrays()
+        if isinstance(array, Nominal):
+            return array
+        numbers, codes = np.unique(array, return_inverse=True)
+        texts = [f"{number:.15g}" for number in numbers.tolist()]
+        return Nominal.of(np.where(np.isnan(array), -1, codes), texts)
+
+    def read(
+        self, columns: list[int], nominal: Collection[str], known: Collection[str]
+    ) -> NamedColumns:
+        """Some columns. They have the types that the file declares, whatever a model knows."""
+        return self._table.select(columns)
 
 
-def _sparse_frame(cells: Any, places: tuple[Any, Any], shape: tuple[int, int]) -> pd.DataFrame:
-    """Sparse columns that leave out zeros. Those that pandas makes of a matrix leave out NaN."""
-    order = np.argsort(places[1], kind="stable")
-    starts = np.searchsorted(places[1][order], np.arange(shape[1] + 1))
-    columns = {}
-    for index in range(shape[1]):
-        column, own = np.zeros(shape[0]), order[starts[index] : starts[index + 1]]
-        column[places[0][own]] = cells[own]
-        columns[index] = pd.arrays.SparseArray(column, fill_value=0.0)
-    return pd.DataFrame(columns, pd.RangeIndex(shape[0]), copy=False)
-
-
-def _classes(values: list[str], declared: int, name: str) -> NDArray[np.object_]:
-    """The label for each value of a hierarchical attribute and, last, for a missing one."""
-    paths = [value.split(LEVEL_SEPARATOR) for value in values[:declared]]
+def _check_paths(declared: list[str], others: list[str], name: str) -> None:
+    """Refuse a class that is no node of the declared tree, if there is one."""
+    paths = [value.split(LEVEL_SEPARATOR) for value in declared]
     nodes = {LEVEL_SEPARATOR.join(path[: end + 1]) for path in paths for end in range(len(path))}
-    labels = np.full(len(values) + 1, None)
-    for index, value in enumerate(values):
-        classes = value.split(_CLASS_JOINER)
-        if nodes and (unknown := set(classes) - nodes):
-            raise ValueError(f"{name}: the class {min(unknown)!r} is not a declared path")
-        labels[index] = tuple(classes) if len(classes) > 1 else value
-    return labels
+    unknown = {label for value in others for label in value.split(CLASS_JOINER)} - nodes
+    if nodes and unknown:
+        raise ValueError(f"{name}: the class {min(unknown)!r} is not a declared path")

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from motifier.io.formats import open_stream
+from motifier.io.formats import Stream, open_stream
 from motifier.io.sequence_table import holds_sequences
 from motifier.io.sequences import read_sequences
 from motifier.io.streams import Source
+from motifier.io.tables import Rows, for_model, read_rows
 from motifier.registry import Input
+from motifier.table.encoded import Encoded, is_sparse
+from motifier.table.schema import Schema
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +27,7 @@ _FEW_ROWS = 20
 
 @dataclass(frozen=True)
 class Dataset:
-    """Sequences or a data frame, their labels, any separator that the file gave, and their ids."""
+    """Sequences or a table, their labels, any separator that the file gave, and their ids."""
 
     holds: Input
     X: Any
@@ -55,31 +60,59 @@ def read_dataset(
     if label_regex is not None:
         raise ValueError("--label-regex reads sequence headers; for a table use --label-column")
 
-    import pandas as pd
-
-    from motifier.io.tables import Table, read_table
-    from motifier.table.schema import Schema
-
-    schema = Schema.of(like.X) if like else None
-    tables: list[Table] = []
-    for stream in streams:
-        table = read_table(
-            stream, labels=labels, label_column=label_column, transpose=transpose, like=schema
-        )
-        if tables and (odd := set(table.X.columns) ^ set(tables[0].X.columns)):
-            raise ValueError(f"only one of {streams[0].name} and {stream.name} has {min(odd)!r}")
-        tables.append(table)
-        schema = schema or (Schema.of(table.X) if len(streams) > 1 else None)
+    trained = Schema.of(like.X) if like else None
+    tables = _read_tables(streams, labels, label_column, transpose, trained)
     y = np.concatenate([table.y for table in tables])
-    if like is None and (y == "NA").any():
-        log.warning("Warning: the label NA is taken as a class; leave a missing label blank")
-    if like is None and labels is None and label_column is None:
-        distinct = pd.Series(y).value_counts()
-        if len(y) > _FEW_ROWS and 2 * (distinct == 1).sum() > len(y):
-            raise ValueError(
-                f"{streams[0].name}: most labels, such as {distinct.index[-1]!r}, occur once: say "
-                "where the classes are with --label-column or --labels, or add --transpose"
-            )
-    X = pd.concat([table.X for table in tables], ignore_index=True) if tables[1:] else tables[0].X
+    if like is None:
+        _check_labels(y, labels is None and label_column is None, streams[0].name)
+    first, *others = (table.features for table in tables)
+    schema = trained or reduce(Schema.including, others, Schema.of(first))
+    X = (
+        _stacked([schema.encode(part) for part in (first, *others)])
+        if others
+        else for_model(schema, first)
+    )
     ids = [name for table in tables for name in table.ids]
     return Dataset("table", X, y, tables[0].hierarchy, ids)
+
+
+def _read_tables(
+    streams: list[Stream],
+    labels: Source | None,
+    label_column: str | None,
+    transpose: bool,
+    like: Schema | None,
+) -> list[Rows]:
+    """Tables with the same columns, whose types are those of ``like`` or else of the first."""
+    first = read_rows(streams[0], labels, label_column, transpose, like)
+    tables = [first]
+    for stream in streams[1:]:
+        table = read_rows(
+            stream, labels, label_column, transpose, like or Schema.of(first.features)
+        )
+        if odd := set(table.features.columns) ^ set(first.features.columns):
+            raise ValueError(f"only one of {streams[0].name} and {stream.name} has {min(odd)!r}")
+        tables.append(table)
+    return tables
+
+
+def _check_labels(y: Any, column_is_guessed: bool, name: str) -> None:
+    counts = Counter(y.tolist())
+    if "NA" in counts:
+        log.warning("Warning: the label NA is taken as a class; leave a missing label blank")
+    single = [label for label, count in counts.items() if count == 1 and label is not None]
+    if column_is_guessed and len(y) > _FEW_ROWS and 2 * len(single) > len(y):
+        raise ValueError(
+            f"{name}: most labels, such as {single[-1]!r}, occur once: say where the classes are "
+            "with --label-column or --labels, or add --transpose"
+        )
+
+
+def _stacked(parts: list[Encoded]) -> Encoded:
+    """The rows of several tables of one schema."""
+    matrices = [part.matrix for part in parts]
+    if not any(map(is_sparse, matrices)):
+        return replace(parts[0], matrix=np.concatenate(matrices))
+    from scipy import sparse
+
+    return replace(parts[0], matrix=sparse.vstack(list(map(sparse.csr_array, matrices)), "csr"))

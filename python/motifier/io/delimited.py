@@ -1,37 +1,105 @@
-"""CSV and TSV as spreadsheets save them. Every cell stays text."""
+"""CSV and TSV as spreadsheets save them: the separator, the header, and the rows under it."""
 
 from __future__ import annotations
 
-import codecs
-import csv
-import io
+import math
 import re
-from bisect import bisect
+import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import accumulate, chain, islice
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
 
-from motifier.io.formats import whole_lines
-from motifier.io.streams import BLOCK_SIZE
+from motifier._core.table import Grid, split_rows
+from motifier.io.formats import Stream, naming
+from motifier.io.text import as_utf8, joined
 
 Row = tuple[int, list[str]]
 """A line number and the cells on that line."""
 
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
-_SEPARATORS = "\t;,|"
+BATCH_BYTES = 1 << 23
+
 _SAMPLE_ROWS = 50
+# Of very long lines, fewer are enough.
 _WIDE_SAMPLE_ROWS = 8
-_SAMPLE_SIZE = 1 << 17
-_MAX_CELL = 2**31 - 1
+_SAMPLE_BYTES = 1 << 17
+
+# Excel's line that names the separator, the description in a GEO series matrix, and all comments
+# but the last, which may be the header.
+_PREAMBLE = re.compile(
+    rb"sep=.*\n|!Series_(?s:.*?)\n!series_matrix_table_begin.*\n|(#.*\n(?=#\D))*+"
+)
+_QUOTED = re.compile(rb'"(?<![^\t;,|\n ]")[^"]*"')
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a table starts: its separator, its headings, and the first rows under them."""
+
+    separator: int
+    header: list[str]
+    header_line: int
+    sample: list[Row]
+
+    @classmethod
+    def of(cls, text: bytes, name: str) -> Layout:
+        preamble = match[0] if (match := _PREAMBLE.match(text)) else b""
+        lines = _first_lines(text, len(preamble))
+        separator, first_line = _separator(lines, b"\t;,|"), preamble.count(b"\n") + 1
+        with naming(name):
+            rows = split_rows(text, len(preamble), first_line, separator, len(lines))
+        header, body = split_header(iter(rows), name)
+        sample = list(body)
+        return cls(separator, header, rows[-len(sample) - 1][0], sample)
+
+
+def read_grids(stream: Stream, size: float = math.inf) -> tuple[Layout, Iterator[Grid]]:
+    """A table's layout, and the rows under its header, about ``size`` bytes at a time."""
+    texts = joined(as_utf8(stream.blocks, stream.name), size)
+    first = next(texts)
+    layout = Layout.of(first, stream.name)
+    return layout, _grids(first, texts, layout, stream.name)
+
+
+def _grids(text: bytes, further: Iterator[bytes], layout: Layout, name: str) -> Iterator[Grid]:
+    header_start = _line_start(text, layout.header_line)
+    # A row may well equal a header of numbers, as in "0,1".
+    is_numeric = all(map(NUMBER.fullmatch, filter(None, layout.header)))
+    header = b"" if is_numeric else text[header_start : text.index(b"\n", header_start)]
+    if layout.sample:
+        line = layout.sample[0][0]
+    else:
+        line = layout.header_line + 1 + "".join(layout.header).count("\n")
+    start, fault = _line_start(text, line), None
+    while True:
+        try:
+            with naming(name):
+                grid = Grid(text, start, line, layout.separator, len(layout.header), header)
+        except ValueError as error:
+            # The batch may end within quotation marks. A fault is real if more text leaves it.
+            if error.args == fault or (more := next(further, None)) is None:
+                raise
+            text, fault = text + more, error.args
+            continue
+        yield grid
+        if (more := next(further, None)) is None:
+            return
+        text, start, line = more, 0, line + text.count(b"\n", start)
 
 
 def iter_rows(blocks: Iterator[bytes], name: str) -> Iterator[Row]:
-    """The rows that are not empty, with their cells stripped. The separator is recognised."""
-    lines = _lines(as_utf8(blocks, name))
-    sample = list(islice(lines, _SAMPLE_ROWS))
-    yield from _rows(chain(sample, lines), _separator(sample))
+    """All rows that are not blank, of a small table whose first column holds names."""
+    [text] = joined(as_utf8(blocks, name), math.inf)
+    line = 2 if text.startswith(b"sep=") else 1
+    start = _line_start(text, line)
+    lines = _first_lines(text, start)
+    # Both "a,K;P;C" and "a;1,5" are cut just after the name.
+    comma_first = re.match(rb"[^;]*,", b"".join(lines[-1:]))
+    separator = _separator(lines, b"\t,;|" if comma_first else b"\t;,|")
+    with naming(name):
+        return iter(split_rows(text, start, line, separator, sys.maxsize))
 
 
 def split_header(rows: Iterator[Row], name: str) -> tuple[list[str], Iterator[Row]]:
@@ -50,65 +118,11 @@ def split_header(rows: Iterator[Row], name: str) -> tuple[list[str], Iterator[Ro
 
     def padded() -> Iterator[Row]:
         for line, cells in chain(body, rows):
-            if len(cells) != len(header):
-                if _used(cells) > len(header):
-                    raise ValueError(
-                        f"{name}, line {line}: {_used(cells)} cells under {len(header)} headings"
-                    )
-                cells = (cells + [""] * len(header))[: len(header)]
-            yield line, cells
+            if (used := _used(cells)) > len(header):
+                raise ValueError(f"{name}, line {line}: {used} cells under {len(header)} headings")
+            yield line, cells[:used] + [""] * (len(header) - used)
 
     return header, padded()
-
-
-def find_header(text: bytes, name: str) -> tuple[list[str], str, list[Row], int]:
-    """The header of a table's text, its separator, the first rows, and the line above those."""
-    lines = list(islice(_lines([text]), _SAMPLE_ROWS))
-    separator = _separator(lines)
-    sample = list(_rows(_shortened(lines), separator))
-    header, rows = split_header(iter(sample), name)
-    body = list(rows)
-    return header, separator, body, sample[-len(body) - 1][0]
-
-
-def find_column(header: list[str], wanted: str, name: str) -> int:
-    """The index of a column that the user named, in any letter case."""
-    for spell in (str, str.casefold):
-        if spell(wanted) in (headings := list(map(spell, header))):
-            return headings.index(spell(wanted))
-    shown = ", ".join(header[:12]) + (", ..." if len(header) > 12 else "")
-    raise ValueError(f"{name} has no column {wanted!r}; it has {shown}")
-
-
-def as_utf8(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
-    """A text file as UTF-8, in blocks of whole lines."""
-    from charset_normalizer import from_bytes
-
-    head = next(blocks, b"")
-    sample = head if len(head) < BLOCK_SIZE else head.rpartition(b"\n")[0]
-    matches = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    # Text that is valid UTF-8 is UTF-8, however odd its letters look.
-    match = next((m for m in matches if "utf_8" in m.could_be_from_charset), matches.best())
-    if match is None or "\0" in str(match):
-        raise ValueError(f"{name} is not a text file: save a spreadsheet as CSV or TSV")
-    texts = codecs.iterdecode(chain([head], blocks), match.encoding, "surrogateescape")
-    return whole_lines(text.encode(errors="surrogateescape") for text in texts)
-
-
-def _lines(texts: Iterable[bytes]) -> Iterator[str]:
-    csv.field_size_limit(_MAX_CELL)
-    lines = (line.decode(errors="surrogateescape") for text in texts for line in io.BytesIO(text))
-    for first in islice(lines, 1):
-        yield "\n" if first.startswith("sep=") else first  # Excel's way to name the separator.
-    yield from lines
-
-
-def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        cells = list(map(str.strip, row))
-        if any(cells):
-            yield reader.line_num, cells
 
 
 def _is_comment(rows: list[list[str]], width: int) -> bool:
@@ -122,21 +136,34 @@ def _is_comment(rows: list[list[str]], width: int) -> bool:
     return is_prose and (_used(rows[0]) != width or (third and not second))
 
 
-def _separator(lines: list[str]) -> str:
-    return max(_SEPARATORS, key=partial(_regularity, _shortened(lines)))
-
-
-def _shortened(lines: list[str]) -> list[str]:
-    """Fewer lines, if they are very long."""
-    return lines[: max(_WIDE_SAMPLE_ROWS, bisect(list(accumulate(map(len, lines))), _SAMPLE_SIZE))]
-
-
-def _regularity(lines: list[str], separator: str) -> int:
-    """How many lines a separator cuts into the same number of cells, if that is several."""
-    widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1)
-    return max(widths.values(), default=0)
-
-
 def _used(cells: list[str]) -> int:
     """A row's width without its trailing blanks."""
     return next((i for i in range(len(cells), 0, -1) if cells[i - 1]), 0)
+
+
+def _line_start(text: bytes, line: int) -> int:
+    start = 0
+    for _ in range(line - 1):
+        start = text.find(b"\n", start) + 1 or len(text)
+    return start
+
+
+def _first_lines(text: bytes, start: int) -> list[bytes]:
+    """The lines from ``start`` on that show how a table is laid out. None is empty."""
+    lines: list[bytes] = []
+    for match in islice(re.compile(rb".+\n").finditer(text, start), _SAMPLE_ROWS):
+        if len(lines) >= _WIDE_SAMPLE_ROWS and match.end() - start > _SAMPLE_BYTES:
+            break
+        lines.append(match[0])
+    return lines
+
+
+def _separator(lines: list[bytes], candidates: bytes) -> int:
+    """The first candidate among those that cut the most lines into equally many cells."""
+    unquoted = _QUOTED.sub(b"", b"".join(lines)).splitlines()
+
+    def regularity(separator: int) -> int:
+        counts = Counter(line.count(separator) for line in unquoted if separator in line)
+        return max(counts.values(), default=0)
+
+    return max(candidates, key=regularity)

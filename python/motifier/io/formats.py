@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
@@ -19,6 +20,24 @@ _SIGNATURES: dict[Format, bytes] = {
     "fasta": rb"\s*(?:[;#][^\r\n]*[\r\n]\s*+)*+>",
     "arff": rb"\s*(?:%[^\r\n]*[\r\n]\s*+)*+@(?:relation|attribute)\s",
     "fastq": rb"\s*@",
+}
+
+# What else is given by mistake, by how it starts.
+_FOREIGN = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a spreadsheet or a zip archive: save it as CSV, or unpack it",
+    rb"(?s).{257}ustar[\0 ]": "a tar archive: unpack it",
+    rb'(?s).{8}\{"__metadata__"': "a model file, not data",
+    rb"(\xff\xfe|\xfe\xff\0)(>|# ?\0.?\0?S\0T\0O|@)": "saved as UTF-16: save it as UTF-8",
+    rb"LOCUS {2}": "a GenBank file: convert it to FASTA",
+    rb"ID {3}.* (AA|BP)\.": "a UniProt or EMBL flat file: download or convert it as FASTA",
+    rb"CLUSTAL[ W]|MUSCLE \(": "a Clustal alignment: convert it to FASTA or Stockholm",
+    rb"#NEXUS": "a NEXUS file: convert it to FASTA or Stockholm",
+    rb"HMMER[23][./]": "a file of HMMER's profiles: give the alignments that they were built from",
+    rb"BAM\x01|@(HD|SQ)\t[A-Z]{2}:": "a SAM or BAM file: convert it with samtools fasta",
+    rb"##gff-version": "a GFF file, which holds places and not sequences",
+    rb"##fileformat=VCF": "a VCF file: export its genotypes as a table",
+    rb"\d+ \d+ 1\s+#": "a CLS file: give a table of ids and labels",
+    rb"(?i)\s*<(!DOCTYPE|html|\?xml)": "a web page or XML: did a download fail?",
 }
 
 
@@ -38,34 +57,18 @@ def open_stream(source: Source | Stream) -> Stream:
         return source
     name, blocks = source_name(source), read_blocks(source)
     head = next(blocks, b"")
-    if re.match(rb"(\xff\xfe|\xfe\xff\0)(>|# ?\0.?\0?S\0T\0O|@)", head):
-        raise ValueError(f"{name} is saved as UTF-16: save it as UTF-8 or plain text")
     text = head.removeprefix(BOM_UTF8)
+    for signature, what in _FOREIGN.items():
+        if re.match(signature, text):
+            raise ValueError(f"{name} is {what}")
     formats = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, text, re.I))
     return Stream(name, next(formats, "delimited"), head, chain([head], blocks))
 
 
-def whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Recut blocks at line ends, which all become ``\\n``, and drop byte-order marks."""
-    pending: list[bytes] = []
-    for block in chain(blocks, [None]):
-        if block is None:
-            text = b"".join(pending)
-        else:
-            # A final \r stays pending: its \n may come with the next block.
-            cut = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
-            if not cut:
-                pending.append(block)
-                continue
-            text, pending = b"".join([*pending, block[:cut]]), [block[cut:]]
-        if b"\r" in text:
-            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if not text.isascii():
-            text = text.replace(BOM_UTF8, b"")
-        if text:
-            yield text if text.endswith(b"\n") else text + b"\n"
-
-
-def numbered_lines(blocks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Each line without its end, numbered from 1."""
-    return enumerate(chain.from_iterable(text.splitlines() for text in whole_lines(blocks)), 1)
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put a file's name before the errors of a parser, which start with the line."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{name}, {error}") from None

@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from motifier.io.delimited import find_column, iter_rows, split_header
+from motifier.io.delimited import iter_rows, split_header
 from motifier.io.formats import open_stream
-from motifier.io.headings import ID, LABEL, usual_column
+from motifier.io.headings import KEY, LABEL, find_column, listed, usual_column
 from motifier.io.records import Labels, Records
 from motifier.io.streams import Source, stem
 
 _PFAM_VERSION = re.compile(r"(?<![A-Za-z0-9])(PF\d{5})\.\d+(?![.\w])")
 # What spreadsheets and data frames write for a blank. "NA" is also a gene, and stays a label.
 _BLANKS = frozenset(["#N/A", "N/A", "<NA>", "NaN", "NULL", "\\N", "-.-.-.-"])
-_ID_HEADINGS = (*ID[: ID.index("name")], "sample", "sampleid", "samplename")
+# The row under the header of a QIIME 2 table, which gives the types of its columns.
+_QIIME_TYPES = "#q2:types"
 
 
 def tidy(labels: Iterable[str]) -> list[str]:
@@ -26,9 +27,15 @@ def tidy(labels: Iterable[str]) -> list[str]:
     ['PF13649', '1.10', '']
     """
     labels = list(labels)
-    tidied = {label: _PFAM_VERSION.sub(r"\1", label.strip()) for label in set(labels)}
-    tidied |= {label: "" for label, text in tidied.items() if text in _BLANKS}
-    return [tidied[label] for label in labels]
+    changed = {label: text for label in set(labels) if (text := _tidied(label)) != label}
+    return [changed.get(label, label) for label in labels] if changed else labels
+
+
+def _tidied(label: str) -> str:
+    text = label.strip()
+    if "PF" in text:
+        return _PFAM_VERSION.sub(r"\1", text)
+    return "" if text in _BLANKS else text
 
 
 class LabelTable:
@@ -37,20 +44,26 @@ class LabelTable:
     def __init__(self, source: Source, column: str | None) -> None:
         stream = open_stream(source)
         self.name = stream.name
-        rows = list(iter_rows(stream.blocks, stream.name))
-        header, _ = split_header(iter(rows), stream.name)
+        rows = [row for row in iter_rows(stream.blocks, self.name) if row[1][0] != _QIIME_TYPES]
+        header, _ = split_header(iter(rows), self.name)
         key, value = self._columns(header, column)
         # A header or a title is just a row whose id no record has.
-        self._labels: dict[str, set[str]] = {}
+        self._labels: dict[str, str] = {}
+        self._rivals: dict[str, str] = {}
         for _, cells in rows:
-            if len(cells) > key:
-                labels = self._labels.setdefault(cells[key], set())
-                labels.update(filter(None, cells[value : value + 1]))
+            label = cells[value] if len(cells) > max(key, value) else ""
+            if label and self._labels.setdefault(cells[key], label) != label:
+                self._rivals[cells[key]] = label
         self._used: set[str] = set()
 
     def _columns(self, header: list[str], column: str | None) -> tuple[int, int]:
-        """Where the ids and the labels are. A "name" may be the class's, and so is no id."""
-        key = usual_column(header, _ID_HEADINGS)
+        """Where the ids and the labels are."""
+        if len(header) < 2:
+            raise ValueError(
+                f"{self.name} has one column: it needs ids and labels, separated by commas, "
+                "semicolons or tabs"
+            )
+        key = usual_column(header, KEY)
         if column is not None:
             value = find_column(header, column, self.name)
         elif (usual := usual_column(header, LABEL)) is not None:
@@ -58,7 +71,7 @@ class LabelTable:
         elif len(header) > 2:
             raise ValueError(
                 f"{self.name} has {len(header)} columns: name the labels' with --label-column, "
-                "or keep only the ids and the labels"
+                f"or keep only the ids and the labels; its first row is {listed(header)}"
             )
         else:
             value = int(not key)
@@ -66,16 +79,18 @@ class LabelTable:
 
     def label(self, identifier: str) -> str:
         """An id's label, or a blank. UniProt's ``sp|P12345|NAME`` is also found as ``P12345``."""
-        keys = [identifier, *identifier.split("|")[:2]]
-        labels = next((self._labels[key] for key in keys if key in self._labels), None)
-        if not labels:
+        for key in identifier, *identifier.split("|")[:2]:
+            if key in self._labels:
+                break
+        else:
             return ""
-        if len(labels) > 1:
-            raise ValueError(f"{self.name} gives {identifier!r} several labels: {sorted(labels)}")
+        if key in self._rivals:
+            labels = sorted([self._labels[key], self._rivals[key]])
+            raise ValueError(f"{self.name} gives {identifier!r} several labels: {labels}")
         if identifier in self._used:
             raise ValueError(f"two records have the id {identifier!r}, so {self.name} is ambiguous")
         self._used.add(identifier)
-        return next(iter(labels))
+        return self._labels[key]
 
 
 class Labeller:

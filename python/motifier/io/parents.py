@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from motifier.io.delimited import iter_rows
 from motifier.io.formats import open_stream
-from motifier.io.headings import usual_column
+from motifier.io.headings import CHILD, PARENT, usual_column
 from motifier.io.labelling import tidy
 from motifier.io.streams import Source
 
-_PARENT = ("parent", "parentid", "parenttaxid")
-_CHILD = ("child", "childid", "class", "label", "id", "taxid")
 _NO_PARENT = ("", "-", "?", "NA")
 
 
@@ -41,10 +39,9 @@ def read_parents(source: Source) -> dict[str, str]:
 def _layout(rows: list[list[str]]) -> tuple[int, tuple[int, int]]:
     """The first row of data, and the columns of the children and of their parents."""
     for index, cells in enumerate(rows):
-        if (
-            len(list(filter(None, cells))) > 1
-            and (parent := usual_column(cells, _PARENT)) is not None
-        ):
-            child = usual_column(cells, _CHILD)
+        is_title = sum(map(bool, cells)) < 2
+        if not is_title and (parent := usual_column(cells, PARENT)) is not None:
+            child = usual_column(cells, CHILD)
             return index + 1, (int(parent == 0) if child is None else child, parent)
+    # NCBI's cells are separated by a tab, a bar and a tab.
     return 0, (0, 2 if rows and rows[0][1:2] == ["|"] else 1)

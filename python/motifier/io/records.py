@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-
-from motifier._core.patterns import clean
 
 
 class Labels(list[str]):
@@ -68,24 +66,3 @@ class Records:
 def decode(text: bytes) -> str:
     """Text from a sequence file, in a form that writes back as the same bytes."""
     return text.decode(errors="surrogateescape")
-
-
-def residues(texts: list[bytes], name: str, line_of: Callable[[int, int], int]) -> list[str]:
-    """Clean sequences. ``line_of`` places a stray byte, given its text's index and its offset."""
-    try:
-        return clean(texts)
-    except ValueError as error:
-        index, offset = error.args
-        stray = texts[index][offset : offset + 4].decode(errors="replace")[0]
-        hint = ": were files joined without a final newline?" if stray in ">@#" else ""
-        raise ValueError(
-            f"{name}, line {line_of(index, offset)}: {stray!r} is not a residue{hint}"
-        ) from None
-
-
-def from_headers(headers: list[bytes], sequences: list[str]) -> Records:
-    """Records whose headers are an id, then perhaps white space and a label."""
-    words = [header.split(None, 1) for header in headers]
-    ids = decode(b"\n".join([word[0] if word else b"" for word in words]))
-    labels = decode(b"\n".join([word[1].rstrip() if len(word) > 1 else b"" for word in words]))
-    return Records(ids.split("\n"), sequences, Labels(labels.split("\n")))

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from motifier.io.fasta import parse_fasta
-from motifier.io.fastq import parse_fastq
-from motifier.io.formats import Stream, open_stream
+from motifier._core.records import Reader
+from motifier.io.formats import Stream, naming, open_stream
 from motifier.io.labelling import Labeller
 from motifier.io.records import Labels, Records
 from motifier.io.sequence_table import parse_sequence_table
-from motifier.io.stockholm import parse_stockholm
-from motifier.io.streams import Source
+from motifier.io.streams import Source, stem
+from motifier.io.text import whole_lines
 
 Sources = Source | Stream | Iterable[Source | Stream]
 
@@ -52,13 +52,13 @@ def read_sequences(
         With the lists ``ids``, ``sequences`` and ``labels``.
     """
     labeller = Labeller(labels, label_regex, label_column)
-    records, in_headers = Records(), Counter[str]()
+    records, in_headers = Records(), list[str]()
     for stream in _streams(sources):
         for batch in parse(stream, labeller.column):
             batch = labeller.relabel(batch, stream.name)
             records.extend(batch)
             if stream.format in ("fasta", "fastq") and labels is None and label_regex is None:
-                in_headers.update(batch.labels)
+                in_headers += batch.labels
     records.labels.problem = _problem(records.labels, in_headers)
     if records and labels is not None and not any(records.labels):
         raise ValueError(f"{labels} has no label for any id, such as {records.ids[0]!r}")
@@ -90,16 +90,19 @@ def iter_sequences(
 
 def parse(stream: Stream, label_column: str | None = None) -> Iterator[Records]:
     """A stream's records in the batches that suit its format, with their labels as written."""
-    match stream.format:
-        case "fasta" | "empty":
-            return parse_fasta(stream)
-        case "fastq":
-            return parse_fastq(stream)
-        case "stockholm":
-            return parse_stockholm(stream)
-        case "delimited":
-            return parse_sequence_table(stream, label_column)
-    raise ValueError(f"{stream.name} is a table of features, not a file of sequences")
+    if stream.format == "arff":
+        raise ValueError(f"{stream.name} is a table of features, not a file of sequences")
+    if stream.format == "delimited":
+        yield from parse_sequence_table(stream, label_column)
+    elif stream.format != "empty":
+        reader = Reader(stream.format, os.fsencode(stem(stream.name)))
+        for text in chain(whole_lines(stream.blocks), [None]):
+            with naming(stream.name):
+                ids, sequences, labels, names = (
+                    reader.read(text) if text is not None else reader.finish()
+                )
+            if ids:
+                yield Records(ids, sequences, Labels(labels, names))
 
 
 def _streams(sources: Sources) -> Iterator[Stream]:
@@ -107,12 +110,12 @@ def _streams(sources: Sources) -> Iterator[Stream]:
     return map(open_stream, several)
 
 
-def _problem(labels: Labels, in_headers: Counter[str]) -> str | None:
+def _problem(labels: Labels, in_headers: list[str]) -> str | None:
     if not labels:
         return "there are no sequences to train on"
     if not any(labels):
         return f"no record has a label: {_LABEL_OPTIONS}"
-    unique = [label for label, count in in_headers.items() if count == 1 and label]
-    if 2 * len(unique) > len(labels) - labels.count(""):
+    unique = [label for label, count in Counter(in_headers).items() if count == 1 and label]
+    if unique and 2 * len(unique) > len(labels) - labels.count(""):
         return f"the headers hold descriptions, such as {unique[0][:60]!r}: {_LABEL_OPTIONS}"
     return None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,7 +59,7 @@ def replacing(path: Source) -> Iterator[Path]:
         yield target
         return
     target = target.resolve()
-    draft = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    draft = target.with_name(f".{os.urandom(4).hex()}.{target.name}")
     try:
         draft.touch()
     except OSError as error:

@@ -2,31 +2,39 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from motifier.io.arff import LEVEL_SEPARATOR, read_arff
-from motifier.io.delimited import as_utf8, find_column
+from motifier.io.arff import CLASS_JOINER, LEVEL_SEPARATOR, Arff
+from motifier.io.delimited import BATCH_BYTES
 from motifier.io.formats import Stream, open_stream
-from motifier.io.headings import plain
 from motifier.io.labelling import LabelTable, tidy
-from motifier.io.sheet import iter_sheets
+from motifier.io.roles import assign_roles
+from motifier.io.sheet import Sheet, iter_sheets
 from motifier.io.streams import Source, stem
+from motifier.table.named import NamedColumns, Nominal
 from motifier.table.schema import Schema
 
-# Headings, in lower case and without spaces or punctuation.
-_LABEL = ("class", "label", "labels", "target")
-_ID = re.compile(r"|unnamed0|id|idref|name|sample|entry|accession|identifier|(sample|row)name")
-_ID_SUFFIX = re.compile(r".*([\W_](id|ID|Id)|[a-z](ID|Id))|sampleid")
+if TYPE_CHECKING:
+    import pandas as pd
+
 # In fewer rows than this, a column of categories may well have no two alike.
 _MANY_ROWS = 20
-_BATCH_BYTES = 1 << 23
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A `Table`, or a batch of one, whose features are not yet a data frame."""
+
+    features: NamedColumns
+    y: NDArray[np.object_]
+    ids: list[str]
+    hierarchy: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,138 +88,117 @@ def read_table(
     like : Schema, optional
         A model's ``schema``. Its columns get the types that they had in training.
     """
-    stream = open_stream(source)
+    rows = read_rows(open_stream(source), labels, label_column, transpose, like)
+    return Table(rows.features.to_frame(), rows.y, rows.ids, rows.hierarchy)
+
+
+def read_rows(
+    stream: Stream,
+    labels: Source | None,
+    label_column: str | Literal[False] | None,
+    transpose: bool,
+    like: Schema | None,
+) -> Rows:
+    """`read_table` without pandas."""
     own_column = label_column if labels is None else False
-    [table] = _iter_tables(stream, own_column, transpose, like, labels is not None, np.inf)
+    [rows] = _iter_rows(stream, own_column, transpose, like, labels is not None, math.inf)
     if labels is None:
-        return table
+        return rows
     if labels == "filename":
-        found = [stem(stream.name)] * len(table.ids)
+        found = [stem(stream.name)] * len(rows.ids)
     else:
         lookup = LabelTable(labels, label_column or None)
-        found = list(map(lookup.label, table.ids))
-        if table.ids and not any(found):
+        found = list(map(lookup.label, rows.ids))
+        if rows.ids and not any(found):
             raise ValueError(
                 f"{lookup.name} has no label for any id of {stream.name}, such as "
-                f"{table.ids[0]!r}" + ("" if transpose else ": does the table need --transpose?")
+                f"{rows.ids[0]!r}" + ("" if transpose else ": does the table need --transpose?")
             )
-    return Table(table.X, _texts(pd.Series(found), _label), table.ids)
+    return replace(rows, y=np.array(_labels(found), dtype=object), hierarchy=None)
 
 
 def iter_rows_for(
     schema: Schema, stream: Stream, transpose: bool
-) -> Iterator[tuple[list[str], pd.DataFrame]]:
-    """Batches of ids, and of whichever of a model's columns a file has."""
+) -> Iterator[tuple[list[str], Any]]:
+    """Batches of ids, and of features as a model with this schema takes them."""
     if stream.format == "empty":
         return
-    for table in _iter_tables(stream, False, transpose, schema, True, _BATCH_BYTES):
+    for rows in _iter_rows(stream, False, transpose, schema, True, BATCH_BYTES):
+        features = rows.features
         # Columns without names go by position, and labels after them are passed over.
-        is_labelled = schema.names is None and table.X.shape[1] == schema.width + 1
-        yield table.ids, table.X.iloc[:, :-1] if is_labelled else table.X
+        if schema.names is None and features.shape[1] == schema.width + 1:
+            features = features.select(range(schema.width))
+        yield rows.ids, for_model(schema, features)
 
 
-def _iter_tables(
+def for_model(schema: Schema, features: NamedColumns) -> Any:
+    """Features, encoded if all are there. A model that selects columns does without the others."""
+    return schema.encode(features) if features.shape[1] == schema.width else features.to_frame()
+
+
+def _iter_rows(
     stream: Stream,
     label_column: str | Literal[False] | None,
     transpose: bool,
     like: Schema | None,
     needs_ids: bool,
     size: float,
-) -> Iterator[Table]:
+) -> Iterator[Rows]:
     known = set(like.names or ()) if like else set()
     nominal = {like.name(column) for column in like.categories} if like else set()
+    done = 0
+    for part in _parts(stream, transpose, size):
+        hierarchical = part.hierarchical if isinstance(part, Arff) else None
+        wanted = hierarchical if label_column is None else label_column
+        roles = assign_roles(part.names, wanted, known, stream.name)
+        features = part.read(roles.features, nominal, known)
 
-    def roles(names: list[str], label: str | None = None) -> tuple[list[int], int | None]:
-        """The columns to read, and the one among them that holds the labels."""
-        named = [i for i, name in enumerate(names) if name.casefold() in _LABEL]
-        named = [i for i in named if names[i] not in known]
-        if label_column is False:
-            column = None
-        elif label := label_column or label:
-            column = find_column(names, label, stream.name)
-        else:
-            ids = _id_column(names) if _is_id_heading(names[_id_column(names)]) else None
-            spare = [i for i, name in enumerate(names) if name not in known and i != ids]
-            column = [*named, *spare[-1:], None][0]
-        if known:
-            others = _id_column(names), column
-            return [i for i, name in enumerate(names) if name in known or i in others], column
-        return [i for i in range(len(names)) if column is not None or i not in named], column
+        ids = None if roles.ids is None else part.texts(roles.ids)
+        if roles.maybe_ids is not None:
+            place = roles.features.index(roles.maybe_ids)
+            texts = features.nominal.get(place)
+            may_be_names = needs_ids or len(features) >= _MANY_ROWS
+            if known or (texts and may_be_names and _are_distinct(texts)):
+                ids = texts
+                features = features.select([i for i in range(features.shape[1]) if i != place])
 
-    if stream.format == "arff":
-        if transpose:
-            raise ValueError(f"{stream.name} is an ARFF file, which cannot be transposed")
-        text = b"".join(as_utf8(stream.blocks, stream.name)).decode(errors="replace")
-        frame, hierarchical = read_arff(text, stream.name)
-        columns, label = roles(list(frame.columns), hierarchical)
-        heading = None if label is None else frame.columns[label]
-        separator = LEVEL_SEPARATOR if hierarchical and heading == hierarchical else None
-        frame = frame if len(columns) == frame.shape[1] else frame.iloc[:, columns]
-        yield _table(frame, heading, known, needs_ids, 0, separator)
-    elif stream.format == "delimited":
-        done = 0
-        for sheet in iter_sheets(stream, transpose, size):
-            names = sheet.names
-            columns, label = roles(names)
-            texts = {i for i in columns if names[i] in nominal or i == label}
-            if names[first := _id_column(names)] not in known and _is_id_heading(names[first]):
-                texts.add(first)
-            frame = sheet.frame(columns, texts, {i for i in columns if names[i] in known})
-            yield _table(frame, None if label is None else names[label], known, needs_ids, done)
-            done += len(frame)
-    else:
+        y, hierarchy = np.full(len(features), None), None
+        if roles.label is not None:
+            hierarchy = LEVEL_SEPARATOR if part.names[roles.label] == hierarchical else None
+            y = _cells(part.texts(roles.label), _paths if hierarchy else _labels, None)
+        given = _cells(ids, list, "").tolist() if ids else []
+        numbers = range(done + 1, done + len(features) + 1)
+        yield Rows(features, y, given if any(given) else list(map(str, numbers)), hierarchy)
+        done += len(features)
+
+
+def _parts(stream: Stream, transpose: bool, size: float) -> Iterable[Sheet | Arff]:
+    if stream.format == "delimited":
+        return iter_sheets(stream, transpose, size)
+    if stream.format != "arff":
         what = "is empty" if stream.format == "empty" else "holds sequences, not a table"
         raise ValueError(f"{stream.name} {what}")
+    if transpose:
+        raise ValueError(f"{stream.name} is an ARFF file, which cannot be transposed")
+    return [Arff(stream)]
 
 
-def _table(
-    frame: pd.DataFrame,
-    label: str | None,
-    known: set[str],
-    needs_ids: bool,
-    done: int,
-    hierarchy: str | None = None,
-) -> Table:
-    """Take the labels and the ids out of a frame, whose first row follows ``done`` others."""
-    if frame.columns.has_duplicates:
-        raise ValueError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}")
-    y = np.full(len(frame), None) if label is None else _texts(frame.pop(label), _label)
-    for row in np.flatnonzero(y == label)[:1] if label else ():
-        if frame.iloc[row].tolist() == frame.columns.tolist():
-            raise ValueError(f"row {done + row + 1} repeats the header: were files joined?")
-    ids = [f"{row}" for row in range(done + 1, done + len(frame) + 1)]
-    names = frame.columns.tolist()
-    if names and (first := names[_id_column(names)]) not in known:
-        column = frame[first]
-        is_text = column.dtype.kind != "f" and first.casefold() not in _LABEL
-        distinct = column.is_unique and (needs_ids or len(frame) >= _MANY_ROWS)
-        are_names = is_text and (distinct or bool(known))
-        if are_names or _is_id_heading(first):
-            given = [text or "" for text in _texts(frame.pop(first))]
-            ids = given if first or any(given) else ids
-        elif known:
-            del frame[first]
-    return Table(frame, y, ids, hierarchy)
+def _are_distinct(column: Nominal) -> bool:
+    return bool(np.bincount(column.codes.astype(np.intp) + 1).max(initial=0) <= 1)
 
 
-def _id_column(names: list[str]) -> int:
-    """Where the ids are, if there are any."""
-    headed = (i for i, name in enumerate(names) if name in ("id", "ID", "Id"))
-    return 0 if _is_id_heading(names[0]) else next(headed, 0)
+def _cells(
+    column: Nominal, convert: Callable[[list[str]], Iterable[Any]], missing: Any
+) -> NDArray[np.object_]:
+    """A column's cells. Each distinct text is converted once."""
+    return np.fromiter([*convert(column.categories.tolist()), missing], object).take(column.codes)
 
 
-def _is_id_heading(name: str) -> bool:
-    return bool(_ID.fullmatch(plain(name)) or _ID_SUFFIX.fullmatch(name))
+def _labels(texts: list[str]) -> list[str | None]:
+    return [None if label in ("", "?") else label for label in tidy(texts)]
 
 
-def _texts(column: pd.Series[Any], clean: Callable[[Any], Any] = str) -> NDArray[np.object_]:
-    """A column's cells as cleaned text, or ``None`` where they are missing."""
-    codes, values = pd.factorize(column)
-    texts = (f"{value:.15g}" if isinstance(value, float) else value for value in values.tolist())
-    return np.fromiter([*map(clean, texts), None], object)[codes]
-
-
-def _label(text: Any) -> Any:
-    if not isinstance(text, str):
-        return text
-    return None if text == "?" else tidy([text])[0] or None
+def _paths(texts: list[str]) -> list[Any]:
+    """The labels of a ``hierarchical`` attribute. Several classes make a tuple."""
+    pairs = zip(texts, _labels(texts), strict=True)
+    return [tuple(text.split(CLASS_JOINER)) if CLASS_JOINER in text else one for text, one in pairs]

@@ -5,13 +5,16 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 import numpy as np
 from xopen import xopen
 
+from motifier._core.records import format_rows
 from motifier.io.streams import Source, replacing
+
+_BATCH_ROWS = 256
 
 
 @contextmanager
@@ -31,33 +34,28 @@ def write_text(file: BinaryIO, text: str) -> None:
 
 
 def write_tsv(file: BinaryIO, parts: Iterable[Mapping[str, Any]]) -> None:
-    """Write one table from consecutive parts, each a mapping from headings to columns."""
+    """Write one table from consecutive parts, each a mapping from headings to columns.
+
+    ``None`` and NaN are empty cells, and an array of floats has six significant digits. A cell is
+    quoted only if a reader would otherwise split it, or take it for quoted.
+    """
     for number, part in enumerate(parts):
         if number == 0:
-            write_text(file, "\t".join(_cells(list(part))) + "\n")
-        rows = zip(*map(_cells, part.values()), strict=True)
-        write_text(file, "\n".join([*map("\t".join, rows), ""]))
+            write_rows(file, list(part), [])
+        file.write(format_rows(list(map(_column, part.values()))))
 
 
 def write_rows(file: BinaryIO, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Write one table a row at a time."""
-    for row in chain([headings], rows):
-        write_text(file, "\t".join(_cells(row)) + "\n")
+    """Write one table from its rows."""
+    rows = chain([headings], rows)
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        file.write(format_rows(list(map(list, zip(*batch, strict=True)))))
 
 
-def _cells(column: Any) -> list[str]:
-    values = column.tolist() if isinstance(column, np.ndarray) else column
-    if isinstance(column, np.ndarray) and column.dtype.kind == "f":
-        return ("%.6g\n" * len(values) % tuple(values)).replace("nan", "").split("\n")[:-1]
-    cells = ["" if value is None else str(value) for value in values]
-    joined = "".join(cells)
-    if any(special in joined for special in '\t\n\r"'):
-        return list(map(_quote, cells))
-    return cells
-
-
-def _quote(cell: str) -> str:
-    """Quote a cell only if a reader would otherwise split it, or take it for quoted."""
-    if cell.startswith('"') or any(special in cell for special in "\t\n\r"):
-        return '"' + cell.replace('"', '""') + '"'
-    return cell
+def _column(cells: Any) -> Any:
+    """A column as `format_rows` takes it: a list, or an array of float64 or int64."""
+    if not isinstance(cells, np.ndarray):
+        return list(cells)
+    if cells.dtype.kind in "fiu":
+        return np.ascontiguousarray(cells, np.float64 if cells.dtype.kind == "f" else np.int64)
+    return cells.tolist()

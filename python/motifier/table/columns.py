@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier.table.encoded import as_floats, is_frame, is_sparse
+from motifier.table.named import NamedColumns, Nominal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,9 @@ Categories = dict[int, list[str]]
 
 
 def as_table(X: Any) -> Any:
-    """A data frame, a sparse matrix or an array of numbers, with two dimensions."""
+    """A data frame, a reader's columns, a sparse matrix or an array of numbers, in rows."""
+    if isinstance(X, NamedColumns):
+        return X
     table: Any = X if is_frame(X) or is_sparse(X) else np.asarray(X)
     if table.ndim != 2:
         raise ValueError(
@@ -35,9 +38,11 @@ def as_table(X: Any) -> Any:
     return pd.DataFrame(np.asarray(X, dtype=object)).infer_objects()
 
 
-def column_names(frame: pd.DataFrame) -> list[str] | None:
-    """The names of a data frame's columns, if all are text."""
-    names: list[str] = np.asarray(frame.columns).tolist()
+def column_names(table: Any) -> list[str] | None:
+    """The names of a table's columns, if it has any and all are text."""
+    if not hasattr(table, "columns"):
+        return None
+    names: list[str] = np.asarray(table.columns, dtype=object).tolist()
     if not all(isinstance(name, str) for name in names):
         return None
     if len(set(names)) < len(names):
@@ -45,8 +50,16 @@ def column_names(frame: pd.DataFrame) -> list[str] | None:
     return names
 
 
-def categories_of(frame: Any) -> Categories:
-    """The values of a data frame's categorical, text and boolean columns."""
+def categories_of(table: Any) -> Categories:
+    """The values of a table's categorical, text and boolean columns."""
+    if isinstance(table, NamedColumns):
+        found = {index: sorted(column.categories) for index, column in table.nominal.items()}
+    else:
+        found = _frame_categories(table) if is_frame(table) else {}
+    return {index: values for index, values in found.items() if values}
+
+
+def _frame_categories(frame: Any) -> Categories:
     categories: Categories = {}
     declared: dict[int, list[str]] = {}
     arrays: list[Any] = []
@@ -58,13 +71,15 @@ def categories_of(frame: Any) -> Categories:
         elif dtype.kind not in "fiu":
             arrays = arrays or list(_column_arrays(frame))
             categories[index] = _distinct_texts(arrays[index], frame.columns[index])
-    return {index: values for index, values in categories.items() if values}
+    return categories
 
 
 def as_matrix(table: Any, categories: Categories, name: Callable[[int], str]) -> Any:
     """The matrix of an `Encoded` table. ``name`` names a column in an error."""
     if categories:
         table = _coded(table, categories, name)
+    elif isinstance(table, NamedColumns):
+        table = _coded(table, categories, name) if table.nominal else table.numbers
     elif is_frame(table):
         dtypes = set(table.dtypes)
         if any(dtype.kind not in "fiub" for dtype in dtypes):
@@ -78,9 +93,9 @@ def as_matrix(table: Any, categories: Categories, name: Callable[[int], str]) ->
 
 
 def _coded(table: Any, categories: Categories, name: Callable[[int], str]) -> NDArray[np.floating]:
-    import pandas as pd
+    if not hasattr(table, "columns"):
+        import pandas as pd
 
-    if not is_frame(table):
         table = pd.DataFrame(table.toarray() if is_sparse(table) else table, copy=False)
     dtype = np.float32 if len(categories) == table.shape[1] else np.float64
     matrix = np.empty(table.shape, dtype=dtype, order="F")
@@ -88,7 +103,7 @@ def _coded(table: Any, categories: Categories, name: Callable[[int], str]) -> ND
     lookups: dict[tuple[Any, ...], tuple[Any, NDArray[Any], bool]] = {}
     for index, column in enumerate(_column_arrays(table)):
         if known := categories.get(index):
-            if not isinstance(column, pd.Categorical):
+            if not hasattr(column, "categories"):
                 codes, values = _factorized(column)
                 matrix[:, index] = _codes(values, known).take(codes)
                 continue
@@ -128,6 +143,8 @@ def _factorized(column: Any) -> tuple[NDArray[np.intp], NDArray[Any]]:
 
 def _column_arrays(frame: Any) -> Iterator[Any]:
     """Each column's values. Making a series of each would take longer than the whole of a fit."""
+    if isinstance(frame, NamedColumns):
+        return frame.arrays()
     quick = getattr(frame, "_iter_column_arrays", None)
     return iter(quick() if quick else (column.array for _, column in frame.items()))
 
@@ -135,6 +152,8 @@ def _column_arrays(frame: Any) -> Iterator[Any]:
 def _numbers(column: Any) -> Any:
     if isinstance(column, np.ndarray) and column.dtype != object:
         return column
+    if isinstance(column, Nominal):
+        return np.array([*column.categories, np.nan], dtype=np.float64).take(column.codes)
     import pandas as pd
 
     return pd.Series(column).to_numpy(np.float64, na_value=np.nan)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from motifier.modelfile import Saved
 from motifier.table.columns import as_matrix, as_table, categories_of, column_names
-from motifier.table.encoded import Encoded, is_frame, row_count, take_rows
+from motifier.table.encoded import Encoded, row_count, take_rows
 
 __all__ = ["Encoded", "Schema", "row_count", "take_rows"]
 
@@ -60,8 +60,6 @@ class Schema(Saved):
             raise ValueError(
                 f"found 0 feature(s) (shape={table.shape}) while a minimum of 1 is required."
             )
-        if not is_frame(table):
-            return cls(width=table.shape[1])
         return cls(width=table.shape[1], names=column_names(table), categories=categories_of(table))
 
     @cached_property
@@ -123,7 +121,7 @@ class Schema(Saved):
 
     def _matched(self, table: Any) -> Any:
         """The table with the training columns, in their order."""
-        names = column_names(table) if self.names and is_frame(table) else None
+        names = column_names(table) if self.names else None
         if self.names and names and names != self.names:
             present = set(names)
             if absent := [name for name in self.names if name not in present]:

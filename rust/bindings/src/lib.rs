@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 mod bayes;
 mod motifs;
 mod patterns;
+mod records;
 mod run;
 mod table;
 mod trees;
@@ -15,6 +16,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_submodule(core, "bayes", bayes::register)?;
     add_submodule(core, "motifs", motifs::register)?;
     add_submodule(core, "patterns", patterns::register)?;
+    add_submodule(core, "records", records::register)?;
     add_submodule(core, "table", table::register)?;
     add_submodule(core, "trees", trees::register)
 }

@@ -1,12 +1,20 @@
 //! Borrows NumPy and SciPy tables as `motifier-table` views, and parses files of tables.
 
+use motifier_records::append_residues;
 use motifier_table::arff::{Arff, Type};
-use motifier_table::grid::Grid;
+use motifier_table::grid::{self, Grid, Layout, Rows};
 use motifier_table::{Cells, Order, Table};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn,
+    PyUntypedArrayMethods,
+};
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyList, PyString};
+use rayon::prelude::*;
 
+use crate::records::{decode, decode_all};
 use crate::run::{run, to_python};
 
 #[derive(FromPyObject)]
@@ -79,44 +87,136 @@ fn parse_arff<'py>(py: Python<'py>, text: &str) -> PyResult<ArffParts<'py>> {
     })
 }
 
-#[pyclass(name = "Grid", frozen)]
-struct PyGrid(Grid);
+/// The first `limit` rows that are not blank, each with its line.
+#[pyfunction]
+fn split_rows<'py>(
+    py: Python<'py>,
+    text: &[u8],
+    start: usize,
+    line: usize,
+    separator: u8,
+    limit: usize,
+) -> PyResult<Vec<(usize, Bound<'py, PyList>)>> {
+    let mut rows = Rows::new(text, start, separator, line).map_err(to_python)?;
+    let mut found = Vec::new();
+    while found.len() < limit
+        && let Some(row) = rows.next_row().map_err(to_python)?
+    {
+        found.push((row.line, decode_all(py, (0..row.width()).map(|column| row.cell(column)))?));
+        py.check_signals()?;
+    }
+    Ok(found)
+}
+
+/// Each cell's index among the distinct texts, and those texts.
+type Texts<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyList>);
+
+#[pyclass(name = "Grid", frozen, module = "motifier._core.table")]
+struct PyGrid(Grid<PyBackedBytes>);
+
+impl PyGrid {
+    fn check(&self, rows: &[usize], columns: &[usize]) -> PyResult<()> {
+        let below = |indices: &[usize], end| indices.iter().max().is_none_or(|&last| last < end);
+        let fits = below(rows, self.0.height()) && below(columns, self.0.width());
+        if fits { Ok(()) } else { Err(PyIndexError::new_err("the grid has no such cell")) }
+    }
+}
 
 #[pymethods]
 impl PyGrid {
     #[new]
     fn new(
         py: Python<'_>,
-        text: &[u8],
+        text: PyBackedBytes,
+        start: usize,
+        line: usize,
         separator: u8,
         width: usize,
-        line: usize,
+        header: &[u8],
     ) -> PyResult<Self> {
-        run(py, |job| Grid::parse(text, separator, width, line, job)).map(Self)
+        let layout = Layout { separator, width, header };
+        run(py, |job| Grid::parse(text, start, line, layout, job)).map(Self)
     }
 
-    #[getter]
-    fn lines(&self) -> Vec<usize> {
-        self.0.lines.clone()
+    fn __len__(&self) -> usize {
+        self.0.height()
     }
 
-    fn numbers<'py>(&self, py: Python<'py>, comma: bool) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        Ok(run(py, |job| self.0.numbers(comma, job))?.into_pyarray(py))
+    fn line(&self, row: usize) -> PyResult<usize> {
+        self.check(&[row], &[]).map(|()| self.0.row(row).line)
     }
 
+    fn numbers<'py>(
+        &self,
+        py: Python<'py>,
+        rows: PyReadonlyArray1<'py, usize>,
+        columns: PyReadonlyArray1<'py, usize>,
+        decimal_comma: bool,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let (rows, columns) = (rows.as_slice()?, columns.as_slice()?);
+        self.check(rows, columns)?;
+        // NumPy asks for huge pages, which are much quicker to fill.
+        let matrix = py.import("numpy")?.call_method1("empty", ((rows.len(), columns.len()),))?;
+        let matrix = matrix.cast_into::<PyArray2<f64>>()?;
+        let mut writable = matrix.readwrite();
+        let cells = writable.as_slice_mut()?;
+        run(py, |job| self.0.numbers((rows, columns), decimal_comma, cells, job))?;
+        Ok(matrix)
+    }
+
+    /// The texts down each of some columns or, `across`, along each of some rows.
     fn texts<'py>(
         &self,
         py: Python<'py>,
-        first: usize,
-        step: usize,
-        count: usize,
-    ) -> (Bound<'py, PyArray1<i64>>, Vec<Bound<'py, PyBytes>>) {
-        let (codes, texts) = self.0.texts((first..).step_by(step.max(1)).take(count));
-        (codes.into_pyarray(py), texts.into_iter().map(|text| PyBytes::new(py, text)).collect())
+        rows: PyReadonlyArray1<'py, usize>,
+        columns: PyReadonlyArray1<'py, usize>,
+        across: bool,
+    ) -> PyResult<Vec<Texts<'py>>> {
+        let (rows, columns) = (rows.as_slice()?, columns.as_slice()?);
+        self.check(rows, columns)?;
+        let along = |&row: &usize| self.0.texts(columns.iter().map(|&column| (row, column)));
+        let down = |&column: &usize| self.0.texts(rows.iter().map(|&row| (row, column)));
+        let found: Vec<_> = run(py, |job| match across {
+            true => rows.par_iter().map(|row| job.check().map(|()| along(row))).collect(),
+            false => columns.par_iter().map(|column| job.check().map(|()| down(column))).collect(),
+        })?;
+        let convert = |texts: grid::Texts| {
+            Ok((texts.codes.into_pyarray(py), decode_all(py, texts.distinct)?))
+        };
+        found.into_iter().map(convert).collect()
     }
+
+    /// Every cell of a column.
+    fn column<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Bound<'py, PyList>> {
+        self.check(&[], &[column])?;
+        decode_all(py, (0..self.0.height()).map(|row| self.0.row(row).cell(column)))
+    }
+
+    /// Every cell of a column, as a cleaned sequence.
+    fn sequences<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Bound<'py, PyList>> {
+        self.check(&[], &[column])?;
+        let (sequences, mut residues) = (PyList::empty(py), Vec::new());
+        for row in (0..self.0.height()).map(|row| self.0.row(row)) {
+            residues.clear();
+            append_residues(&row.cell(column), row.line, &mut residues).map_err(to_python)?;
+            sequences.append(decode(py, &residues)?)?;
+        }
+        Ok(sequences)
+    }
+}
+
+/// Each text as a number: NaN if it stands for a missing one, and infinity if it is none.
+#[pyfunction]
+fn parse_numbers(texts: Vec<Bound<'_, PyString>>, decimal_comma: bool) -> Vec<f64> {
+    texts
+        .iter()
+        .map(|text| grid::number(text.to_string_lossy().as_bytes(), decimal_comma))
+        .collect()
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyGrid>()?;
-    module.add_function(wrap_pyfunction!(parse_arff, module)?)
+    module.add_function(wrap_pyfunction!(parse_arff, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_numbers, module)?)?;
+    module.add_function(wrap_pyfunction!(split_rows, module)?)
 }

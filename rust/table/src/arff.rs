@@ -3,9 +3,9 @@
 //! Only the cells that are not 0 are kept, so a table of signatures costs little in either form.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
-use motifier_runtime::{Error, Job, Result};
+use motifier_runtime::{Error, Job, Result, ensure};
+use rustc_hash::FxHashMap;
 
 /// Up to this many values, a search along them beats a hash table.
 const FEW_VALUES: usize = 6;
@@ -32,7 +32,7 @@ pub struct Attribute<'a> {
     pub values: Vec<Cow<'a, str>>,
     /// How many of the values the header lists.
     pub declared: usize,
-    codes: HashMap<Cow<'a, str>, usize>,
+    codes: FxHashMap<Cow<'a, str>, usize>,
 }
 
 /// A whole file. Cells that are not listed are 0, and missing ones are NaN.
@@ -52,18 +52,20 @@ impl<'a> Arff<'a> {
     pub fn parse(text: &'a str, job: &Job) -> Result<Self> {
         let mut arff = Self::default();
         let mut in_data = false;
-        let ending = if text.contains('\n') { '\n' } else { '\r' };
-        for (index, line) in text.split(ending).enumerate() {
+        let mut number = 0;
+        for line in text.lines() {
             job.check()?;
+            number += 1;
             let mut line = Line(line);
             let parsed = match line.peek() {
                 None => Ok(()),
                 Some(_) if in_data => arff.read_row(line),
                 Some(_) => arff.read_declaration(line).map(|is_last| in_data = is_last),
             };
-            parsed.map_err(|cause| Error::Invalid(format!("line {}: {cause}", index + 1)))?;
+            parsed.map_err(|cause| Error::Invalid(format!("line {number}: {cause}")))?;
         }
-        if in_data { Ok(arff) } else { Err(Error::Invalid("there is no @data line".into())) }
+        ensure!(in_data, "line {number}: the file ends with no @data line");
+        Ok(arff)
     }
 
     /// Reads a line of the header, and says whether it ends the header.
@@ -136,7 +138,7 @@ impl<'a> Attribute<'a> {
             }
         };
         let mut attribute =
-            Self { name, kind, values: Vec::new(), declared: 0, codes: HashMap::new() };
+            Self { name, kind, values: Vec::new(), declared: 0, codes: FxHashMap::default() };
         if matches!(kind, Type::Nominal | Type::Hierarchical) {
             while line.peek().is_some_and(|next| next != b'}') {
                 if let Some(value) = line.value()?.filter(|value| attribute.code(value).is_none()) {

@@ -1,138 +1,183 @@
 //! The cells of a CSV or TSV file, to be read as numbers or as text, along rows or down columns.
 //!
 //! Nothing here guesses a column's type, so the label `1.10` need never pass through a number.
+//! Beside its text, a grid holds four bytes for each cell.
 
-use std::collections::HashMap;
+mod number;
+mod rows;
 
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr_iter};
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-/// What spreadsheets, R, pandas and Weka write for a missing value, in any letter case.
-const MISSING: [&[u8]; 8] = [b"", b"?", b"na", b"n/a", b"#n/a", b"<na>", b"nan", b"null"];
-/// A whole number of up to this many digits is exact as an `f64`.
-const EXACT_DIGITS: usize = 15;
+pub use number::{number, plain_number};
+pub use rows::{Row, Rows};
+
+/// Bytes that a thread splits at a time.
+const PART_BYTES: usize = 1 << 16;
 /// Cells that a thread converts at a time.
-const BLOCK: usize = 1 << 14;
+const PART_CELLS: usize = 1 << 13;
+/// How a short row starts if it holds no data: a comment, a Markdown fence, GEO's last line.
+const REMARKS: [&[u8]; 4] = [b"# ", b"##", b"```", b"!series_"];
 
-/// Rows of equally many cells, unquoted and stripped, and numbered along the rows.
-#[derive(Debug)]
-pub struct Grid {
-    /// The line on which each row starts.
-    pub lines: Vec<usize>,
-    text: Vec<u8>,
-    /// Where each cell starts in `text` and, last, where the text ends.
-    starts: Vec<u32>,
+/// What a file's header says about the rows under it.
+#[derive(Debug, Clone, Copy)]
+pub struct Layout<'a> {
+    pub separator: u8,
+    pub width: usize,
+    /// The header as it was written, which no row may repeat.
+    pub header: &'a [u8],
 }
 
-impl Grid {
-    /// Splits text that starts on `line`. Empty rows are dropped, and short ones padded to `width`.
+/// Rows of equally many cells. Methods panic on a row or column that is out of range.
+#[derive(Debug)]
+pub struct Grid<Text> {
+    text: Text,
+    width: usize,
+    first_line: usize,
+    /// The line on which each row starts, counted from `first_line`.
+    lines: Vec<u32>,
+    /// For each line, the `width + 1` bounds of the row that starts on it, if one does.
+    bounds: Vec<u32>,
+}
+
+/// Cells as text: the distinct ones in their order of appearance, and each cell's index among them.
+#[derive(Debug, Default)]
+pub struct Texts<'a> {
+    pub codes: Vec<u32>,
+    pub distinct: Vec<Cow<'a, [u8]>>,
+}
+
+impl<Text: AsRef<[u8]> + Sync> Grid<Text> {
+    /// Splits `text[start..]`, whose first line has the number `first_line`.
+    ///
+    /// Blank rows and remarks are dropped, and short rows padded.
     pub fn parse(
-        mut rest: &[u8],
-        separator: u8,
-        width: usize,
-        mut line: usize,
+        text: Text,
+        start: usize,
+        first_line: usize,
+        layout: Layout,
         job: &Job,
     ) -> Result<Self> {
-        ensure!(u32::try_from(rest.len()).is_ok(), "line {line}: a table may hold at most 4 GiB");
-        let (mut lines, mut text, mut starts) =
-            (Vec::new(), Vec::with_capacity(rest.len()), vec![0]);
-        while !rest.is_empty() {
-            job.check()?;
-            let (first_line, first_cell, first_byte) = (line, starts.len(), text.len());
-            loop {
-                while let [b' ', after @ ..] = rest {
-                    rest = after;
-                }
-                // A doubled quotation mark ends one quoted stretch and starts the next.
-                while let [b'"', after @ ..] = rest {
-                    let end = after.iter().position(|&byte| byte == b'"').unwrap_or(after.len());
-                    ensure!(end < after.len(), "line {line}: a quotation mark is not closed");
-                    line += after[..end].iter().filter(|&&byte| byte == b'\n').count();
-                    rest = &after[end + 1..];
-                    text.extend(&after[..end + usize::from(rest.first() == Some(&b'"'))]);
-                }
-                let mut bytes = rest.iter();
-                let end = loop {
-                    match bytes.next() {
-                        Some(&byte) if byte != separator && byte != b'\n' => text.push(byte),
-                        end => break end,
-                    }
-                };
-                rest = bytes.as_slice();
-                starts.push(text.len() as u32);
-                if end != Some(&separator) {
-                    break;
-                }
-            }
-            line += 1;
-            if text[first_byte..].trim_ascii().is_empty() {
-                text.truncate(first_byte);
-                starts.truncate(first_cell);
-                continue;
-            }
-            let cells = starts.len() - first_cell;
-            starts.resize(first_cell + width, text.len() as u32);
-            let end = starts[starts.len() - 1] as usize;
-            ensure!(
-                text[end..].trim_ascii().is_empty(),
-                "line {first_line}: {cells} cells under {width} headings"
-            );
-            text.truncate(end);
-            lines.push(first_line);
-        }
-        Ok(Self { lines, text, starts })
+        let split = |size| split(text.as_ref(), start, first_line, layout, size, job);
+        // A part fails if it ends within quotation marks. Only the whole tells that from a fault.
+        let (lines, bounds) = split(PART_BYTES).or_else(|_| split(text.as_ref().len()))?;
+        Ok(Self { text, width: layout.width, first_line, lines, bounds })
     }
 
-    fn cell(&self, index: usize) -> &[u8] {
-        self.text[self.starts[index] as usize..self.starts[index + 1] as usize].trim_ascii()
+    pub fn height(&self) -> usize {
+        self.lines.len()
     }
 
-    /// Every cell as a number: NaN if it is missing, and infinity if it is no finite number.
-    pub fn numbers(&self, decimal_comma: bool, job: &Job) -> Result<Vec<f64>> {
-        let mut numbers = vec![0.0; self.starts.len() - 1];
-        numbers.par_chunks_mut(BLOCK).enumerate().try_for_each(|(block, numbers)| {
-            for (index, out) in (block * BLOCK..).zip(numbers) {
-                *out = number(self.cell(index), decimal_comma);
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    #[inline]
+    pub fn row(&self, index: usize) -> Row<'_, '_> {
+        let line = self.lines[index] as usize;
+        let bounds = &self.bounds[line * (self.width + 1)..][..=self.width];
+        Row { line: self.first_line + line, text: self.text.as_ref(), bounds }
+    }
+
+    /// Fills a row-major matrix with the [`number`] in each of some rows and columns.
+    pub fn numbers(
+        &self,
+        (rows, columns): (&[usize], &[usize]),
+        decimal_comma: bool,
+        matrix: &mut [f64],
+        job: &Job,
+    ) -> Result<()> {
+        let width = columns.len().max(1);
+        let matrix_rows = matrix.par_chunks_mut(width).zip(rows);
+        matrix_rows.with_min_len(PART_CELLS.div_ceil(width)).try_for_each(|(numbers, &row)| {
+            let row = self.row(row);
+            for (out, &column) in numbers.iter_mut().zip(columns) {
+                *out = plain_number(row.raw(column..column + 1))
+                    .unwrap_or_else(|| number(&row.cell(column), decimal_comma));
             }
             job.check()
-        })?;
-        Ok(numbers)
+        })
     }
 
-    /// The distinct texts of some cells, and each cell's index among them.
-    pub fn texts(&self, cells: impl Iterator<Item = usize>) -> (Vec<i64>, Vec<&[u8]>) {
-        let (mut known, mut texts) = (HashMap::new(), Vec::new());
-        let codes = cells.take_while(|&index| index < self.starts.len() - 1).map(|index| {
-            *known.entry(self.cell(index)).or_insert_with_key(|&text| {
-                texts.push(text);
-                texts.len() as i64 - 1
+    /// The texts of the cells at some pairs of a row and a column.
+    pub fn texts(&self, places: impl Iterator<Item = (usize, usize)>) -> Texts<'_> {
+        let (mut known, mut distinct) = (FxHashMap::default(), Vec::new());
+        let codes = places.map(|(row, column)| {
+            *known.entry(self.row(row).cell(column)).or_insert_with_key(|text| {
+                distinct.push(text.clone());
+                distinct.len() as u32 - 1
             })
         });
-        (codes.collect(), texts)
+        Texts { codes: codes.collect(), distinct }
     }
 }
 
-fn number(cell: &[u8], decimal_comma: bool) -> f64 {
-    let digit =
-        |whole: u64, byte: &u8| byte.is_ascii_digit().then(|| whole * 10 + u64::from(byte - b'0'));
-    let (sign, digits) = cell.strip_prefix(b"-").map_or((1.0, cell), |digits| (-1.0, digits));
-    let (digits, fraction) =
-        digits.split_at(digits.iter().position(|&byte| byte == b'.').unwrap_or(digits.len()));
-    let fraction = fraction.get(1..).unwrap_or_default();
-    // Both the digits and the power of ten are exact, so the quotient is correctly rounded.
-    if (1..=EXACT_DIGITS).contains(&(digits.len() + fraction.len()))
-        && let Some(whole) = digits.iter().chain(fraction).try_fold(0, digit)
-    {
-        return sign * whole as f64 / 10_u64.pow(fraction.len() as u32) as f64;
+/// The `lines` and `bounds` of a [`Grid`], from parts of about `size` bytes that end with a line.
+fn split(
+    text: &[u8],
+    start: usize,
+    first_line: usize,
+    layout: Layout,
+    size: usize,
+    job: &Job,
+) -> Result<(Vec<u32>, Vec<u32>)> {
+    let mut cuts = vec![start];
+    while let Some(&cut) = cuts.last().filter(|&&cut| cut < text.len()) {
+        let least = text.len().min(cut + size);
+        cuts.push(memchr(b'\n', &text[least..]).map_or(text.len(), |end| least + end + 1));
     }
-    let text = str::from_utf8(cell).unwrap_or_default();
-    // Word processors and spreadsheets set a typographic minus sign.
-    let respelt =
-        || text.replace('\u{2212}', "-").replace(',', if decimal_comma { "." } else { "," });
-    let has_digits = || cell.iter().any(u8::is_ascii_digit);
-    match text.parse::<f64>().ok().or_else(|| has_digits().then(respelt)?.parse().ok()) {
-        Some(number) if !number.is_infinite() => number,
-        _ if MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing)) => f64::NAN,
-        _ => f64::INFINITY,
+    let count_lines = |cut: &[usize]| memchr_iter(b'\n', &text[cut[0]..cut[1] - 1]).count() + 1;
+    let heights: Vec<usize> = cuts.par_windows(2).map(count_lines).collect();
+
+    let stride = layout.width + 1;
+    let room = heights.iter().sum::<usize>().saturating_mul(stride);
+    ensure!(
+        room < 16 * text.len() + (1 << 24),
+        "line {first_line}: most lines have far fewer cells than the {} headings",
+        layout.width
+    );
+    let mut bounds = vec![0; room];
+    let (mut parts, mut unclaimed, mut line) = (Vec::new(), &mut bounds[..], first_line);
+    for (cut, height) in cuts.windows(2).zip(heights) {
+        let (own, rest) = unclaimed.split_at_mut(height * stride);
+        parts.push((Rows::new(&text[..cut[1]], cut[0], layout.separator, line)?, line, own));
+        (unclaimed, line) = (rest, line + height);
+    }
+
+    let lines = parts.into_par_iter().map(|(mut rows, own_line, own)| {
+        let mut lines = Vec::new();
+        while let Some(row) = rows.next_row()? {
+            job.check()?;
+            if layout.admits(row)? {
+                let slot = &mut own[(row.line - own_line) * stride..][..stride];
+                let (given, padding) = slot.split_at_mut(row.bounds.len().min(stride));
+                given.copy_from_slice(&row.bounds[..given.len()]);
+                padding.fill(row.bounds[row.width()]);
+                lines.push((row.line - first_line) as u32);
+            }
+        }
+        Ok(lines)
+    });
+    Ok((lines.collect::<Result<Vec<_>>>()?.concat(), bounds))
+}
+
+impl Layout<'_> {
+    /// Whether a row holds data. One that does not fit under the header is an error.
+    #[inline]
+    fn admits(&self, row: Row) -> Result<bool> {
+        let (line, cells, width) = (row.line, row.width(), self.width);
+        let written = row.raw(0..cells);
+        if cells < width && REMARKS.iter().any(|remark| written.starts_with(remark)) {
+            return Ok(false);
+        }
+        ensure!(written != self.header, "line {line}: this repeats the header: were files joined?");
+        ensure!(row.is_blank_from(width), "line {line}: {cells} cells under {width} headings");
+        // A note under a table would otherwise pass for a record with nothing but an id.
+        ensure!(cells > 1 || width <= 2, "line {line}: one cell under {width} headings");
+        Ok(true)
     }
 }

@@ -1,0 +1,209 @@
+"""Reading and writing files, library call against library call. Peers that are absent are left out.
+
+python benchmarks/files.py [tables] [sequences] [writing] [predict]
+"""
+
+import gzip
+import io
+import sys
+import tempfile
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import DATA, MOTIFIER, print_table, time_call, time_command
+from scipy.io.arff import loadarff
+
+import motifier
+from motifier.io.tsv import write_tsv
+
+BALIFAM = DATA / "sequences" / "balifam.fasta.gz"
+
+
+def compare(name, ours, peers, quick=False):
+    """A row of our time and peak memory, and of how many times as long each peer takes."""
+    timing = time_call(ours, repeats=15 if quick else 3)
+    row = [name, 1000 * timing.seconds, timing.peak_mib]
+    del timing
+    for package, call in peers.items():
+        if call is None or find_spec(package) is None:
+            row.append("")
+        else:
+            import_module(package)
+            row.append(1000 * time_call(call, repeats=15 if quick else 2).seconds / row[1])
+    return row
+
+
+def unpacked(source, folder):
+    path = folder / source.stem
+    path.write_bytes(gzip.decompress(source.read_bytes()))
+    return path
+
+
+def compressed(path):
+    packed = path.with_name(f"{path.name}.gz")
+    packed.write_bytes(gzip.compress(path.read_bytes(), 4))
+    return packed
+
+
+def as_csv(name, folder, copies=1):
+    """A real table's rows, several times over."""
+    table = motifier.read_table(DATA / "tables" / f"{name}.arff.gz")
+    text = table.X.assign(label=table.y).to_csv(index=False, float_format="%.10g")
+    header, rows = text.split("\n", 1)
+    path = folder / f"{name}-x{copies}.csv"
+    path.write_text(f"{header}\n{rows * copies}")
+    return path
+
+
+def tables(folder):
+    def arrow(path):
+        return import_module("pyarrow.csv").read_csv(path).to_pandas()
+
+    def polars(path):
+        return import_module("polars").read_csv(path, infer_schema_length=2000)
+
+    paths = [as_csv(name, folder) for name in ("credit-g", "letter", "leukemia", "gpcr-prints")]
+    paths += [as_csv(name, folder, n) for name, n in [("letter", 50), ("credit-g", 300)]]
+    paths += [as_csv("segment", folder, 100), as_csv("leukemia", folder, 10)]
+    paths.append(compressed(paths[-2]))
+    for name in ("credit-g", "letter", "leukemia", "gpcr-prints"):
+        paths.append(unpacked(DATA / "tables" / f"{name}.arff.gz", folder))
+    rows = []
+    for path in paths:
+        peers = {"pandas": pd.read_csv, "pyarrow": arrow, "polars": polars, "scipy": loadarff}
+        is_arff = path.suffix == ".arff"
+        calls = {
+            k: partial(v, path) if (k == "scipy") == is_arff else None for k, v in peers.items()
+        }
+        quick = path.stat().st_size < 1e6
+        rows.append(compare(path.name, partial(motifier.read_table, path), calls, quick))
+    print_table(["File", "ms", "Peak, MiB", "pandas", "pyarrow", "polars", "SciPy"], rows)
+
+
+def needletail(path):
+    records = import_module("needletail").parse_fastx_file(str(path))
+    return [(record.id, record.seq) for record in records]
+
+
+def pyfastx(path):
+    return list(import_module("pyfastx").Fastx(str(path), comment=True))
+
+
+def pyhmmer(path):
+    with import_module("pyhmmer.easel").MSAFile(path, "stockholm") as alignments:
+        return [(msa.accession, msa.names, msa.alignment) for msa in alignments]
+
+
+def biopython(path):
+    if path.suffix == ".sto":
+        return list(import_module("Bio.AlignIO").parse(path, "stockholm"))
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
+        if path.suffix == ".fastq":
+            return list(import_module("Bio.SeqIO.QualityIO").FastqGeneralIterator(file))
+        return list(import_module("Bio.SeqIO.FastaIO").SimpleFastaParser(file))
+
+
+def sequence_files(folder):
+    """balifam in each format, smaller files, and nine Pfam seeds to the count of Pfam-A.seed."""
+    records = motifier.read_sequences(BALIFAM)
+    triples = list(zip(records.ids, records.labels, records.sequences, strict=True))
+
+    def wrap(sequence):
+        return "\n".join(sequence[start : start + 60] for start in range(0, len(sequence), 60))
+
+    downloads = DATA / "as-downloaded"
+    seeds = (downloads / "Pfam-A.seed.9families.sto").read_text("latin-1")
+    texts = {
+        "balifam-wrapped.fasta": "".join(f">{i} {c}\n{wrap(s)}\n" for i, c, s in triples),
+        "balifam.fastq": "".join(f"@{i} {c}\n{s}\n+\n{'I' * len(s)}\n" for i, c, s in triples),
+        "balifam.csv": "id,label,sequence\n" + "".join(",".join(t) + "\n" for t in triples),
+        "seeds-x1.sto": seeds,
+        "seeds-x2200.sto": seeds * 2200,
+    }
+    yield unpacked(downloads / "uniprotkb_BCL2_human.fasta.gz", folder)
+    yield unpacked(DATA / "sequences" / "rrna16s.train.fasta.gz", folder)
+    yield unpacked(BALIFAM, folder)
+    yield BALIFAM
+    del records, triples
+    for name in list(texts):
+        (folder / name).write_text(texts.pop(name), "utf-8")
+        yield folder / name
+
+
+def sequences(folder):
+    fastx = {"needletail": needletail, "pyfastx": pyfastx, "Bio": biopython}
+    packages = ["needletail", "pyfastx", "Bio", "pyhmmer", "pandas"]
+    rows = []
+    for path in list(sequence_files(folder)):
+        quick = path.stat().st_size < 1e7
+        # Biopython takes minutes over the large Stockholm file.
+        stockholm = {"pyhmmer": pyhmmer} | ({"Bio": biopython} if quick else {})
+        peers = {".sto": stockholm, ".csv": {"pandas": pd.read_csv}}.get(path.suffix, fastx)
+        calls = {name: partial(peers[name], path) if name in peers else None for name in packages}
+        rows.append(compare(path.name, partial(motifier.read_sequences, path), calls, quick))
+    batches = time_call(lambda: sum(map(len, motifier.iter_sequences(folder / BALIFAM.stem))))
+    rows.append(
+        [f"{BALIFAM.stem}, in batches", 1000 * batches.seconds, batches.peak_mib, *[""] * 5]
+    )
+    peers = ["needletail", "pyfastx", "Biopython", "pyhmmer", "pandas"]
+    print_table(["File", "ms", "Peak, MiB", *peers], rows)
+
+
+def writing(_):
+    """Generated columns like those of `motifier predict`."""
+
+    def ours(columns):
+        write_tsv(io.BytesIO(), [columns])
+
+    def pandas(columns):
+        pd.DataFrame(columns).to_csv(io.BytesIO(), sep="\t", index=False, float_format="%.6g")
+
+    def arrow(columns):
+        csv, table = import_module("pyarrow.csv"), import_module("pyarrow").table(columns)
+        csv.write_csv(table, io.BytesIO(), csv.WriteOptions(delimiter="\t", quoting_style="none"))
+
+    def polars(columns):
+        lists = {k: v.tolist() if k == "label" else v for k, v in columns.items()}
+        import_module("polars").DataFrame(lists).write_csv(io.BytesIO(), separator="\t")
+
+    rows, random = [], np.random.default_rng(0)
+    for count in (1000, 1_000_000):
+        labels = np.array([f"PF{number:05}" for number in range(250)], dtype=object)
+        columns = {
+            "id": [f"A0A{number:07}_HUMAN/1-250" for number in range(count)],
+            "label": random.choice(labels, count),
+            "confidence": random.random(count),
+            "score": 300 * random.random(count),
+        }
+        peers = {"pandas": pandas, "pyarrow": arrow, "polars": polars}
+        calls = {package: partial(call, columns) for package, call in peers.items()}
+        rows.append(compare(f"{count:,} rows", partial(ours, columns), calls, count == 1000))
+    print_table(["Table", "ms", "Peak, MiB", "pandas", "pyarrow", "polars"], rows)
+
+
+def predict(folder):
+    """The whole command on a million records, beside the model's share of it."""
+    records = motifier.read_sequences(BALIFAM)
+    motifier.MotifClassifier().fit(records.sequences[::50], records.labels[::50]).save(folder / "s")
+    letters, rows = as_csv("letter", folder, 50), []
+    table = motifier.read_table(letters)
+    motifier.NaiveBayes().fit(table.X[:20_000], table.y[:20_000]).save(folder / "t")
+    for model, inputs, X in [
+        ("s", [BALIFAM] * 3, records.sequences * 3),
+        ("t", [letters], table.X),
+    ]:
+        whole = time_command(*MOTIFIER, "predict", folder / model, *inputs, "-o", "/dev/null")
+        own = time_call(partial(motifier.load(folder / model).calls, X), repeats=2)
+        rows.append([inputs[0].name, len(X), whole.seconds, whole.peak_mib, own.seconds])
+    print_table(["Input", "Records", "Command, s", "Peak, MiB", "Model alone, s"], rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (tables, sequences, writing, predict)}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](Path(scratch))

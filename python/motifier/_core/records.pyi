@@ -1,0 +1,16 @@
+from typing import Any, final
+
+from numpy.typing import NDArray
+
+__all__ = ["Reader", "format_rows"]
+
+# Ids, sequences, labels, and the names of labels.
+_Batch = tuple[list[str], list[str], list[str], dict[str, str]]
+
+@final
+class Reader:
+    def __new__(cls, format: str, file_name: bytes) -> Reader: ...
+    def read(self, text: bytes) -> _Batch: ...
+    def finish(self) -> _Batch: ...
+
+def format_rows(columns: list[list[Any] | NDArray[Any]]) -> bytes: ...

@@ -1,0 +1,130 @@
+//! Bindings of `motifier-records`.
+
+use motifier_records::{self as core, Fasta, Fastq, Records, Stockholm, tsv};
+use numpy::PyReadonlyArray1;
+use pyo3::exceptions::PyValueError;
+use pyo3::ffi;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyList, PyString};
+use rustc_hash::FxHashMap;
+
+use crate::run::to_python;
+
+/// Text from a file, in a form that writes back as the same bytes.
+pub fn decode<'py>(py: Python<'py>, text: &[u8]) -> PyResult<Bound<'py, PyAny>> {
+    let (start, length) = (text.as_ptr().cast(), text.len() as ffi::Py_ssize_t);
+    // SAFETY: the pointer and the length are a slice's, and the call gives a new reference or null.
+    unsafe {
+        let string = ffi::PyUnicode_DecodeUTF8(start, length, c"surrogateescape".as_ptr());
+        Bound::from_owned_ptr_or_err(py, string)
+    }
+}
+
+/// A list of each text, as [`decode`] gives it.
+pub fn decode_all<'py>(
+    py: Python<'py>,
+    texts: impl IntoIterator<Item = impl AsRef<[u8]>>,
+) -> PyResult<Bound<'py, PyList>> {
+    let strings = texts.into_iter().map(|text| decode(py, text.as_ref()));
+    PyList::new(py, strings.collect::<PyResult<Vec<_>>>()?)
+}
+
+/// Ids, sequences, labels, and the names of labels.
+type Batch<'py> = (Bound<'py, PyList>, Bound<'py, PyList>, Bound<'py, PyList>, Bound<'py, PyDict>);
+
+fn batch<'py>(py: Python<'py>, records: &Records) -> PyResult<Batch<'py>> {
+    // The records of a class share one string.
+    let (labels, mut known) = (PyList::empty(py), FxHashMap::default());
+    for label in records.labels() {
+        let string = known.entry(label).or_insert_with(|| decode(py, label));
+        labels.append(string.as_ref().map_err(|error| error.clone_ref(py))?)?;
+    }
+    let names = PyDict::new(py);
+    for (label, name) in &records.names {
+        names.set_item(decode(py, label)?, decode(py, name)?)?;
+    }
+    Ok((decode_all(py, records.ids())?, decode_all(py, records.sequences())?, labels, names))
+}
+
+#[pyclass(module = "motifier._core.records")]
+struct Reader(core::Reader);
+
+#[pymethods]
+impl Reader {
+    #[new]
+    fn new(format: &str, file_name: &[u8]) -> PyResult<Self> {
+        match format {
+            "fasta" => Ok(Self(core::Reader::new(Fasta::default()))),
+            "fastq" => Ok(Self(core::Reader::new(Fastq::default()))),
+            "stockholm" => Ok(Self(core::Reader::new(Stockholm::new(file_name)))),
+            _ => Err(PyValueError::new_err(format!("{format} is not a format of sequences"))),
+        }
+    }
+
+    fn read<'py>(&mut self, py: Python<'py>, text: &[u8]) -> PyResult<Batch<'py>> {
+        batch(py, &py.detach(|| self.0.read(text)).map_err(to_python)?)
+    }
+
+    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Batch<'py>> {
+        batch(py, &self.0.finish().map_err(to_python)?)
+    }
+}
+
+#[derive(FromPyObject)]
+enum Column<'py> {
+    Objects(Bound<'py, PyList>),
+    Reals(PyReadonlyArray1<'py, f64>),
+    Integers(PyReadonlyArray1<'py, i64>),
+}
+
+impl Column<'_> {
+    fn len(&self) -> PyResult<usize> {
+        match self {
+            Self::Objects(objects) => Ok(objects.len()),
+            Self::Reals(reals) => reals.len(),
+            Self::Integers(integers) => integers.len(),
+        }
+    }
+
+    fn push_cell(&self, row: usize, out: &mut Vec<u8>) -> PyResult<()> {
+        match self {
+            Self::Objects(objects) => push_object(&objects.get_item(row)?, out)?,
+            Self::Reals(reals) => tsv::push_real(out, reals.as_slice()?[row]),
+            Self::Integers(integers) => tsv::push_integer(out, integers.as_slice()?[row]),
+        }
+        Ok(())
+    }
+}
+
+fn push_object(object: &Bound<'_, PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
+    if let Some(text) = object.cast_exact::<PyString>().ok().and_then(|text| text.to_str().ok()) {
+        tsv::push_text(out, text.as_bytes());
+    } else if !object.is_none() {
+        let bytes = object.str()?.call_method1("encode", ("utf-8", "surrogateescape"))?;
+        tsv::push_text(out, bytes.cast::<PyBytes>()?.as_bytes());
+    }
+    Ok(())
+}
+
+/// Equally long columns as the lines of a TSV file. `None` and NaN are empty cells.
+#[pyfunction]
+fn format_rows<'py>(py: Python<'py>, columns: Vec<Column<'py>>) -> PyResult<Bound<'py, PyBytes>> {
+    let heights = columns.iter().map(Column::len).collect::<PyResult<Vec<_>>>()?;
+    if heights.iter().any(|&height| height != heights[0]) {
+        return Err(PyValueError::new_err("the columns differ in length"));
+    }
+    let mut out = Vec::new();
+    for row in 0..heights.first().copied().unwrap_or(0) {
+        for (index, column) in columns.iter().enumerate() {
+            column.push_cell(row, &mut out)?;
+            out.push(if index + 1 < columns.len() { b'\t' } else { b'\n' });
+        }
+        py.check_signals()?;
+    }
+    Ok(PyBytes::new(py, &out))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Reader>()?;
+    module.add_function(wrap_pyfunction!(format_rows, module)?)
+}

@@ -1,0 +1,56 @@
+//! FASTQ, on four lines or wrapped.
+//!
+//! Qualities may start with `@` or `+`, so only their number tells where a record ends. Nothing
+//! else about them is checked.
+
+use motifier_runtime::{Result, ensure};
+
+use crate::{Draft, Parser, Records};
+
+/// What the next line should hold.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+enum Expected {
+    #[default]
+    Header,
+    Bases,
+    Qualities,
+}
+
+#[derive(Debug, Default)]
+pub struct Fastq {
+    expected: Expected,
+    draft: Draft,
+    /// The bases so far, less the qualities.
+    unmatched: isize,
+}
+
+impl Parser for Fastq {
+    fn line(&mut self, number: usize, line: &[u8], records: &mut Records) -> Result<()> {
+        match (self.expected, line.trim_ascii()) {
+            (Expected::Header, []) => {}
+            (Expected::Header, line) => {
+                ensure!(line[0] == b'@', "line {number}: a FASTQ record must start with '@'");
+                self.draft.start(number, &line[1..]);
+                self.expected = Expected::Bases;
+            }
+            (Expected::Bases, [b'+', ..]) => self.expected = Expected::Qualities,
+            (Expected::Bases, bases) => {
+                self.draft.add(bases);
+                self.unmatched += bases.len() as isize;
+            }
+            (Expected::Qualities, qualities) => self.unmatched -= qualities.len() as isize,
+        }
+        if self.expected == Expected::Qualities && self.unmatched <= 0 {
+            self.expected = Expected::Header;
+            self.end(number, records)?;
+            self.draft.finish(records)?;
+        }
+        Ok(())
+    }
+
+    fn end(&mut self, _: usize, _: &mut Records) -> Result<()> {
+        let is_whole = self.expected == Expected::Header && self.unmatched == 0;
+        ensure!(is_whole, "line {}: this record needs one quality per base", self.draft.line);
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! Records in and out: parsers of FASTA, FASTQ and Stockholm, and the cells of TSV output.
+//!
+//! A parser is given a file line by line, and holds only the record or the alignment that it is
+//! in. Ids and labels stay bytes. Every error starts with the number of a line.
+
+mod fasta;
+mod fastq;
+mod stockholm;
+pub mod tsv;
+
+use memchr::memchr_iter;
+use motifier_patterns::alphabet::clean;
+use motifier_runtime::{Error, Result};
+
+pub use fasta::Fasta;
+pub use fastq::Fastq;
+pub use stockholm::Stockholm;
+
+/// One format's reading of a file's lines.
+pub trait Parser: Send + Sync {
+    /// Takes the line with this number, and adds any records that it completes.
+    fn line(&mut self, number: usize, line: &[u8], records: &mut Records) -> Result<()>;
+
+    /// Takes the end of the file, which comes after the line with this number.
+    fn end(&mut self, number: usize, records: &mut Records) -> Result<()>;
+}
+
+/// Gives a file's text to a parser, a block at a time.
+pub struct Reader {
+    parser: Box<dyn Parser>,
+    lines: usize,
+}
+
+impl Reader {
+    pub fn new(parser: impl Parser + 'static) -> Self {
+        Self { parser: Box::new(parser), lines: 0 }
+    }
+
+    /// The records that the next lines complete. Each line ends with `\n`.
+    pub fn read(&mut self, text: &[u8]) -> Result<Records> {
+        let mut records = Records { text: Vec::with_capacity(text.len()), ..Records::default() };
+        let mut start = 0;
+        for end in memchr_iter(b'\n', text) {
+            self.lines += 1;
+            self.parser.line(self.lines, &text[start..end], &mut records)?;
+            start = end + 1;
+        }
+        Ok(records)
+    }
+
+    /// The records that the end of the file completes.
+    pub fn finish(&mut self) -> Result<Records> {
+        let mut records = Records::default();
+        self.parser.end(self.lines, &mut records)?;
+        Ok(records)
+    }
+}
+
+/// Ids, labels and cleaned sequences, end to end in one buffer.
+#[derive(Debug, Default)]
+pub struct Records {
+    text: Vec<u8>,
+    /// Where each record's id, label and sequence start, and where the last of these ends.
+    bounds: Vec<[usize; 4]>,
+    /// Labels, and the readable names that the file gives them.
+    pub names: Vec<(Vec<u8>, Vec<u8>)>,
+}
+
+impl Records {
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.field(0)
+    }
+
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.field(1)
+    }
+
+    pub fn sequences(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.field(2)
+    }
+
+    fn field(&self, index: usize) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.bounds.iter().map(move |bounds| &self.text[bounds[index]..bounds[index + 1]])
+    }
+
+    /// Adds a record whose sequence, as it was written, starts on `line`.
+    fn push(&mut self, id: &[u8], label: &[u8], written: &[u8], line: usize) -> Result<()> {
+        let start = self.text.len();
+        self.text.extend_from_slice(id);
+        self.text.extend_from_slice(label);
+        let residues = self.text.len();
+        append_residues(written, line, &mut self.text)?;
+        self.bounds.push([start, start + id.len(), residues, self.text.len()]);
+        Ok(())
+    }
+}
+
+/// A record of FASTA or FASTQ, as far as it has been read.
+#[derive(Debug, Default)]
+struct Draft {
+    /// The header's line.
+    line: usize,
+    header: Vec<u8>,
+    /// The lines after the header, each after a `\n`.
+    body: Vec<u8>,
+}
+
+impl Draft {
+    fn start(&mut self, line: usize, header: &[u8]) {
+        self.line = line;
+        header.clone_into(&mut self.header);
+        self.body.clear();
+    }
+
+    fn add(&mut self, line: &[u8]) {
+        self.body.push(b'\n');
+        self.body.extend_from_slice(line);
+    }
+
+    fn finish(&self, records: &mut Records) -> Result<()> {
+        let (id, label) = first_word(&self.header);
+        records.push(id, label, self.body.get(1..).unwrap_or_default(), self.line + 1)
+    }
+}
+
+/// Cleans a sequence that starts on `line`. A byte that is no residue is an error.
+pub fn append_residues(written: &[u8], line: usize, residues: &mut Vec<u8>) -> Result<()> {
+    clean(written, residues).map_err(|offset| {
+        let line = line + memchr_iter(b'\n', &written[..offset]).count();
+        let stray = String::from_utf8_lossy(&written[offset..]).chars().next().unwrap_or_default();
+        let hint =
+            if ">@#".contains(stray) { ": were files joined without a final newline?" } else { "" };
+        Error::Invalid(format!("line {line}: {stray:?} is not a residue{hint}"))
+    })
+}
+
+/// The first word of a line and the rest, both without the spaces around them.
+fn first_word(line: &[u8]) -> (&[u8], &[u8]) {
+    let line = line.trim_ascii();
+    let end = memchr::memchr2(b' ', b'\t', line).unwrap_or(line.len());
+    (&line[..end], line[end..].trim_ascii_start())
+}
