@@ -35,6 +35,7 @@ for attempt in sys.argv[1:]:
         sys.exit(f"{attempt} was not interrupted")
     except KeyboardInterrupt:
         print(time.process_time() - sent, flush=True)
+os._exit(0)  # As the commands do, since the SVM is still at work.
 """
 ATTEMPTS = {
     "mine": "mine(*dna, (0, 30), min_density=1e-30, **endless)",

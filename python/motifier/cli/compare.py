@@ -53,6 +53,7 @@ log = logging.getLogger(__name__)
 @results.report_option
 @options.cluster
 @options.running
+@results.abandoning_folds()
 def compare(
     inputs: tuple[str, ...],
     output: str | None,

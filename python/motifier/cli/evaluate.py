@@ -28,6 +28,7 @@ from motifier.cli.training import Setup, data_options
 @results.report_option
 @options.cluster
 @options.running
+@results.abandoning_folds()
 def evaluate(
     inputs: tuple[str, ...],
     output: str | None,

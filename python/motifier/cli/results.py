@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
 import json
+import os
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -67,6 +70,16 @@ def fold_options(folds: int) -> options.Decorator:
             help="Let identical sequences fall into different folds, which flatters the estimate.",
         ),
     )
+
+
+@contextmanager
+def abandoning_folds() -> Iterator[None]:
+    """After Ctrl-C, exit without unloading BLAS, which a baseline's thread may still be using."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        atexit.register(os._exit, 1)
+        raise
 
 
 def take_folding(settings: dict[str, Any]) -> dict[str, Any]:

@@ -41,6 +41,7 @@ log = logging.getLogger(__name__)
 @results.report_option
 @options.cluster
 @options.running
+@results.abandoning_folds()
 def tune(
     inputs: tuple[str, ...],
     output: str | None,
