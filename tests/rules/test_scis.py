@@ -74,6 +74,9 @@ def test_rules_and_votes_equal_brute_force(examples, settings, query, scoring, t
     expected = [s / sum(scores) for s in scores] if any(scores) else model.classes_ == default
     assert model.predict_proba([query])[0] == pytest.approx([float(p) for p in expected])
 
+    if (confidence := model.classify([query]).confidence[0]) > 0:
+        assert confidence == pytest.approx(max(expected))
+
     evidence = model.explain(query, top=100).evidence
     if evidence:
         assert sum(item.weight for item in evidence) == pytest.approx(sum(scores))

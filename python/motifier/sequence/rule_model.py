@@ -41,8 +41,8 @@ class RuleList(SequenceModel):
             raise ValueError("a rule names a class that the model lacks")
 
     @abstractmethod
-    def _votes(self, batch: Sequences) -> Votes:
-        """The score of each class that has a matching rule."""
+    def _votes(self, batch: Sequences, top: int) -> Votes:
+        """The score of each class that has a matching rule. Those past ``top`` may be joined."""
 
     @property
     @abstractmethod
@@ -54,7 +54,7 @@ class RuleList(SequenceModel):
         return self.patterns.names
 
     def _rank(self, batch: Sequences, top: int) -> Ranking:
-        votes = self._votes(batch)
+        votes = self._votes(batch, top)
         ranking = rank_votes(*votes, self.default_class, top)
         unmatched = np.diff(votes[0]) == 0
         ranking.membership[unmatched] = 0
@@ -92,7 +92,7 @@ class RuleModel(RuleList):
     def _measures(self) -> Columns:
         return {"contrast": self.contrast}
 
-    def _votes(self, batch: Sequences) -> Votes:
+    def _votes(self, batch: Sequences, top: int) -> Votes:
         return self.patterns.matcher.vote(
             batch, self.rule_classes, self.confidence, self.min_density, self.top_k
         )

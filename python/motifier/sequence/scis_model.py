@@ -50,8 +50,8 @@ class SCISModel(RuleList):
     def _measures(self) -> Columns:
         return {"cohesion": self.cohesion, "interestingness": self.support * self.cohesion}
 
-    def _votes(self, batch: Sequences) -> Votes:
-        return self._voters.vote(batch)
+    def _votes(self, batch: Sequences, top: int) -> Votes:
+        return self._voters.vote(batch, top)
 
     def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
         ballots = self._voters.ballots(batch)

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::gap::{Gap, Tuples};
 use crate::ragged::Ragged;
-use crate::rules::{check_share, tally};
+use crate::rules::check_share;
 use crate::scanner::Scanner;
 use crate::sequences::Sequences;
 use crate::trie::Trie;
@@ -108,4 +108,17 @@ impl Voters<'_> {
             Ok(())
         })
     }
+}
+
+/// Sums the values of each class that has any, and appends the classes from the highest sum down.
+/// A tie goes to the class that comes first among the `ballots`.
+fn tally(ballots: impl IntoIterator<Item = (u32, f64)>, scores: &mut Vec<(u32, f64)>) {
+    let start = scores.len();
+    for (class, value) in ballots {
+        match scores[start..].iter_mut().find(|score| score.0 == class) {
+            Some(score) => score.1 += value,
+            None => scores.push((class, value)),
+        }
+    }
+    scores[start..].sort_by(|a, b| b.1.total_cmp(&a.1));
 }

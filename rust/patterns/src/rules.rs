@@ -1,9 +1,13 @@
-//! What rule classifiers share: ranking, pruning by coverage, and the vote.
+//! What rule classifiers share: ranking, and pruning by coverage.
 //!
 //! None of it knows what a rule matches on: a rule is only a number.
 
-use motifier_runtime::{Result, ensure};
+use itertools::Itertools;
+use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
+
+/// Rules are sorted in runs of this many, between which Ctrl-C is noticed.
+const RUN: usize = 1 << 16;
 
 /// Checks a setting that is a share.
 pub fn check_share(name: &str, share: f64) -> Result<()> {
@@ -13,21 +17,27 @@ pub fn check_share(name: &str, share: f64) -> Result<()> {
 
 /// The rules with at least `min_confidence`, best first: by confidence, then by `strength`, then
 /// by the least `tie_break`, and last in their given order.
+///
+/// The sorted runs are merged on demand, since coverage seldom reaches the last rules.
 pub fn rank<K: Ord>(
     confidence: &[f64],
     min_confidence: f64,
     strength: &[f64],
     tie_break: impl Fn(usize) -> K + Sync,
-) -> Vec<u32> {
-    let confident = |&rule: &u32| confidence[rule as usize] >= min_confidence;
-    let mut order: Vec<u32> = (0..confidence.len() as u32).filter(confident).collect();
-    order.par_sort_by(|&a, &b| {
-        let (a, b) = (a as usize, b as usize);
+    job: &Job,
+) -> Result<impl Iterator<Item = usize>> {
+    let order = move |&a: &usize, &b: &usize| {
         (confidence[b].total_cmp(&confidence[a]))
-            .then(strength[b].total_cmp(&strength[a]))
-            .then_with(|| tie_break(a).cmp(&tie_break(b)))
+            .then_with(|| strength[b].total_cmp(&strength[a]))
+            .then_with(|| (tie_break(a), a).cmp(&(tie_break(b), b)))
+    };
+    let runs = (0..confidence.len()).into_par_iter().chunks(RUN).map(|mut run| {
+        run.retain(|&rule| confidence[rule] >= min_confidence);
+        run.sort_unstable_by(&order);
+        job.check().map(|()| run)
     });
-    order
+    let runs: Vec<Vec<usize>> = runs.collect::<Result<_>>()?;
+    Ok(runs.into_iter().kmerge_by(move |a, b| order(a, b).is_lt()))
 }
 
 /// The outcome of pruning by coverage.
@@ -57,22 +67,19 @@ pub fn cover(best: &[Option<u32>], labels: &[u32]) -> Coverage {
     Coverage { kept, default_class: default_class as u32 }
 }
 
-/// Sums the values of each class that has any, and appends the classes from the highest sum down.
-/// A tie goes to the class that comes first among the `ballots`.
-pub fn tally(ballots: impl IntoIterator<Item = (u32, f64)>, scores: &mut Vec<(u32, f64)>) {
-    let start = scores.len();
-    for (class, value) in ballots {
-        match scores[start..].iter_mut().find(|score| score.0 == class) {
-            Some(score) => score.1 += value,
-            None => scores.push((class, value)),
-        }
-    }
-    scores[start..].sort_by(|a, b| b.1.total_cmp(&a.1));
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn ranking_in_runs_equals_one_stable_sort() {
+        let share = |step: usize| (0..3 * RUN).map(move |i| (i * step % 11) as f64 / 10.0);
+        let (confidence, strength) = (Vec::from_iter(share(3)), Vec::from_iter(share(7).rev()));
+        let mut expected = Vec::from_iter((0..3 * RUN).filter(|&i| confidence[i] >= 0.5));
+        expected.sort_by_key(|&i| (!confidence[i].to_bits(), !strength[i].to_bits(), i % 4));
+        let job = &Job::default();
+        assert!(rank(&confidence, 0.5, &strength, |i| i % 4, job).unwrap().eq(expected));
+    }
 
     #[test]
     fn the_default_class_is_the_largest_of_the_least_covered() {

@@ -6,12 +6,13 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
 use crate::miner::{Frequent, Settings};
 use crate::ragged::Ragged;
-use crate::rules::{check_share, cover, rank, tally};
+use crate::rules::{check_share, cover, rank};
 use crate::sequences::Sequences;
 use crate::statistics::mine;
 use crate::subsequence::{Jumps, Seek, count_holders};
@@ -62,8 +63,8 @@ pub fn train(
     let confidence: Vec<f64> = rules.iter().map(|rule| rule.confidence).collect();
     let interest: Vec<f64> = rules.iter().map(|rule| rule.support * rule.cohesion).collect();
     let longest_first = |row: usize| (Reverse(rules[row].pattern.len()), &rules[row].pattern);
-    let order = rank(&confidence, 0.0, &interest, longest_first);
-    let rule_at = |place: u32| &rules[order[place as usize] as usize];
+    let order: Vec<usize> = rank(&confidence, 0.0, &interest, longest_first, job)?.collect();
+    let rule_at = |place: u32| &rules[order[place as usize]];
 
     let ranked_classes: Vec<u32> = (0..order.len() as u32).map(|at| rule_at(at).class).collect();
     let places = Ragged::group(&ranked_classes, members.len());
@@ -87,13 +88,16 @@ fn contenders(
 ) -> Result<Vec<Rule>> {
     let share = |(&own, &all): (&u32, &u32)| own as f64 / all as f64;
     let confidence: Vec<f64> = supporters.iter().zip(holders).map(share).collect();
-    let order = rank(&confidence, thresholds.min_rule_confidence, &confidence, |_| ());
+    let order = rank(&confidence, thresholds.min_rule_confidence, &confidence, |_| (), job)?;
     let holds = |sequence: &[u8], pattern: &[u8]| sequence.spell(0, pattern).is_some();
 
     let (mut rules, mut uncovered) = (Vec::<Rule>::new(), Vec::from_iter(sequences.iter()));
-    for tied in order.chunk_by(|&a, &b| confidence[a as usize] == confidence[b as usize]) {
+    for (_, tied) in &order.chunk_by(|&row| confidence[row]) {
+        if uncovered.is_empty() {
+            break;
+        }
         let first = rules.len();
-        for row in tied.iter().map(|&row| row as usize) {
+        for row in tied {
             job.check()?;
             let (pattern, own) = (&patterns[row], supporters[row] as f64);
             if !uncovered.iter().any(|sequence| holds(sequence, pattern)) {
@@ -153,7 +157,9 @@ impl Voters {
     }
 
     /// For each sequence, the classes that got a vote and their scores, best first.
-    pub fn vote(&self, sequences: &Sequences, job: &Job) -> Result<Ragged<(u32, f64)>> {
+    ///
+    /// Nearly all classes get some vote, so those after the `top` ones are added into one.
+    pub fn vote(&self, sequences: &Sequences, top: usize, job: &Job) -> Result<Ragged<(u32, f64)>> {
         let letters = sequences.alphabet.size();
         let is_letter = |&code: &u8| (code as usize) < letters;
         ensure!(self.patterns.values().iter().all(is_letter), "the rules are damaged");
@@ -166,7 +172,12 @@ impl Voters {
                 self.find_best(rules, jumps, best);
                 Some((class, best.iter().map(|ballot| ballot.1).reduce(|a, b| a + b)?))
             });
-            tally(sums, scores);
+            let start = scores.len();
+            scores.extend(sums);
+            scores[start..].sort_by(|a, b| b.1.total_cmp(&a.1));
+            let rest = scores.drain(scores.len().min(start + top)..);
+            let rest = rest.reduce(|(class, sum), (_, score)| (class, sum + score));
+            scores.extend(rest);
             Ok(())
         })
     }

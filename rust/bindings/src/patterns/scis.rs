@@ -56,8 +56,13 @@ impl SCISVoters {
             .map_err(to_python)
     }
 
-    fn vote<'py>(&self, py: Python<'py>, sequences: &Sequences) -> PyResult<Sparse<'py>> {
-        sparse(py, vec![run(py, |job| self.0.vote(&sequences.0, job))?])
+    fn vote<'py>(
+        &self,
+        py: Python<'py>,
+        sequences: &Sequences,
+        top: usize,
+    ) -> PyResult<Sparse<'py>> {
+        sparse(py, vec![run(py, |job| self.0.vote(&sequences.0, top, job))?])
     }
 
     /// The rule, value and positions of each ballot of the first sequence.

@@ -50,10 +50,10 @@ pub fn train(
     let (rules, max_conditions) = Miner { items: &items, layout: &layout, settings }.mine(job)?;
 
     let shortest_first = |rule: usize| (rules.items[rule].len(), &rules.items[rule]);
-    let order = rank(&rules.confidence, 0.0, &rules.support, shortest_first);
-    let (kept, rest) = select(&rules, &order, &items, &layout, job)?;
+    let order = rank(&rules.confidence, 0.0, &rules.support, shortest_first, job)?;
+    let (kept, rest) = select(&rules, order, &items, &layout, job)?;
     let mut list = DecisionList { max_conditions, ..DecisionList::default() };
-    for rule in kept.iter().map(|&rule| &rules.items[rule as usize]) {
+    for rule in kept.iter().map(|&rule| &rules.items[rule]) {
         list.conditions.push(&Vec::from_iter(rule.iter().map(|&item| conditions[item as usize])));
         list.counts.extend(layout.count(&matching(layout.all(), rule, &items)));
     }
@@ -105,16 +105,16 @@ fn matching(mut rows: Rows, rule: &[u32], items: &[Rows]) -> Rows {
 /// and the default class make the fewest errors.
 fn select(
     rules: &Rules,
-    order: &[u32],
+    order: impl Iterator<Item = usize>,
     items: &[Rows],
     layout: &Layout,
     job: &Job,
-) -> Result<(Vec<u32>, Vec<u32>)> {
+) -> Result<(Vec<usize>, Vec<u32>)> {
     let (mut uncovered, mut kept, mut right) = (layout.all(), Vec::new(), 0);
     let (mut most_right, mut length, mut rest) = (0, 0, layout.count(&uncovered));
-    for &rule in order {
+    for rule in order {
         job.check()?;
-        let (class, own) = (rules.classes[rule as usize] as usize, &rules.items[rule as usize]);
+        let (class, own) = (rules.classes[rule] as usize, &rules.items[rule]);
         let meets =
             |word| own.iter().fold(uncovered[word], |w, &item| w & items[item as usize][word]);
         if layout.words(class).all(|word| meets(word) == 0) {
@@ -129,6 +129,9 @@ fn select(
         if right + default > most_right {
             (most_right, length) = (right + default, kept.len());
             rest = if default > 0 { left } else { layout.count(&layout.all()) };
+        }
+        if default == 0 {
+            break;
         }
     }
     kept.truncate(length);
