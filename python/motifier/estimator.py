@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -61,6 +62,11 @@ class Estimator(ClassifierMixin, BaseEstimator, Trainer[M]):
         """The best class for one record, with at most ``top`` pieces of evidence for it."""
         with threads(self.n_jobs):
             return self._model.explain(record, top)
+
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        """`explain` for each of many records, which is quicker than a call for each."""
+        with threads(self.n_jobs):
+            return self._model.explanations(X, top)
 
     def inspect(self, top: int | None = None) -> pd.DataFrame:
         """What the model has learned: its rules, patterns or features, ``top`` per class."""

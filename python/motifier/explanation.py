@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any
 
 _LINE_WIDTH = 60
@@ -61,22 +61,27 @@ class Explanation:
         supporting = (e for e in self.evidence if e.label == self.label and e.weight > 0)
         return {position for evidence in supporting for position in evidence.positions}
 
-    def _stretches(self, start: int, end: int) -> list[tuple[str, bool]]:
-        """A slice of the sequence, cut into stretches that are each `marked` or not."""
-        marked = self.marked
-        runs = groupby(enumerate(self.sequence[start:end], start + 1), lambda at: at[0] in marked)
-        return [("".join(letter for _, letter in run), is_marked) for is_marked, run in runs]
-
     def marked_lines(self) -> list[tuple[int, list[tuple[str, bool]]]]:
-        """Each line of the sequence that holds evidence: its first position and its stretches."""
-        lines = sorted({(position - 1) // _LINE_WIDTH for position in self.marked})
-        starts = (line * _LINE_WIDTH for line in lines)
-        return [(start + 1, self._stretches(start, start + _LINE_WIDTH)) for start in starts]
+        """Each line of the sequence that holds evidence: its first position, and its stretches.
+
+        A stretch is some residues, and whether they are `marked`.
+        """
+        return [(start, _stretches(residues, marks)) for start, residues, marks in self._lines()]
+
+    def _lines(self) -> Iterator[tuple[int, str, str]]:
+        """Each line that holds evidence: its first position, its residues, and their marks."""
+        marks = bytearray(b" " * len(self.sequence))
+        for position in self.marked:
+            marks[position - 1] = ord("^")
+        for start in range(0, len(marks), _LINE_WIDTH):
+            line = slice(start, start + _LINE_WIDTH)
+            if ord("^") in marks[line]:
+                yield start + 1, self.sequence[line], marks[line].decode()
 
     def __str__(self) -> str:
         return self.text()
 
-    def text(self, highlight: Callable[[str], str] = str) -> str:
+    def text(self, highlight: Callable[[str], str] | None = None) -> str:
         """The call, the evidence and the sequence, whose marked residues ``highlight`` styles."""
         label = "no class" if self.label is None else self.label
         lines = [f"{label} (confidence {self.confidence:.4f})", self.note]
@@ -85,8 +90,14 @@ class Explanation:
             span = f"  at {where[0]}-{where[-1]}" if where else ""
             rival = "" if evidence.label == self.label else f"  for {evidence.label}"
             lines.append(f"{evidence.weight:9.3f}  {evidence.pattern}{span}{rival}")
-        for start, stretches in self.marked_lines():
-            residues = "".join(highlight(text) if marked else text for text, marked in stretches)
-            marks = "".join(" ^"[marked] * len(text) for text, marked in stretches)
+        for start, residues, marks in self._lines():
+            if highlight is not None:
+                runs = _stretches(residues, marks)
+                residues = "".join(highlight(text) if marked else text for text, marked in runs)
             lines += [f"{start:9}  {residues}", f"{'':9}  {marks}".rstrip()]
         return "\n".join(filter(None, lines))
+
+
+def _stretches(residues: str, marks: str) -> list[tuple[str, bool]]:
+    runs = re.finditer(r"\^+| +", marks)
+    return [(residues[run.start() : run.end()], "^" in run[0]) for run in runs]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -69,6 +70,11 @@ class Ranking:
         arrays = [{k: v for k, v in vars(part).items() if k != "extra"} for part in parts]
         return cls(**concatenate(arrays), extra=concatenate([part.extra for part in parts]))
 
+    def take(self, rows: NDArray[np.integer]) -> Ranking:
+        """The ranking of some records."""
+        arrays = {name: array[rows] for name, array in vars(self).items() if name != "extra"}
+        return Ranking(**arrays, extra={name: array[rows] for name, array in self.extra.items()})
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Model(modelfile.Saved, ABC):
@@ -111,6 +117,10 @@ class Model(modelfile.Saved, ABC):
     @abstractmethod
     def explain(self, record: Any, top: int = 10) -> Explanation:
         """The best class for one record, with at most ``top`` pieces of evidence for it."""
+
+    @abstractmethod
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        """`explain` for each of many records, which is quicker than a call for each."""
 
     @abstractmethod
     def contents(self, top: int | None = None) -> Columns:

@@ -7,7 +7,7 @@ from motifier._core.patterns import Sequences
 from motifier.sequence.motif_model import MotifModel
 from motifier.sequence.profiles import Profiles
 
-__all__ = ["build_index", "column_scores", "scan", "search", "trace", "train"]
+__all__ = ["build_index", "column_scores", "scan", "search", "stretches", "train"]
 
 _Counts = NDArray[np.uint32]
 _Hits = dict[str, NDArray[Any]]
@@ -23,7 +23,9 @@ def build_index(
 ) -> tuple[_Counts, _Counts, NDArray[np.float32]]: ...
 def search(model: MotifModel, sequences: Sequences, top: int, hidden: list[int]) -> _Hits: ...
 def scan(model: MotifModel, sequences: Sequences) -> tuple[_Counts, _Hits]: ...
-def trace(model: MotifModel, sequences: Sequences) -> list[tuple[int, int]]: ...
+def stretches(
+    model: MotifModel, sequences: Sequences, width: int
+) -> tuple[list[int], _Counts, NDArray[np.float32]]: ...
 def column_scores(
     profiles: Profiles, chosen: list[int]
 ) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]: ...

@@ -46,7 +46,7 @@ def explain(
     transpose: bool,
 ) -> None:
     """Show what decided each call: patterns with their positions, or a table's cells."""
-    from motifier.cli.queries import each_record, iter_queries
+    from motifier.cli.queries import iter_queries
     from motifier.io.tsv import open_output, write_rows, write_text
     from motifier.model import load
 
@@ -57,8 +57,7 @@ def explain(
     def explained() -> Iterator[tuple[str, Explanation]]:
         nonlocal records
         for ids, batch in iter_queries(model, inputs, transpose):
-            for identifier, record in zip(ids, each_record(batch), strict=True):
-                pair = identifier, model.explain(record, top)
+            for pair in zip(ids, model.explanations(batch, top), strict=True):
                 if (records := records + 1) <= _REPORTED:
                     shown.append(pair)
                 yield pair
@@ -68,7 +67,7 @@ def explain(
             write_rows(file, _HEADINGS, (row for pair in explained() for row in _rows(*pair)))
         else:
             in_colour = output is None and file.isatty() and not os.environ.get("NO_COLOR")
-            highlight = partial(click.style, fg="red", bold=True) if in_colour else str
+            highlight = partial(click.style, fg="red", bold=True) if in_colour else None
             for identifier, explanation in explained():
                 write_text(file, f"{identifier}: {explanation.text(highlight)}\n\n")
     if report is not None:

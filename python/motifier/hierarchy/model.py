@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -94,16 +96,25 @@ class HierarchicalModel(Model):
 
     def explain(self, record: Any, top: int = 10) -> Explanation:
         """The flat model's explanation, and the confidence at each level above its class."""
-        explanation = self.flat.explain(record, top)
         records = record if getattr(record, "ndim", 1) == 2 else [record]
         if isinstance(self.flat, TableModel) and records is not record:
             records = self.flat.schema.encode_record(record)
-        ranking, *beliefs = self._beliefs(records, top=1)
-        path, confidence = self._lineages(ranking, *beliefs, threshold=0)
-        levels = zip(self.hierarchy.labels[path[path >= 0]], confidence[path >= 0], strict=True)
-        lineage = ", ".join(f"{label} {sure:.4f}" for label, sure in levels)
-        note = f"{explanation.note} Confidence by level: {lineage}".strip()
-        return explanation if ranking.note[0] else replace(explanation, note=note)
+        return next(self._with_levels(iter([self.flat.explain(record, top)]), records))
+
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        batches = self._batches(X)
+        return chain(*(self._with_levels(self.flat.explanations(b, top), b) for b in batches))
+
+    def _with_levels(self, explanations: Iterator[Explanation], X: Any) -> Iterator[Explanation]:
+        def noted(explanation: Explanation, path: Any, confidence: Any, why: Any) -> Explanation:
+            levels = zip(self.hierarchy.labels[path[path >= 0]], confidence[path >= 0], strict=True)
+            lineage = ", ".join(f"{label} {sure:.4f}" for label, sure in levels)
+            note = f"{explanation.note} Confidence by level: {lineage}".strip()
+            return explanation if why else replace(explanation, note=note)
+
+        ranking, *beliefs = self._beliefs(X, top=1)
+        paths, confidences = self._lineages(ranking, *beliefs, threshold=0)
+        return map(noted, explanations, paths, confidences, ranking.note)
 
     def _calls(self, X: Any, threshold: float, top: int) -> Columns:
         return concatenate([self._batch_calls(batch, threshold, top) for batch in self._batches(X)])

@@ -14,6 +14,13 @@ Alphabet = Literal["protein", "dna"]
 
 OTHER_ALPHABET = {"protein": "nucleotide", "dna": "protein"}
 
+_COMPLEMENT = str.maketrans("ACGT", "TGCA")
+
+
+def reverse_complement(text: str) -> str:
+    """The other strand of one of a batch's ``texts``."""
+    return text[::-1].translate(_COMPLEMENT)
+
 
 def _reduce(batch: Sequences) -> tuple[Any, ...]:
     return Sequences, (batch.texts(), batch.alphabet)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,6 +18,9 @@ from motifier.model import Model, Ranking
 from motifier.registry import Input
 from motifier.sequence.batch import OTHER_ALPHABET, as_texts, pack_queries
 from motifier.sequence.shards import in_order
+
+Reason = tuple[list[Evidence], str]
+"""The evidence for a call, and a note on how to read it."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -33,9 +37,17 @@ class SequenceModel(Model):
     def _rank(self, batch: Sequences, top: int) -> Ranking:
         """`rank`, for a ``top`` of at most the number of classes."""
 
-    @abstractmethod
-    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
-        """The evidence behind the ranking of a batch of one, and a note on how to read it."""
+    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> Reason:
+        """The reason for the ranking of a batch of one."""
+        raise NotImplementedError
+
+    def _reasons(
+        self, batch: Sequences, ranking: Ranking, rows: list[int], top: int
+    ) -> Iterator[Reason]:
+        """The reason for each of some rows. A model overrides either this or `_evidence`."""
+        for row in rows:
+            chosen = np.array([row], np.uint32)
+            yield self._evidence(batch.take(chosen), ranking.take(chosen), top)
 
     def rank(self, X: Any, top: int = 1) -> Ranking:
         batch = pack_queries(X, self.alphabet)
@@ -53,13 +65,22 @@ class SequenceModel(Model):
         return probabilities
 
     def explain(self, record: Any, top: int = 10) -> Explanation:
-        [text] = as_texts([record])
-        batch = pack_queries([text], self.alphabet)
-        [sequence] = clean([text.encode()])
+        return next(self.explanations([record], top))
+
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        texts = as_texts(X)
+        batch = pack_queries(texts, self.alphabet)
         ranking = self.rank(batch)
-        if ranking.note[0]:
-            return Explanation(None, 0.0, [], sequence, ranking.note[0])
-        evidence, note = self._evidence(batch, ranking, top)
-        confidence = float(ranking.probability[0, 0] * ranking.membership[0])
-        label = self.classes.item(ranking.classes[0, 0])
-        return Explanation(label, confidence, evidence, sequence, note)
+        scored = np.flatnonzero(~ranking.note.astype(bool)).tolist()
+        reasons = self._reasons(batch, ranking, scored, top)
+
+        def explain(sequence: str, label: Any, confidence: float, note: str | None) -> Explanation:
+            if note:
+                return Explanation(None, 0.0, [], sequence, note)
+            evidence, note = next(reasons)
+            return Explanation(label, confidence, evidence, sequence, note)
+
+        labels = self.classes[ranking.classes[:, 0]].tolist()
+        confidence = (ranking.probability[:, 0] * ranking.membership).tolist()
+        sequences = clean([text.encode() for text in texts])
+        return map(explain, sequences, labels, confidence, ranking.note)

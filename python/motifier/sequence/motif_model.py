@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate, groupby, pairwise
-from math import ceil
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,21 +14,19 @@ from numpy.typing import NDArray
 from motifier._core import motifs as core
 from motifier._core.patterns import Sequences
 from motifier.cluster import spread
-from motifier.explanation import Evidence
 from motifier.model import Columns, Ranking, blank_unless, concatenate
+from motifier.sequence.alignments import Alignments
 from motifier.sequence.batch import pack_queries
 from motifier.sequence.confidence import Calibration, Hits
 from motifier.sequence.density_model import DensityModel
-from motifier.sequence.model import SequenceModel
+from motifier.sequence.model import Reason, SequenceModel
 from motifier.sequence.pattern_index import PatternIndex
-from motifier.sequence.profiles import MOTIF_WIDTH, Consensus, Profiles, prosite
+from motifier.sequence.profiles import Profiles
 from motifier.sequence.shards import in_order
 from motifier.voting import rank_votes
 
 # A missed domain costs as much as a false one, so a scan reports what is more likely than not.
 _DOMAIN_CONFIDENCE = 0.5
-
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -103,31 +101,22 @@ class MotifModel(SequenceModel):
         sure = columns["confidence"] >= threshold
         return {name: column[sure] for name, column in columns.items()}
 
-    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
-        hits, winner = self.search(batch), ranking.classes[0, 0]
-        [text], reverse = batch.texts(), hits.best("reverse")[0]
-        [consensus] = self.profiles.consensus(hits.best("profiles").tolist())
-        strand = text[::-1].translate(_COMPLEMENT) if reverse else text
-        label = self.classes.item(hits.best("classes")[0])
+    def _reasons(
+        self, batch: Sequences, ranking: Ranking, rows: list[int], top: int
+    ) -> Iterator[Reason]:
+        alignments, composition = Alignments(self, batch), self.composition
+        if composition is None:
+            return (alignments.reason(row, top) for row in rows)
+        bits = self.composition_weight * composition.bits(batch)
 
-        evidence, matched = [], 0.0
-        for pattern, bits, positions in _motifs(core.trace(self, batch), strand, consensus):
-            matched += bits
-            places = sorted(len(text) - p if reverse else p + 1 for p in positions)
-            if pattern:
-                evidence.append(Evidence(pattern, label, bits, tuple(places)))
-        evidence.sort(key=lambda item: -item.weight)
-        score, where = ranking.score[0], f"{hits.best('start')[0] + 1}-{hits.best('end')[0]}"
-        note = (
-            f"{score:.1f} bits at {where}{' on the reverse strand' * bool(reverse)}: "
-            f"{matched:.1f} from residues, {score - matched:+.1f} from gaps and ends"
-        )
-        if self.composition is not None:
-            bits = self.composition_weight * self.composition.bits(batch)[0]
-            note += f"; composition adds {bits[winner] - bits.mean():+.1f}"
-            if winner != hits.best("classes")[0]:
-                return self.composition.evidence_for(batch, winner, top), "composition decided"
-        return evidence[:top], note
+        def with_composition(row: int) -> Reason:
+            if (winner := ranking.classes[row, 0]) != alignments.classes[row]:
+                sequence = batch.take(np.array([row], np.uint32))
+                return composition.evidence_for(sequence, winner, top), "composition decided"
+            evidence, note = alignments.reason(row, top)
+            return evidence, f"{note}; composition adds {bits[row, winner] - bits[row].mean():+.1f}"
+
+        return map(with_composition, rows)
 
     def contents(self, top: int | None = None) -> Columns:
         chosen = self.profiles.largest()
@@ -143,27 +132,3 @@ class MotifModel(SequenceModel):
             "column": table[:, 2].astype(int),
             "weight": table[:, 3].astype(float),
         } | self.names_of(table[:, 0])
-
-
-def _motifs(
-    path: list[tuple[int, int]], residues: str, consensus: Consensus
-) -> list[tuple[str, float, list[int]]]:
-    """Cut an alignment into short stretches without gaps: each one's pattern, bits and positions.
-
-    The positions are those of the residues that the pattern names.
-    """
-    motifs = []
-    # Positions and columns both keep step with the matches until there is a gap.
-    for _, matches in groupby(enumerate(path), lambda m: (m[1][0] - m[0], m[1][1] - m[0])):
-        run = [match for _, match in matches]
-        parts = ceil(len(run) / MOTIF_WIDTH)
-        for start, end in pairwise(len(run) * part // parts for part in range(parts + 1)):
-            elements, bits, positions = [], 0.0, []
-            for position, column in run[start:end]:
-                residue, choices = residues[position], consensus.elements[column]
-                if (letter := consensus.letters.find(residue)) >= 0:
-                    bits += consensus.bits.item(column, letter)
-                elements.append(choices if residue in choices else "")
-                positions += [position] * (residue in choices)
-            motifs.append((prosite(elements), bits, positions))
-    return motifs

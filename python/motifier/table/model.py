@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
+from motifier.explanation import Explanation
 from motifier.model import Model
 from motifier.registry import Input
-from motifier.table.schema import Schema
+from motifier.table.schema import Schema, row_count, take_rows
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -24,3 +27,7 @@ class TableModel(Model):
     @property
     def takes(self) -> Input:
         return "table"
+
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        rows = (take_rows(X, slice(row, row + 1)) for row in range(row_count(X)))
+        return (self.explain(row, top) for row in rows)

@@ -2,8 +2,8 @@
 
 use motifier_motifs::index::{self, Listing};
 use motifier_motifs::profile::{Profiles, UNITS_PER_BIT};
-use motifier_motifs::search::{Hit, Lookup, Model, Query, Searcher};
-use motifier_motifs::{family, shape::Shape};
+use motifier_motifs::search::{Hit, Lookup, Model};
+use motifier_motifs::{family, shape::Shape, stretch};
 use motifier_patterns::{Alphabet, Ragged};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
@@ -139,21 +139,19 @@ fn search<'py>(
     hit_columns(py, &run(py, |job| model.rank(&sequences.0, top, &hidden, job))?)
 }
 
+/// Each sequence's first stretch, and each stretch's position, column, length and bits.
 #[pyfunction]
-fn trace(
-    py: Python<'_>,
-    model: ModelArrays<'_>,
+fn stretches<'py>(
+    py: Python<'py>,
+    model: ModelArrays<'py>,
     sequences: &Sequences,
-) -> PyResult<Vec<(u32, u32)>> {
+    width: usize,
+) -> PyResult<(Vec<usize>, Array<'py, u32>, Array<'py, f32>)> {
     let model = model.view()?;
-    run(py, |job| {
-        let mut searcher = Searcher::new(&model);
-        let residues = sequences.0.values();
-        let query =
-            Query { residues, whole_length: residues.len(), top: 0, hidden: None, forced: true };
-        searcher.search(query, job)?;
-        Ok(searcher.path().iter().map(|m| (m.position, m.column)).collect())
-    })
+    let found = run(py, |job| stretch::stretches(&model, &sequences.0, width, job))?;
+    let places = found.values().iter().flat_map(|s| [s.start.position, s.start.column, s.length]);
+    let bits = PyArray1::from_iter(py, found.values().iter().map(|stretch| stretch.bits));
+    Ok((found.offsets().to_vec(), PyArray1::from_iter(py, places), bits))
 }
 
 #[pyfunction]
@@ -197,6 +195,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(column_scores, module)?)?;
     module.add_function(wrap_pyfunction!(scan, module)?)?;
     module.add_function(wrap_pyfunction!(search, module)?)?;
-    module.add_function(wrap_pyfunction!(trace, module)?)?;
+    module.add_function(wrap_pyfunction!(stretches, module)?)?;
     module.add_function(wrap_pyfunction!(train, module)?)
 }

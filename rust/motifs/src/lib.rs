@@ -16,5 +16,6 @@ pub mod profile;
 pub mod scan;
 pub mod search;
 pub mod shape;
+pub mod stretch;
 mod substitution;
 mod vote;

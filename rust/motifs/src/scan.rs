@@ -82,8 +82,7 @@ fn domains(
             continue;
         }
         let residues = &sequence[stretch.clone()];
-        let query =
-            Query { residues, whole_length: sequence.len(), top: 0, hidden: None, forced: false };
+        let query = Query { whole_length: sequence.len(), forced: false, ..Query::whole(residues) };
         let hits = searcher.search(query, job)?;
         let Some(best) = hits.first().filter(|best| best.evidence > 0.0 && best.detail.end > 0)
         else {

@@ -124,14 +124,8 @@ impl<'a> Model<'a> {
             job,
             || Searcher::new(self),
             |searcher, index, ranked| {
-                let (sequence, hidden) = (&sequences[index], hidden.get(index).copied());
-                let query = Query {
-                    residues: sequence,
-                    whole_length: sequence.len(),
-                    top,
-                    hidden,
-                    forced: true,
-                };
+                let hidden = hidden.get(index).copied();
+                let query = Query { top, hidden, ..Query::whole(&sequences[index]) };
                 push_classes(searcher.search(query, job)?, ranked);
                 Ok(())
             },
@@ -160,6 +154,13 @@ pub struct Query<'q> {
     pub hidden: Option<u32>,
     /// Whether the best class is wanted even if it cannot be significant.
     pub forced: bool,
+}
+
+impl<'q> Query<'q> {
+    /// The best class of a whole sequence.
+    pub fn whole(residues: &'q [u8]) -> Self {
+        Self { residues, whole_length: residues.len(), top: 0, hidden: None, forced: true }
+    }
 }
 
 /// A query's match to a profile.
@@ -209,6 +210,11 @@ impl<'a> Searcher<'a> {
     /// The matches of the latest search's best hit, counted along its strand.
     pub fn path(&self) -> &[Match] {
         &self.path
+    }
+
+    /// The latest query's `residues`, or its other strand.
+    pub fn strand<'q>(&'q self, residues: &'q [u8], reverse: bool) -> &'q [u8] {
+        if reverse { &self.complement } else { residues }
     }
 
     /// The query's hits, best first.
@@ -335,7 +341,7 @@ impl<'a> Searcher<'a> {
                 self.hits[0] = wider;
             }
         }
-        let strand = if place.reverse { &self.complement } else { query.residues };
+        let strand = self.strand(query.residues, place.reverse);
         self.hits[0].detail =
             Detail::of(&self.path, strand, place.reverse, profile, model.profiles.alphabet);
     }
