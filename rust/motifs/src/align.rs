@@ -5,7 +5,8 @@
 //! the same they are a running maximum. Only the best score of each cell is kept: the traceback
 //! finds gaps again by their cost.
 
-use std::ops::RangeInclusive;
+use std::cmp::Reverse;
+use std::ops::{Range, RangeInclusive};
 
 use motifier_runtime::simd::each;
 
@@ -29,13 +30,41 @@ pub struct Match {
     pub column: u32,
 }
 
-/// One residue's share of the matrix.
-#[derive(Debug, Clone, Copy)]
-struct Row {
-    best: u16,
-    first_block: usize,
-    blocks: usize,
-    offset: usize,
+/// Which blocks of the matrix a band touches. Each residue's are stored `stride` after the last's.
+#[derive(Debug, Clone, Default)]
+struct Layout {
+    positions: Range<usize>,
+    /// The lowest and the highest diagonal.
+    low: isize,
+    high: isize,
+    last_column: isize,
+    stride: usize,
+}
+
+impl Layout {
+    fn new(residues: usize, profile: Profile, band: Band) -> Self {
+        // A block must enter the band a row early, to receive the diagonal that runs into it.
+        let (low, high, last_column) =
+            (*band.start(), *band.end() + 1, profile.columns as isize - 1);
+        let inside = |position: isize| position.clamp(0, residues as isize) as usize;
+        let positions = inside(-high)..inside(last_column + 1 - low);
+        let stride = profile.blocks.len().min((high - low) as usize / LANES + 2);
+        Self { positions, low, high, last_column, stride }
+    }
+
+    /// The blocks of one of the `positions`.
+    #[inline(always)]
+    fn span(&self, position: usize) -> Range<usize> {
+        let first = (position as isize + self.low).max(0);
+        let last = (position as isize + self.high).min(self.last_column);
+        first as usize / LANES..last as usize / LANES + 1
+    }
+
+    /// How many positions from this one on are sure to have its span.
+    fn steady(&self, position: usize) -> usize {
+        let left = |diagonal: isize| LANES - (position as isize + diagonal) as usize % LANES;
+        left(self.low).min(left(self.high)).min(self.positions.end - position)
+    }
 }
 
 /// Working space, which holds the matrix of the latest alignment.
@@ -44,149 +73,176 @@ pub struct Aligner {
     /// For each block, the scores from which the next residue is matched, and inserted.
     carried: Vec<[Scores; 2]>,
     cells: Vec<Scores>,
-    rows: Vec<Row>,
-    first_position: usize,
+    /// The best score of each residue.
+    peaks: Vec<u16>,
+    layout: Layout,
     bias: u16,
-    /// The row in which the best alignment ends, its cell's score, and the first column to try.
-    end: (usize, u16, usize),
+    end: End,
+}
+
+/// Where the best alignment ends.
+#[derive(Debug, Clone, Copy, Default)]
+struct End {
+    position: usize,
+    /// The first column at which to look for it.
+    column: usize,
+    /// The score of its cell, and the same with the bonus for ending there.
+    cell: u16,
+    score: u16,
 }
 
 impl Aligner {
     /// The best score, in units. A `bonus` for each match makes alignments reach further.
     pub fn align(&mut self, sequence: &[u8], profile: Profile, band: Band, bonus: u8) -> u16 {
         self.bias = (BIAS - bonus).into();
-        with_lanes!(|simd| self.fill(simd, sequence, profile, band));
+        self.layout = Layout::new(sequence.len(), profile, band);
+        with_lanes!(|simd| self.fill(simd, sequence, profile));
+        self.end = self.best_end(sequence.len(), profile.columns - 1);
+        self.end.score
+    }
 
-        let last = profile.columns - 1;
-        let mut best = 0;
-        for (index, row) in self.rows.iter().enumerate() {
-            let at_end = END_BONUS * u16::from(self.first_position + index + 1 == sequence.len());
-            let mut ends = [(row.best, at_end, row.first_block * LANES), (0, 0, last)];
-            if row.first_block + row.blocks == profile.blocks.len() {
-                ends[1] = (self.cell(index, last) as u16, END_BONUS, last);
-            }
-            for (score, bonus, column) in ends {
-                if score > 0 && score.saturating_add(bonus) > best {
-                    (best, self.end) = (score.saturating_add(bonus), (index, score, column));
-                }
-            }
-        }
-        if best == 0 {
-            self.end = (0, 0, 0);
-        }
-        best
+    /// Of equal scores, that of the first position wins.
+    fn best_end(&self, residues: usize, last_column: usize) -> End {
+        let Layout { positions, high, .. } = &self.layout;
+        let end = |position, column, cell: u16, bonus| End {
+            position,
+            column,
+            cell,
+            score: cell.saturating_add(bonus),
+        };
+        let in_row = |position: usize, bonus| {
+            let column = self.layout.span(position).start * LANES;
+            end(position, column, self.peaks[position - positions.start], bonus)
+        };
+        let peak = self.peaks.iter().copied().max();
+        let anywhere = self
+            .peaks
+            .iter()
+            .position(|&score| Some(score) == peak)
+            .map(|row| in_row(positions.start + row, 0));
+        let at_last_residue = positions
+            .clone()
+            .last()
+            .filter(|last| last + 1 == residues)
+            .map(|last| in_row(last, END_BONUS));
+        let reaching =
+            ((last_column / LANES * LANES) as isize - high).max(positions.start as isize);
+        let at_last_column = (reaching as usize..positions.end).map(|position| {
+            end(position, last_column, self.cell(position, last_column) as u16, END_BONUS)
+        });
+        let ends = anywhere.into_iter().chain(at_last_residue).chain(at_last_column);
+        ends.filter(|end| end.cell > 0)
+            .min_by_key(|end| (Reverse(end.score), end.position))
+            .unwrap_or_default()
     }
 
     #[inline(always)]
-    fn fill(&mut self, simd: impl Lanes, sequence: &[u8], profile: Profile, band: Band) {
+    fn fill(&mut self, simd: impl Lanes, sequence: &[u8], profile: Profile) {
         const ZERO: Scores = [0; LANES];
-        // A block must enter the band a row early, to receive the diagonal that runs into it.
-        let (low, high, last_column) =
-            (*band.start(), *band.end() + 1, profile.columns as isize - 1);
-        let inside = |position: isize| position.clamp(0, sequence.len() as isize) as usize;
-        let positions = inside(-high)..inside(last_column + 1 - low);
-        let block_at = |position: usize, diagonal: isize| {
-            (position as isize + diagonal).clamp(0, last_column) as usize / LANES
-        };
-        let widest = profile.blocks.len().min((high - low) as usize / LANES + 2);
-        if self.cells.len() < positions.len() * widest {
-            self.cells.resize(positions.len() * widest, ZERO);
+        let layout = &self.layout;
+        if self.cells.len() < layout.positions.len() * layout.stride {
+            self.cells.resize(layout.positions.len() * layout.stride, ZERO);
         }
+        self.peaks.resize(layout.positions.len(), 0);
         self.carried.clear();
         self.carried.resize(profile.blocks.len(), [ZERO; 2]);
-        let first_blocks = if positions.start == 0 { block_at(0, high) + 1 } else { 0 };
-        self.carried[..first_blocks].fill([[END_BONUS; LANES], ZERO]);
-        self.carried[0][0][0] = END_BONUS;
-        self.rows.clear();
-        self.first_position = positions.start;
+        let carried = &mut self.carried[..];
+        if layout.positions.contains(&0) {
+            carried[..layout.span(0).end].fill([[END_BONUS; LANES], ZERO]);
+        }
+        carried[0][0][0] = END_BONUS;
 
         let ramp: Scores = each(|lane| lane as u16 * DELETE_EXTEND);
         let (bias, block_cost) = ([self.bias; LANES], [LANES as u16 * DELETE_EXTEND; LANES]);
-        let mut offset = 0;
-        for position in positions {
-            let span = block_at(position, low)..block_at(position, high) + 1;
-            let residue = (sequence[position] as usize).min(INSERT_OPEN - 1);
-            let (mut best, mut deleting) = (ZERO, ZERO);
-            let mut left = if span.start == 0 { [END_BONUS; LANES] } else { ZERO };
-            let cells = &mut self.cells[offset..offset + span.len()];
-            let blocks = profile.blocks[span.clone()].iter().zip(&mut self.carried[span.clone()]);
-            for ((block, [diagonal, inserting]), cell) in blocks.zip(cells) {
-                let matched = simd.sub(simd.add(*diagonal, simd.widen(&block[residue])), bias);
-                let undeleted = simd.max(matched, *inserting);
-                // Adding the ramp lets openings from different columns be compared as they are.
-                let opened = simd.sub(undeleted, simd.widen(&block[DELETE_OPEN]));
-                let (running, greatest) = simd.running_max(simd.add(opened, ramp));
-                let score = simd.max(undeleted, simd.sub(simd.max(running, deleting), ramp));
-                deleting = simd.sub(simd.max(deleting, greatest), block_cost);
-                *inserting = simd.max(
-                    simd.sub(score, simd.widen(&block[INSERT_OPEN])),
-                    simd.sub(*inserting, simd.widen(&block[INSERT_EXTEND])),
-                );
-                *diagonal = simd.shift(left, score);
-                (*cell, left, best) = (score, score, simd.max(best, score));
+        let mut position = layout.positions.start;
+        while position < layout.positions.end {
+            let (span, row) = (layout.span(position), position - layout.positions.start);
+            let residues = &sequence[position..][..layout.steady(position)];
+            position += residues.len();
+            let edge = if span.start == 0 { [END_BONUS; LANES] } else { ZERO };
+            let (blocks, carried) = (&profile.blocks[span.clone()], &mut carried[span]);
+            let mut offset = row * layout.stride;
+            for (&residue, peak) in residues.iter().zip(&mut self.peaks[row..]) {
+                let residue = (residue as usize).min(INSERT_OPEN - 1);
+                let (mut best, mut deleting, mut left) = (ZERO, ZERO, edge);
+                let cells = &mut self.cells[offset..offset + blocks.len()];
+                for ((block, [diagonal, inserting]), cell) in
+                    blocks.iter().zip(&mut *carried).zip(cells)
+                {
+                    let matched = simd.sub(simd.add(*diagonal, simd.widen(&block[residue])), bias);
+                    let undeleted = simd.max(matched, *inserting);
+                    // Adding the ramp lets openings from different columns be compared as they are.
+                    let opened = simd.sub(undeleted, simd.widen(&block[DELETE_OPEN]));
+                    let (running, greatest) = simd.running_max(simd.add(opened, ramp));
+                    let score = simd.max(undeleted, simd.sub(simd.max(running, deleting), ramp));
+                    deleting = simd.sub(simd.max(deleting, greatest), block_cost);
+                    *inserting = simd.max(
+                        simd.sub(score, simd.widen(&block[INSERT_OPEN])),
+                        simd.sub(*inserting, simd.widen(&block[INSERT_EXTEND])),
+                    );
+                    *diagonal = simd.shift(left, score);
+                    (*cell, left, best) = (score, score, simd.max(best, score));
+                }
+                *peak = simd.greatest(best);
+                offset += layout.stride;
             }
-            let best = simd.greatest(best);
-            self.rows.push(Row { best, first_block: span.start, blocks: span.len(), offset });
-            offset += span.len();
         }
     }
 
     /// Replaces `path` with the matches of the latest alignment, which had these arguments.
     pub fn trace(&self, sequence: &[u8], profile: Profile, path: &mut Vec<Match>) {
         path.clear();
-        let (mut row, mut score, from) = (self.end.0, i32::from(self.end.1), self.end.2);
+        let End { mut position, column: from, cell, .. } = self.end;
+        let mut score = i32::from(cell);
         let mut column =
-            (from..profile.columns).find(|&c| self.cell(row, c) == score).unwrap_or(from);
+            (from..profile.columns).find(|&c| self.cell(position, c) == score).unwrap_or(from);
         while score > 0 {
-            let position = self.first_position + row;
             let gain = profile.get(sequence[position] as usize, column) - i32::from(self.bias);
             let edge = position == 0 || column == 0;
-            let before =
-                if edge { END_BONUS.into() } else { self.cell(row.wrapping_sub(1), column - 1) };
+            let before = if edge { END_BONUS.into() } else { self.cell(position - 1, column - 1) };
             // A score that is neither a match nor a gap has saturated, and counts as a match.
-            let gap =
-                (score != gain && score != before + gain).then(|| self.gap(profile, row, column));
-            if let Some(Some(start)) = gap {
-                (row, column) = start;
-                score = self.cell(row, column);
+            if score != gain
+                && score != before + gain
+                && let Some(start) = self.gap(profile, position, column)
+            {
+                (position, column) = start;
+                score = self.cell(position, column);
             } else {
                 path.push(Match { position: position as u32, column: column as u32 });
                 score = if edge || score == gain { 0 } else { before };
-                (row, column) = (row.wrapping_sub(1), column.wrapping_sub(1));
+                (position, column) = (position.wrapping_sub(1), column.wrapping_sub(1));
             }
         }
         path.reverse();
     }
 
     /// The cell from which a gap leads to this one.
-    fn gap(&self, profile: Profile, row: usize, column: usize) -> Option<(usize, usize)> {
+    #[cold]
+    fn gap(&self, profile: Profile, position: usize, column: usize) -> Option<(usize, usize)> {
         let (open, extend) = (profile.get(INSERT_OPEN, column), profile.get(INSERT_EXTEND, column));
-        (1..=row.max(column)).find_map(|length| {
-            let insertion = row
-                .checked_sub(length)
-                .map(|from| ((from, column), open + extend * (length as i32 - 1)));
+        let (score, rows) = (self.cell(position, column), position - self.layout.positions.start);
+        (1..=rows.max(column)).find_map(|length| {
+            let insertion = (length <= rows)
+                .then(|| (position - length, column, open + extend * (length as i32 - 1)));
             let deletion = column.checked_sub(length).map(|from| {
-                (
-                    (row, from),
-                    profile.get(DELETE_OPEN, from) + i32::from(DELETE_EXTEND) * length as i32,
-                )
+                let extension = i32::from(DELETE_EXTEND) * length as i32;
+                (position, from, profile.get(DELETE_OPEN, from) + extension)
             });
-            let leads_here = |&((r, c), cost): &_| self.cell(r, c) - cost == self.cell(row, column);
-            insertion.into_iter().chain(deletion).find(leads_here).map(|(start, _)| start)
+            let mut starts = insertion.into_iter().chain(deletion);
+            starts.find(|&(p, c, cost)| self.cell(p, c) - cost == score).map(|(p, c, _)| (p, c))
         })
     }
 
     /// A cell's score, or zero outside the band.
     #[inline(always)]
-    fn cell(&self, row: usize, column: usize) -> i32 {
-        self.rows.get(row).map_or(0, |row| {
-            let block = (column / LANES).wrapping_sub(row.first_block);
-            if block < row.blocks {
-                self.cells[row.offset + block][column % LANES].into()
-            } else {
-                0
-            }
-        })
+    fn cell(&self, position: usize, column: usize) -> i32 {
+        let (layout, block) = (&self.layout, column / LANES);
+        let span = layout.span(position);
+        if !layout.positions.contains(&position) || !span.contains(&block) {
+            return 0;
+        }
+        let row = (position - layout.positions.start) * layout.stride;
+        self.cells[row + block - span.start][column % LANES].into()
     }
 }
 
