@@ -16,6 +16,7 @@ pub mod profile;
 pub mod scan;
 pub mod search;
 pub mod shape;
+mod standings;
 pub mod stretch;
 mod substitution;
 mod vote;
