@@ -122,6 +122,12 @@ def test_evidence_matches_the_sequence_and_makes_up_the_score(proteins):
         assert sum(evidence.weight for evidence in explanation.evidence) > 0.8 * (score - 5)
 
 
+def test_a_batch_is_explained_as_its_records_are(proteins):
+    model, members, _, strangers = proteins
+    sequences = [*members[:20], "", "MK", *strangers[:5]]
+    assert list(model.explanations(sequences, top=3)) == [model.explain(s, 3) for s in sequences]
+
+
 def test_inspect_finds_a_planted_motif():
     random = np.random.default_rng(0)
     sequences = [
@@ -164,6 +170,7 @@ def test_the_portable_path_gives_the_same_bytes(tmp_path):
         model = motifier.MotifClassifier().fit(X[:300], y[:300])
         model.save(sys.argv[1])
         print(model.classify(X[300:], top=2).to_csv(), motifier.mine(X[:20]).to_csv())
+        print(motifier.DensityClassifier().fit(X[:300], y[:300]).classify(X[300:]).to_csv())
         for table in (motifier.RandomForestClassifier(n_estimators=5), motifier.NaiveBayes()):
             features = motifier.FeatureClassifier(table, n_patterns=200, features="density")
             print(features.fit(X[:300], y[:300]).classify(X[300:]).to_csv())

@@ -16,7 +16,8 @@ class AutoClassifier(MotifClassifier, AutoTrainer):
     both_strands : bool, default True
         Search nucleotide queries on both strands.
     memory : str, optional
-        The most memory for training, such as ``"4G"``. The index shrinks to fit.
+        The most memory for training, such as ``"4G"``. The index, or the density model's sample,
+        shrinks to fit.
     alphabet : {"protein", "dna"}, optional
         Recognised from the sequences by default.
     random_state : int, default 0

@@ -33,7 +33,8 @@ class AutoTrainer(MotifTrainer):
 
         model: Any
         if chosen == "density":
-            model = DensityTrainer(random_state=self.random_state)._train(batch, codes, classes)
+            trainer = DensityTrainer(memory=self.memory, random_state=self.random_state)
+            model = trainer._train(batch, codes, classes)
         else:
             model = self._finish(trial, rehearsal, batch, codes, classes)
         model.training["chosen"] = chosen

@@ -19,6 +19,8 @@ class DensityClassifier(SequenceEstimator[DensityModel], DensityTrainer):
         (at most 7).
     regularization : float, default 7
         The penalty on squared weights.
+    memory : str, optional
+        The most memory for training, such as ``"4G"``. If need be, it trains on a sample.
     alphabet : {"protein", "dna"}, optional
         Recognised from the sequences by default.
     random_state : int, default 0

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from motifier._core import composition as core
 from motifier._core.patterns import Sequences
 from motifier.explanation import Evidence
 from motifier.model import Columns, Ranking
@@ -17,45 +17,13 @@ from motifier.sequence.confidence import Floats, softmax
 from motifier.sequence.model import SequenceModel
 from motifier.sequence.patterns import PatternSet
 
-_CHUNK_CELLS = 1 << 18
-
-# A sequence of this many residues has its features halved, since they are mostly noise.
-_HALF_TRUST_LENGTH = 20
-
-
-def densities(patterns: PatternSet, batch: Sequences) -> Iterator[tuple[Floats, NDArray[np.int64]]]:
-    """The dense sequences-by-patterns matrix in chunks, with their sequences' lengths.
-
-    ``patterns`` is every pattern of some lengths, by length. Nucleotides count on both strands.
-    """
-    step, mirror = max(1, _CHUNK_CELLS // len(patterns)), _mirror(patterns)
-    for start in range(0, max(len(batch), 1), step):
-        part = batch.take(np.arange(start, min(start + step, len(batch)), dtype=np.uint32))
-        offsets, columns, values = patterns.matcher.features(part, "density", 0.0)
-        matrix = np.zeros((len(part), len(patterns)))
-        matrix[np.repeat(np.arange(len(part)), np.diff(offsets)), columns] = values
-        yield (matrix if mirror is None else (matrix + matrix[:, mirror]) / 2), part.lengths
-
-
-def _mirror(patterns: PatternSet) -> NDArray[np.intp] | None:
-    """The index of each nucleotide pattern's reverse complement."""
-    if patterns.alphabet != "dna":
-        return None
-    lengths, starts = np.unique(patterns.lengths, return_index=True)
-    tables = [
-        start + np.arange(4**n).reshape((4,) * n)
-        for n, start in zip(lengths.tolist(), starts, strict=True)
-    ]
-    return np.concatenate([np.flip(table).T.ravel() for table in tables], dtype=np.intp)
-
 
 @dataclass(eq=False, repr=False)
 class Composition(Saved):
-    """Turns densities into features.
+    """What turns a sequence into features; see the Rust core's ``composition`` module.
 
-    Each density is standardised. The patterns of each length are then scaled together to a mean
-    square of 1, so that an extreme sequence counts no more than a usual one. The products of the
-    shortest patterns' features follow, which say how they go together anywhere in the sequence.
+    There is a feature for each of the ``patterns``, which are all those of some `lengths`, and then
+    one for each of the `pairs`.
     """
 
     patterns: PatternSet
@@ -63,25 +31,30 @@ class Composition(Saved):
     deviation: NDArray[np.float64]
     usual_length: float
 
+    def __post_init__(self) -> None:
+        fits = self.mean.shape == self.deviation.shape == (len(self.patterns),)
+        if not (fits and len(self.patterns) and 0 < self.lengths[0] <= 2 and self.lengths[1] < 16):
+            raise ValueError("the composition does not fit its patterns")
+
+    @property
+    def lengths(self) -> tuple[int, int]:
+        """The fewest and the most letters in a pattern."""
+        return int(self.patterns.lengths[0]), int(self.patterns.lengths[-1])
+
     @cached_property
     def pairs(self) -> tuple[NDArray[np.intp], ...]:
         """The two patterns behind each product."""
-        return np.triu_indices(int(np.sum(self.patterns.lengths == self.patterns.lengths[0])))
+        return np.triu_indices(int(np.sum(self.patterns.lengths == self.lengths[0])))
 
-    def features(self, matrix: Floats, lengths: NDArray[np.int64]) -> tuple[Floats, Floats]:
-        """The features of a chunk of `densities`, and how unusual each composition is."""
-        scores = (matrix - self.mean) / self.deviation
-        blocks = np.split(scores, np.flatnonzero(np.diff(self.patterns.lengths)) + 1, axis=1)
-        sizes = [np.sqrt(np.einsum("ij,ij->i", b, b) / b.shape[1]).clip(1e-9) for b in blocks]
-        for block, size in zip(blocks, sizes, strict=True):
-            block /= size[:, None]
-        features = np.hstack([scores, scores[:, self.pairs[0]] * scores[:, self.pairs[1]]])
-        features *= (lengths / (lengths + _HALF_TRUST_LENGTH))[:, None]
-        return features, sizes[0] * np.sqrt(np.minimum(lengths / self.usual_length, 1))
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return len(self.patterns) + len(self.pairs[0])
 
-    def chunks(self, batch: Sequences) -> Iterator[tuple[Floats, Floats]]:
-        """`features` for a whole batch, in bounded memory."""
-        return (self.features(*chunk) for chunk in densities(self.patterns, batch))
+    def features(self, batch: Sequences) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Each sequence's features, and how unusual its composition is."""
+        table = core.features(self, batch).reshape(len(batch), self.width + 1)
+        return table[:, :-1], table[:, -1]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -97,16 +70,18 @@ class DensityModel(SequenceModel):
     limit: float
 
     def __post_init__(self) -> None:
-        if self.weights.shape[1:] != self.classes.shape or not len(self.composition.patterns):
+        shapes = (self.composition.width, len(self.classes)), self.classes.shape
+        if (self.weights.shape, self.intercepts.shape) != shapes:
             raise ValueError("the weights do not fit the classes and patterns")
 
+    @cached_property
+    def _by_class(self) -> NDArray[np.float64]:
+        return self.weights.T.ravel()
+
     def _scores(self, batch: Sequences) -> tuple[Floats, Floats]:
-        parts = [
-            (x @ self.weights + self.intercepts, odd) for x, odd in self.composition.chunks(batch)
-        ]
-        return np.concatenate([part[0] for part in parts]), np.concatenate(
-            [part[1] for part in parts]
-        )
+        table = core.scores(self.composition, batch, self._by_class)
+        table = table.reshape(len(batch), len(self.classes) + 1)
+        return table[:, :-1] + self.intercepts, table[:, -1]
 
     def bits(self, batch: Sequences) -> Floats:
         """Every class's score, shape (n, n_classes)."""
@@ -116,9 +91,7 @@ class DensityModel(SequenceModel):
         bits, oddness = self._scores(batch)
         ranking = Ranking.of(softmax(bits), top)
         ranking.score, ranking.membership = bits.max(axis=1), 1 / (1 + (oddness / self.limit) ** 8)
-        ranking.note[batch.lengths < self.composition.patterns.lengths[-1]] = (
-            "too short for any pattern"
-        )
+        ranking.note[batch.lengths < self.composition.lengths[1]] = "too short for any pattern"
         return ranking
 
     def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
@@ -126,7 +99,7 @@ class DensityModel(SequenceModel):
 
     def evidence_for(self, batch: Sequences, winner: int, top: int) -> list[Evidence]:
         """The patterns that add most to a class's score for a batch of one sequence."""
-        patterns, [(features, _)] = self.composition.patterns, self.composition.chunks(batch)
+        patterns, (features, _) = self.composition.patterns, self.composition.features(batch)
         own, products = np.split(features[0] * self.weights[:, winner], [len(patterns)])
         for factor in self.composition.pairs:  # Each of two patterns gets half of their product.
             np.add.at(own, factor, products / 2)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -12,16 +12,18 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 from threadpoolctl import threadpool_limits
 
+from motifier._core import composition as core
 from motifier._core.patterns import Sequences, letters
 from motifier.checks import whole_number
 from motifier.sequence.batch import Alphabet
 from motifier.sequence.calibration import fit_with_prior, surprise
 from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE, Floats, softmax
-from motifier.sequence.density_model import Composition, DensityModel, densities
+from motifier.sequence.density_model import Composition, DensityModel
 from motifier.sequence.patterns import PatternSet
 from motifier.sequence.search import Codes
-from motifier.sequence.trainer import SequenceTrainer
+from motifier.sequence.trainer import SequenceTrainer, spare_bytes
 from motifier.sequence.trial import Trial
+from motifier.voting import places
 
 _REGULARIZATION = 7.0
 
@@ -38,12 +40,13 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
 
     max_length: int | None = None
     regularization: float = _REGULARIZATION
+    memory: str | None = None
     alphabet: Alphabet | None = None
     random_state: int | None = 0
     n_jobs: int | None = None
 
     def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> DensityModel:
-        settings = self.max_length, self.regularization
+        settings = self.max_length, self.regularization, spare_bytes(self.memory, batch)
         trial = Trial(batch, codes, self.random_state, size=8_000, per_class=4_000)
         bits = train_density(trial.batch, trial.codes, trial.classes, *settings).bits(trial.queries)
         right = np.arange(len(bits)), trial.answers
@@ -51,9 +54,9 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
             lambda values: surprise(softmax(values[0] * bits)[right]), [1.0], [0.5], [0.1]
         )
         model = train_density(batch, codes, classes, *settings)
-        model.weights *= sharpness
-        model.intercepts *= sharpness
-        return model
+        return replace(
+            model, weights=model.weights * sharpness, intercepts=model.intercepts * sharpness
+        )
 
 
 def train_density(
@@ -62,8 +65,9 @@ def train_density(
     classes: NDArray[Any],
     max_length: int | None = None,
     regularization: float = _REGULARIZATION,
+    spare: float = np.inf,
 ) -> DensityModel:
-    """A density model whose probabilities are not yet calibrated."""
+    """A density model whose probabilities are not yet calibrated, within ``spare`` bytes."""
     shortest, longest, allowed = _LENGTHS[batch.alphabet]
     if (
         max_length is not None
@@ -72,17 +76,17 @@ def train_density(
         raise ValueError(f"max_length can be at most {allowed} for {batch.alphabet}")
     if not 0 < regularization < np.inf:
         raise ValueError(f"regularization must be positive; got {regularization}")
-    composition = _composition(batch, range(shortest, longest + 1))
+    composition = _composition(batch, shortest, longest)
+    if spare < np.inf:
+        rows = _affordable(codes, composition.width, spare)
+        batch, codes = batch.take(rows), codes[rows]
 
     # Scaling a feature down penalises its weight more: each length gets about the same say in all.
     lengths, products = composition.patterns.lengths, len(composition.pairs[0])
     scales = np.where(lengths == shortest, 1, 3 / np.sqrt(np.bincount(lengths)[lengths]))
     scales = np.r_[scales, np.full(products, 5 / np.sqrt(products))]
-    features, oddness = np.empty((len(batch), len(scales)), np.float32), np.empty(len(batch))
-    done = 0
-    for chunk, odd in composition.chunks(batch):
-        rows = slice(done, done := done + len(chunk))
-        features[rows], oddness[rows] = chunk * scales, odd
+    features, oddness = composition.features(batch)
+    features *= scales.astype(np.float32)
     weights, intercepts = _regress(features, codes, len(classes), regularization)
     return DensityModel(
         classes=classes,
@@ -96,14 +100,23 @@ def train_density(
     )
 
 
-def _composition(batch: Sequences, lengths: range) -> Composition:
-    alphabet = letters(batch.alphabet).decode()
+def _affordable(codes: Codes, width: int, spare: float) -> NDArray[np.uint32]:
+    """The sequences whose features fit in memory: the same share of each class."""
+    sizes = np.bincount(codes)
+    # The optimiser remembers some 25 copies of the weights, and each sequence has a few scores.
+    rows = (spare - 200 * width * len(sizes)) / (4 * width + 40 * len(sizes))
+    if rows < min(len(codes), 10 * len(sizes)):
+        raise ValueError("memory is too small for a density model of these classes")
+    order = np.random.default_rng(0).permutation(len(codes))
+    order = order[np.argsort(places(codes[order]) / sizes[codes[order]], kind="stable")]
+    return np.sort(order[: int(min(rows, len(codes)))]).astype(np.uint32)
+
+
+def _composition(batch: Sequences, shortest: int, longest: int) -> Composition:
+    alphabet, lengths = letters(batch.alphabet).decode(), range(shortest, longest + 1)
     words = ["".join(word) for length in lengths for word in product(alphabet, repeat=length)]
     patterns = PatternSet.of(words, batch.alphabet, (0, 0))
-    moments = np.zeros((2, len(patterns)))
-    for matrix, _ in densities(patterns, batch):
-        moments += [matrix.sum(axis=0), np.square(matrix).sum(axis=0)]
-    mean, square = moments / len(batch)
+    mean, square = core.moments(batch, (shortest, longest)).reshape(-1, 2).T.copy() / len(batch)
     # The floor keeps a pattern that training hardly saw from swamping the rest.
     floor = 0.05 * float(len(alphabet)) ** -patterns.lengths.astype(float) / len(batch)
     deviation = np.sqrt(np.maximum(square - mean**2, floor))

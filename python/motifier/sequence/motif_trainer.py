@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
-from motifier.runtime import parse_size
 from motifier.sequence.batch import Alphabet
 from motifier.sequence.calibration import calibrate
 from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE
@@ -19,7 +18,7 @@ from motifier.sequence.motif_model import MotifModel
 from motifier.sequence.pattern_index import build_indexes
 from motifier.sequence.profiles import Profiles
 from motifier.sequence.search import Codes
-from motifier.sequence.trainer import SequenceTrainer
+from motifier.sequence.trainer import SequenceTrainer, spare_bytes
 from motifier.sequence.trial import FEW_CLASSES, Trial
 from motifier.voting import places
 
@@ -45,7 +44,7 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
 
     def _rehearse(self, batch: Sequences, codes: Codes) -> tuple[Trial, MotifModel]:
         """A slice of the data, and an uncalibrated model that has not seen its held-out part."""
-        self._spare_bytes(batch)
+        spare_bytes(self.memory, batch)  # Too little is refused before any work.
         trial = Trial(batch, codes, self.random_state, size=8_000, per_class=1_000)
         return trial, self._index(trial.batch, trial.codes, trial.classes)
 
@@ -57,7 +56,8 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         codes: Codes,
         classes: NDArray[Any],
     ) -> MotifModel:
-        train_composition = partial(train_density, max_length=6 if batch.alphabet == "dna" else 2)
+        longest, spare = 6 if batch.alphabet == "dna" else 2, spare_bytes(self.memory, batch)
+        train_composition = partial(train_density, max_length=longest, spare=spare / 2)
         if 1 < len(classes) == len(trial.classes) <= FEW_CLASSES:
             orphans = rehearsal.search(trial.queries).significance < 0
             if orphans.sum() > max(10, _ORPHANS * len(orphans)):
@@ -67,28 +67,15 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         model = self._index(batch, codes, classes)
         model.calibration = calibration
         if composition_weight > 0:
-            some = np.flatnonzero(places(codes) < _COMPOSITION_SIZE // len(classes)).astype(
-                np.uint32
-            )
+            per_class = _COMPOSITION_SIZE // len(classes)
+            some = np.flatnonzero(places(codes) < per_class).astype(np.uint32)
             model.composition = train_composition(batch.take(some), codes[some], classes)
             model.composition_weight = composition_weight
         return model
 
-    def _spare_bytes(self, batch: Sequences) -> float:
-        """What `memory` leaves for the model. It is reckoned, not measured, so that it repeats."""
-        if self.memory is None:
-            return np.inf
-        # The libraries; then each record's strings and each residue, in the reader and the core.
-        used = 300e6 + 250 * len(batch) + 3.5 * float(batch.lengths.sum())
-        if (spare := parse_size(self.memory) - used) <= 0:
-            raise ValueError(
-                f"memory must be more than the {used / 2**30:.2f}G that the input takes"
-            )
-        return spare
-
     def _index(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
         profiles = Profiles.train(batch, codes)
-        indexes = build_indexes(profiles, self._spare_bytes(batch))
+        indexes = build_indexes(profiles, spare_bytes(self.memory, batch))
         return MotifModel(
             classes=classes,
             alphabet=batch.alphabet,

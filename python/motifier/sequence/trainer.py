@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from math import inf
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
 from motifier.io.records import Labels
-from motifier.runtime import threads
+from motifier.runtime import parse_size, threads
 from motifier.sequence.batch import Alphabet, pack
 from motifier.sequence.mining import labelled
 from motifier.sequence.model import SequenceModel
@@ -36,3 +37,14 @@ class SequenceTrainer(Trainer[M]):
             model.class_names = {label: y.names[label] for label in classes if label in y.names}
         model.training["alphabet"] = batch.alphabet
         return self._signed(model, len(batch))
+
+
+def spare_bytes(memory: str | None, batch: Sequences) -> float:
+    """What a limit leaves for the model. It is reckoned, not measured, so that training repeats."""
+    if memory is None:
+        return inf
+    # The libraries; then each record's strings and each residue, in the reader and the core.
+    used = 300e6 + 250 * len(batch) + 3.5 * float(batch.lengths.sum())
+    if (spare := parse_size(memory) - used) <= 0:
+        raise ValueError(f"memory must be more than the {used / 2**30:.2f}G that the input takes")
+    return spare

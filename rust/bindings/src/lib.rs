@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 
 mod bayes;
+mod composition;
 mod motifs;
 mod patterns;
 mod records;
@@ -14,6 +15,7 @@ mod trees;
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
     add_submodule(core, "bayes", bayes::register)?;
+    add_submodule(core, "composition", composition::register)?;
     add_submodule(core, "motifs", motifs::register)?;
     add_submodule(core, "patterns", patterns::register)?;
     add_submodule(core, "records", records::register)?;
