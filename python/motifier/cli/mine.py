@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import click
@@ -11,6 +12,7 @@ from motifier.cli import options
 from motifier.sequence.limits import MAX_PATTERNS
 
 _HEADINGS = ("label", "pattern", "id", "start", "end", "positions")
+_PART_ROWS = 20_000
 
 
 @click.command()
@@ -42,9 +44,9 @@ def mine(
     Sequences whose headers hold no labels, or only descriptions, are one class.
     """
     from motifier.io.sequences import read_sequences
-    from motifier.io.tsv import open_output, write_rows, write_tsv
+    from motifier.io.tsv import open_output, write_tsv
     from motifier.sequence.batch import pack
-    from motifier.sequence.mining import instances_by_class, pattern_table
+    from motifier.sequence.mining import instances_by_class, pattern_tables
     from motifier.sequence.search import Search
 
     search = Search(**settings)
@@ -57,10 +59,23 @@ def mine(
     batch, classes = pack(records, alphabet), None if unlabelled else records.labels
     with open_output(output) as file:
         if occurrences:
-            rows = (
-                (label, pattern, records.ids[row], at[0], at[-1], ",".join(map(str, at)))
-                for label, pattern, row, at in instances_by_class(search, batch, classes)
+            write_tsv(
+                file, _instance_tables(instances_by_class(search, batch, classes), records.ids)
             )
-            write_rows(file, _HEADINGS, rows)
         else:
-            write_tsv(file, [pattern_table(search, batch, classes)])
+            write_tsv(file, pattern_tables(search, batch, classes, _PART_ROWS))
+
+
+def _instance_tables(parts: Iterable[Any], ids: Sequence[str]) -> Iterator[dict[str, Any]]:
+    for label, pattern, rows, positions in parts:
+        line = ",".join(["%d"] * positions.shape[1]) + "\n"
+        columns = (
+            [label] * len(rows),
+            [pattern] * len(rows),
+            [ids[row] for row in rows.tolist()],
+            positions[:, 0],
+            positions[:, -1],
+            (line * len(rows) % tuple(positions.ravel().tolist())).splitlines(),
+        )
+        yield dict(zip(_HEADINGS, columns, strict=True))
+    yield {heading: [] for heading in _HEADINGS}  # For the header, if there was no instance.

@@ -11,7 +11,7 @@ from math import comb
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2, norm
+from scipy.special import chdtrc, ndtr, ndtri  # scipy.stats takes three times as long to load.
 
 MAX_MODELS = 100
 
@@ -53,11 +53,11 @@ class RankTest:
         pairs = pd.DataFrame({"better": means.index[better], "worse": means.index[worse], "z": z})
         pairs = pairs.sort_values("z", ascending=False, kind="stable", ignore_index=True)
         divisors = np.array(shaffer_divisors(models))
-        pairs["p"], pairs["critical"] = 2 * norm.sf(pairs["z"]), alpha / divisors
+        pairs["p"], pairs["critical"] = 2 * ndtr(-pairs["z"]), alpha / divisors
         pairs["adjusted_p"] = (pairs["p"] * divisors).cummax().clip(upper=1)
         pairs["significant"] = pairs["adjusted_p"] <= alpha
-        difference = float(norm.isf(alpha / divisors[0] / 2) * error)
-        return cls(statistic, float(chi2.sf(statistic, models - 1)), pairs, difference)
+        difference = float(-ndtri(alpha / divisors[0] / 2) * error)
+        return cls(statistic, float(chdtrc(models - 1, statistic)), pairs, difference)
 
 
 def shaffer_divisors(models: int) -> list[int]:

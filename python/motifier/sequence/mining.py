@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
-from itertools import chain, pairwise, starmap
+from itertools import pairwise, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,33 +53,37 @@ def _examples(batch: core.Sequences, targets: Targets) -> core.Sequences:
     return batch if is_whole else batch.take(targets.rows.astype(np.uint32))
 
 
-def pattern_table(search: Search, batch: core.Sequences, labels: Any) -> Columns:
-    """The columns of `mine`."""
+def pattern_tables(
+    search: Search, batch: core.Sequences, labels: Any, size: int
+) -> Iterator[Columns]:
+    """The table of `mine`, in at least one part of at most ``size`` rows."""
     batch, targets = classed(batch, labels)
-    patterns, mined = search.mine(batch, targets.codes)
-    return {"label": targets.classes[mined.pop("classes")], "pattern": patterns.names} | mined
+    patterns, measures = search.mine(batch, targets.codes)
+    classes = measures.pop("classes")
+    for first in range(0, max(len(patterns), 1), size):
+        rows = slice(first, min(first + size, len(patterns)))
+        yield {
+            "label": targets.classes[classes[rows]],
+            "pattern": patterns.span(rows.start, rows.stop).names,
+        } | {name: column[rows] for name, column in measures.items()}
 
 
 def instances_by_class(
     search: Search, batch: core.Sequences, labels: Any
-) -> Iterator[tuple[Any, str, int, tuple[int, ...]]]:
-    """The label, pattern, sequence and positions of each frequent pattern's instances in its class.
+) -> Iterator[tuple[Any, str, NDArray[np.intp], NDArray[np.int64]]]:
+    """Each frequent pattern's instances within its class, in parts.
 
-    The mining, with any error of its own, is over before this returns.
+    A part has a label, a pattern, and for each instance its sequence and a row of positions.
     """
     examples, targets = classed(batch, labels)
     patterns, classes, _ = search.frequent(examples, targets.codes)
-    order = np.argsort(targets.codes, kind="stable")
-    bounds = np.arange(len(targets.classes) + 1)
-    class_rows = np.split(targets.rows[order], np.searchsorted(targets.codes[order], bounds[1:-1]))
-    spans = pairwise(np.searchsorted(classes, bounds).tolist())
-
-    def of_class(label: Any, rows: NDArray[np.intp], span: tuple[int, int]) -> Iterator[Any]:
-        own, members = patterns.take(np.arange(*span)), batch.take(rows.astype(np.uint32))
-        for pattern, member, positions in _instances(own, members, search.min_density):
-            yield label, own.names[pattern], rows[member], positions
-
-    return chain.from_iterable(map(of_class, targets.classes, class_rows, spans))
+    bounds = np.searchsorted(classes, np.arange(len(targets.classes) + 1)).tolist()
+    by_class = targets.rows[np.argsort(targets.codes, kind="stable")]
+    members = np.split(by_class, np.bincount(targets.codes).cumsum()[:-1])
+    for label, rows, span in zip(targets.classes, members, pairwise(bounds), strict=True):
+        own, sequences = patterns.span(*span), batch.take(rows.astype(np.uint32))
+        for pattern, owners, positions in _instances(own, sequences, search.min_density):
+            yield label, own.names[pattern], rows[owners], positions
 
 
 def mine(
@@ -131,7 +136,8 @@ def mine(
 
     search = Search(gap, max_length, min_support, min_density, max_patterns)
     with threads(n_jobs):
-        return pd.DataFrame(pattern_table(search, pack(sequences, alphabet), labels), copy=False)
+        [table] = pattern_tables(search, pack(sequences, alphabet), labels, sys.maxsize)
+    return pd.DataFrame(table, copy=False)
 
 
 def density(
@@ -177,24 +183,26 @@ def occurrences(
 
     texts = [sequences] if isinstance(sequences, str) else as_texts(sequences)
     patterns, batch = _one_pattern(pattern, texts, gap, alphabet)
-    rows = [(row, at[0], at[-1], at) for _, row, at in _instances(patterns, batch, 0.0)]
+    rows = [
+        (sequence, at[0], at[-1], tuple(at))
+        for _, owners, positions in _instances(patterns, batch, 0.0)
+        for sequence, at in zip(owners.tolist(), positions.tolist(), strict=True)
+    ]
     return pd.DataFrame(rows, columns=["sequence", "start", "end", "positions"])
 
 
 def _instances(
     patterns: PatternSet, batch: core.Sequences, min_density: float
-) -> Iterator[tuple[int, int, tuple[int, ...]]]:
-    """The pattern, the sequence and the positions of each instance in a supporting sequence."""
+) -> Iterator[tuple[int, NDArray[np.int64], NDArray[np.int64]]]:
+    """Each pattern with its `PatternSet.instances_in` the sequences that support it, in parts."""
     counts = patterns.features(batch, "count", min_density).tocsc()
     if (counts.data > MAX_INSTANCES).any():
         raise ValueError(f"a sequence holds over {MAX_INSTANCES} instances: narrow the gap")
     for pattern, cells in enumerate(starmap(slice, pairwise(counts.indptr.tolist()))):
         # So many sequences at a time that their instances take little memory.
         cuts = np.flatnonzero(np.diff(counts.data[cells].cumsum() // MAX_INSTANCES)) + 1
-        for rows in map(np.ndarray.tolist, np.split(counts.indices[cells], cuts)):
-            found = patterns.instances_in(pattern, batch, rows, MAX_INSTANCES)
-            for row, instances in zip(rows, found, strict=True):
-                yield from ((pattern, row, positions) for positions in instances)
+        for rows in np.split(counts.indices[cells], cuts):
+            yield pattern, *patterns.instances_in(pattern, batch, rows.tolist(), MAX_INSTANCES)
 
 
 def _one_pattern(

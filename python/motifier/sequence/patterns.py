@@ -94,13 +94,18 @@ class PatternSet(Saved):
         return np.fromiter(spelt, object, len(spelt))
 
     @cached_property
-    def _ends(self) -> NDArray[np.intp]:
-        return np.cumsum(self.lengths, dtype=np.intp)
+    def _starts(self) -> NDArray[np.intp]:
+        return np.concatenate([[0], np.cumsum(self.lengths, dtype=np.intp)])
+
+    def span(self, first: int, stop: int) -> PatternSet:
+        """The set of some consecutive patterns."""
+        codes = self.codes[self._starts[first] : self._starts[stop]]
+        return PatternSet(self.alphabet, self.gap, codes, self.lengths[first:stop])
 
     def take(self, rows: NDArray[np.integer]) -> PatternSet:
         """The set of the chosen patterns."""
         lengths = self.lengths[rows]
-        shifts = self._ends[rows] - np.cumsum(lengths, dtype=np.intp)
+        shifts = self._starts[1:][rows] - np.cumsum(lengths, dtype=np.intp)
         codes = self.codes[np.arange(lengths.sum(dtype=np.intp)) + np.repeat(shifts, lengths)]
         return PatternSet(self.alphabet, self.gap, codes, lengths)
 
@@ -116,14 +121,11 @@ class PatternSet(Saved):
         self, pattern: int, batch: core.Sequences, sequence: int, limit: int
     ) -> list[tuple[int, ...]]:
         """The 1-based positions of a pattern's first ``limit`` instances in a sequence."""
-        return self.instances_in(pattern, batch, [sequence], limit)[0]
+        return list(map(tuple, self.instances_in(pattern, batch, [sequence], limit)[1].tolist()))
 
     def instances_in(
         self, pattern: int, batch: core.Sequences, sequences: list[int], limit: int
-    ) -> list[list[tuple[int, ...]]]:
-        """`instances` for each of several sequences."""
-        length = int(self.lengths[pattern])
-        return [
-            list(zip(*[(position + 1 for position in positions)] * length, strict=True))
-            for positions in self.matcher.instances(pattern, batch, sequences, limit)
-        ]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """`instances` in several sequences: the sequence of each, and a row of its positions."""
+        owners, positions = self.matcher.instances(pattern, batch, sequences, limit)
+        return owners, positions.reshape(-1, self.lengths[pattern]) + 1

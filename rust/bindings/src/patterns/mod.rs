@@ -199,23 +199,26 @@ impl Matcher {
         run(py, |job| density::density(pattern, sequence, self.trie.gap, job))
     }
 
-    /// For each of some sequences, the positions of a pattern's instances, end to end.
-    fn instances(
+    /// A pattern's instances in some sequences: the sequence of each, and their positions.
+    fn instances<'py>(
         &self,
-        py: Python<'_>,
+        py: Python<'py>,
         pattern: usize,
         sequences: &Sequences,
         rows: Vec<usize>,
         limit: usize,
-    ) -> PyResult<Vec<Vec<usize>>> {
-        let pairs = rows.into_iter().map(|row| self.pair(pattern, sequences, row));
-        let (pairs, gap) = (pairs.collect::<PyResult<Vec<_>>>()?, self.trie.gap);
-        run(py, |job| {
-            let find = |&[pattern, sequence]: &[&[u8]; 2]| {
-                density::instances(pattern, sequence, gap, limit, job)
-            };
-            pairs.iter().map(find).collect()
-        })
+    ) -> PyResult<[Array<'py, i64>; 2]> {
+        let pairs = rows.iter().map(|&row| self.pair(pattern, sequences, row));
+        let pairs = pairs.collect::<PyResult<Vec<_>>>()?;
+        let found = run(py, |job| {
+            let (mut owners, mut positions) = (Vec::new(), Vec::new());
+            for (row, [pattern, sequence]) in zip(rows, pairs) {
+                positions.extend(density::instances(pattern, sequence, self.trie.gap, limit, job)?);
+                owners.resize(positions.len() / pattern.len(), row);
+            }
+            Ok([owners, positions])
+        })?;
+        Ok(found.map(|numbers| PyArray1::from_iter(py, numbers.into_iter().map(|n| n as i64))))
     }
 }
 
