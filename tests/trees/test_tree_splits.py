@@ -182,3 +182,12 @@ def test_many_categories_are_divided_exactly_for_two_classes():
     best = max(map(naive.gain, divisions(codes.astype(float), nominal=True, multiway=False)))
     after = (rules.coverage * 2 * rules.accuracy * (1 - rules.accuracy)).sum()
     assert gini(np.bincount(y)) - after == pytest.approx(best)
+
+
+def test_single_precision_values_serve_as_their_own_codes():
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(75_000, 2)).astype(np.float32)
+    y = X.sum(axis=1) + rng.normal(size=len(X)) > 0
+    X[rng.random(X.shape) < 0.02], X[:50], X[50:100] = np.nan, 0.0, -0.0
+    tables = (X.astype(np.float64), X, np.asfortranarray(X))
+    assert len({TreeClassifier(max_depth=4).fit(table, y).to_text() for table in tables}) == 1

@@ -13,7 +13,6 @@ _Arrays = dict[str, NDArray[Any]]
 
 def fit(
     training: TrainingSet,
-    weights: NDArray[np.float64],
     settings: Settings,
     seed: int,
     trees: int | None = None,

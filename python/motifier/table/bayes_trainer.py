@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
@@ -40,14 +40,12 @@ class Counter(TableTrainer[BayesModel]):
     def _count(self, training: TrainingSet, bins: int | Counts | None) -> BayesModel:
         check_choice("smoothing", self.smoothing, get_args(Smoothing))
         check_bins(self.bins)
-        table, weights = training.table, training.weights
-        sizes = np.bincount(training.codes, weights, len(training.classes))
+        sizes = np.bincount(training.codes, training.weights, len(training.classes))
         tree, places = place_classes(training.classes, sizes, self._structure, self._min_class_size)
-        nodes = places[training.codes]
         if (places < 0).any():
-            kept = np.flatnonzero(nodes >= 0)
-            table, nodes, weights = table.take(kept), nodes[kept], weights[kept]
-        counts = Counts.of(table, nodes, weights, len(tree), bins)
+            training = training.take(np.flatnonzero(places[training.codes] >= 0))
+        nodes = places.astype(np.uint32).take(training.codes)
+        counts = Counts.of(replace(training, classes=tree.labels, codes=nodes), bins)
         return self._model_of(training.schema, tree, counts)
 
     def _model_of(self, schema: Schema, tree: Hierarchy, counts: Counts) -> BayesModel:

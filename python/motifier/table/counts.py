@@ -13,7 +13,7 @@ from motifier._core import bayes as core
 from motifier.checks import whole_number
 from motifier.hierarchy.tree import Hierarchy
 from motifier.table.model import TableModel
-from motifier.table.schema import Encoded, Schema
+from motifier.table.schema import Schema
 
 if TYPE_CHECKING:
     from motifier.table.trainer import TrainingSet
@@ -50,25 +50,16 @@ class Counts:
     sums: NDArray[np.float64]
 
     @classmethod
-    def of(
-        cls,
-        table: Encoded,
-        codes: NDArray[np.integer],
-        weights: NDArray[np.float64],
-        classes: int,
-        bins: int | Counts | None,
-    ) -> Counts:
+    def of(cls, training: TrainingSet, bins: int | Counts | None) -> Counts:
         """Count rows. ``bins`` is a limit, ``None`` for normal columns, or counts to bin alike."""
         plan = (None, bins) if isinstance(bins, Counts) else (bins, None)
-        arrays = core.count(table, codes.astype(np.uint32), weights, classes, *plan)
-        return cls(table.levels, *arrays)
+        return cls(training.table.levels, *core.count(training, *plan))
 
     @classmethod
     def discrete(cls, training: TrainingSet, bins: int | None) -> Counts:
         """Count with no normal column. Without ``bins``, cuts lie where they separate classes."""
         check_bins(bins)
-        examples = training.table, training.codes, training.weights, len(training.classes)
-        counts = cls.of(*examples, bins or _FINE_BINS)
+        counts = cls.of(training, bins or _FINE_BINS)
         return counts if bins else cls(counts.levels, *core.merge_bins(counts))
 
     @property

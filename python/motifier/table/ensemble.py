@@ -37,6 +37,9 @@ class BaggedTreesClassifier(TreeEstimator, BaggingTrainer):
 class RandomForestClassifier(TreeEstimator, RandomForestTrainer):
     """Unpruned trees on bootstrap samples, whose nodes each try a few columns (Breiman, 2001).
 
+    With 50 or more ``cart`` trees, each test on a column that had missing values in training sends
+    them down one branch, drawn at random. Otherwise they go down all, as in a single tree.
+
     Parameters
     ----------
     n_estimators : int, default 100

@@ -15,6 +15,10 @@ from motifier.table.tree_trainer import Grower
 MAX_TREES = 100_000
 MAX_GROUP_SIZE = 256
 
+_TREES_TO_DRAW = 50
+"""From this many trees on, drawing one branch for a test's missing values is as accurate as
+dividing their rows among all. Fewer trees do not average the draws out."""
+
 _ROTATION_DOUBT = 8.0
 """With two classes, the training weight at which a leaf has half a vote. With more, a few rows
 are less likely to agree by chance, and it is divided by the number of rival classes."""
@@ -56,7 +60,9 @@ class RandomForestTrainer(_Ensemble):
     max_features: int | float | FeatureRule | None = None
 
     def _defaults(self, columns: int) -> Settings:
-        return replace(super()._defaults(columns), pruning="none", max_features=isqrt(columns))
+        draws = self.preset == "cart" and self._ensemble()["trees"] >= _TREES_TO_DRAW
+        settings = replace(super()._defaults(columns), pruning="none", draws_fallbacks=draws)
+        return replace(settings, max_features=isqrt(columns))
 
 
 @dataclass(eq=False, kw_only=True)

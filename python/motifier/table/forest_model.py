@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -38,22 +38,30 @@ class ForestModel(TableModel):
         Each column's share of the impurity that the tests remove.
     doubt : float
         A leaf of training weight ``n`` has ``n / (n + doubt)`` of a vote.
+    fallbacks : ndarray of uint32
+        For each test, the branch that a missing value takes, or ``2**32 - 1`` for all of them. It
+        is empty if that holds for every test.
     """
 
     trees: Arrays
     rotation: Arrays | None = None
     importances: NDArray[np.float64]
     doubt: float = 0.0
+    fallbacks: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
+
+    @property
+    def _arrays(self) -> Arrays:
+        return self.trees | {"fallbacks": self.fallbacks}
 
     @cached_property
     def _forest(self) -> core.Forest:
         columns, classes = self.schema.width, len(self.classes)
-        return core.Forest(self.trees, self.rotation, columns, classes, self.doubt)
+        return core.Forest(self._arrays, self.rotation, columns, classes, self.doubt)
 
     @cached_property
     def _nodes(self) -> Nodes:
         _ = self._forest  # Building it checks the arrays.
-        return Nodes(self.trees, self.rotation, self.schema, self.classes)
+        return Nodes(self._arrays, self.rotation, self.schema, self.classes)
 
     @property
     def _is_one_tree(self) -> bool:
@@ -61,6 +69,10 @@ class ForestModel(TableModel):
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         return self._forest.probabilities(self.schema.encode(X))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        codes, _ = self._forest.best(self.schema.encode(X))
+        return self.classes.take(codes)
 
     def rank(self, X: Any, top: int = 1) -> Ranking:
         if top > 1:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,14 +46,18 @@ class TrainingSet:
         schema = schema or Schema.of(X)
         table = schema.encode(X)
         targets = encode_labels(y, len(table))
-        weights = _weights(sample_weight, len(table))[targets.rows]
-        kept = weights > 0
-        if not kept.any():
+        weights = _weights(sample_weight, len(table))
+        if not np.array_equal(targets.rows, np.arange(len(table))):
+            table, weights = table.take(targets.rows), weights[targets.rows]
+        if not weights.any():
             raise ValueError("every sample weight is zero")
-        rows = targets.rows[kept]
-        if not np.array_equal(rows, np.arange(len(table))):
-            table = table.take(rows)
-        return cls(schema, table, targets.classes, targets.codes[kept], weights[kept])
+        training = cls(schema, table, targets.classes, targets.codes, weights)
+        return training if weights.all() else training.take(np.flatnonzero(weights))
+
+    def take(self, examples: NDArray[np.intp]) -> TrainingSet:
+        """A copy of some examples."""
+        table, codes, weights = self.table.take(examples), self.codes, self.weights
+        return replace(self, table=table, codes=codes[examples], weights=weights[examples])
 
 
 def _weights(sample_weight: Any, rows: int) -> NDArray[np.float64]:
@@ -64,7 +68,7 @@ def _weights(sample_weight: Any, rows: int) -> NDArray[np.float64]:
         raise ValueError(f"there are {rows} rows but sample_weight has shape {weights.shape}")
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("sample_weight must be finite and not negative")
-    return weights
+    return np.ascontiguousarray(weights)
 
 
 class TableTrainer(Trainer[M]):

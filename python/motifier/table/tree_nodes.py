@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from motifier.modelfile import Arrays
 from motifier.table.schema import Schema
+
+_EVERY_BRANCH = 2**32 - 1
 
 _DECIMALS = 4
 """The decimals with which the tests of a rotated tree are written."""
@@ -25,21 +27,30 @@ def number(value: float) -> str:
 
 @dataclass(frozen=True)
 class Condition:
-    """A feature within an interval, which includes its upper end, or among some categories."""
+    """A feature within an interval, which includes its upper end, or among some categories.
+
+    ``or_unknown`` says that missing values and new categories meet it too.
+    """
 
     feature: str
     above: float = -np.inf
     at_most: float = np.inf
     categories: tuple[str, ...] = ()
+    or_unknown: bool = False
 
     def narrowed(self, later: Condition) -> Condition:
         """This and a condition on the same feature from further down the tree."""
         above, at_most = max(self.above, later.above), min(self.at_most, later.at_most)
-        return Condition(self.feature, above, at_most, later.categories)
+        or_unknown = self.or_unknown and later.or_unknown
+        return Condition(self.feature, above, at_most, later.categories, or_unknown)
 
     @property
     def outcome(self) -> str:
         """The text after the feature's name."""
+        return self._known_values + (" (or unknown)" if self.or_unknown else "")
+
+    @property
+    def _known_values(self) -> str:
         if len(self.categories) == 1:
             return f"= {self.categories[0]}"
         if self.categories:
@@ -93,6 +104,9 @@ class Nodes:
 
         self.features, self._thresholds = np.zeros_like(branches), np.zeros(len(branches))
         self.features[is_test], self._thresholds[is_test] = trees["features"], trees["thresholds"]
+        self._fallbacks = np.full(len(branches), _EVERY_BRANCH)
+        if len(trees["fallbacks"]):
+            self._fallbacks[is_test] = trees["fallbacks"]
         sizes = trees["sizes"].astype(np.intp)
         self._entries = np.where(is_test, _starts(sizes * is_test), _starts(sizes * ~is_test))
         if not self._knows_categories(sizes[is_test]):
@@ -131,11 +145,11 @@ class Nodes:
         feature = self.features[node]
         if self._rotation is None:
             return self._schema.name(feature)
-        terms = []
+        terms, rotation = [], self._rotation
         for term, loading in zip(
-            *(self._rotation[k][feature] for k in ("terms", "loadings")), strict=True
+            rotation["terms"][feature], rotation["loadings"][feature], strict=True
         ):
-            column, category = self._rotation["columns"][term], self._rotation["categories"][term]
+            column, category = rotation["columns"][term], rotation["categories"][term]
             value = f" = {self._schema.categories[column][category]}" if category >= 0 else ""
             sign = "-" if loading < 0 else "+"
             if size := round(abs(float(loading)), _DECIMALS):
@@ -145,19 +159,17 @@ class Nodes:
     def condition(self, node: int) -> Condition:
         """What sends a row from the node's parent to the node."""
         parent = self.parents[node]
-        branch, name = node - self._first_child[parent], self.feature(parent)
+        branch = node - self._first_child[parent]
+        condition = Condition(self.feature(parent), or_unknown=branch == self._fallbacks[parent])
         values = None if self._rotation else self._schema.categories.get(self.features[parent])
         if values is None:
-            threshold = float(self._thresholds[parent])
-            if self._rotation:
-                threshold = round(threshold, _DECIMALS)
-            return (
-                Condition(name, above=threshold) if branch else Condition(name, at_most=threshold)
-            )
+            cut = float(self._thresholds[parent])
+            cut = round(cut, _DECIMALS) if self._rotation else cut
+            return replace(condition, above=cut) if branch else replace(condition, at_most=cut)
         # A column of two categories is cut between them, like a number.
         routed = self._own("route_categories", parent)
         codes = routed[self._own("route_branches", parent) == branch] if len(routed) else [branch]
-        return Condition(name, categories=tuple(values[code] for code in codes))
+        return replace(condition, categories=tuple(values[code] for code in codes))
 
     def step(self, node: int, row: NDArray[np.float64]) -> str:
         """The condition by which a row came to a node of an unrotated tree."""

@@ -38,12 +38,17 @@ def feature_count(max_features: Any, columns: int) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
-    """How each tree is grown and pruned. `TreeClassifier` describes the fields."""
+    """How each tree is grown and pruned. `TreeClassifier` describes the fields.
+
+    With ``draws_fallbacks``, a test on a column with missing values sends them down one branch,
+    drawn at random, rather than down all.
+    """
 
     criterion: Criterion
     nominal_splits: NominalSplits
     pruning: Pruning
     min_samples_leaf: float
+    draws_fallbacks: bool = False
     max_depth: int | None = None
     min_gain: float = 0.0
     max_features: int | None = None

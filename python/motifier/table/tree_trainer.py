@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, fields, replace
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -30,14 +31,17 @@ class Grower(TableTrainer[ForestModel]):
     random_state: Any
 
     def _train(self, training: TrainingSet) -> ForestModel:
-        weights = training.weights / min(1.0, training.weights.mean())
-        settings = self._settings(training.schema.width, weights.min())
-        seed = int(generator(self.random_state).randint(2**63, dtype=np.int64))
-        trees, rotation, gains = core.fit(training, weights, settings, seed, **self._ensemble())
+        if (mean := training.weights.mean()) < 1:
+            training = replace(training, weights=training.weights / mean)
+        settings = self._settings(training.schema.width, training.weights.min())
+        seed = _core_seed(self.random_state)
+        trees, rotation, gains = core.fit(training, settings, seed, **self._ensemble())
+        fallbacks = trees.pop("fallbacks")
         return ForestModel(
             classes=training.classes,
             schema=training.schema,
             trees=trees,
+            fallbacks=fallbacks,
             rotation=rotation,
             importances=gains / (gains.sum() or 1),
             training={"leaves": int(np.count_nonzero(trees["branches"] == 0))},
@@ -84,10 +88,16 @@ class TreeTrainer(Grower):
     n_jobs: int | None = None
 
 
-def generator(random_state: Any) -> Any:
-    """The generator for a ``random_state``, as scikit-learn reads one."""
+def _core_seed(random_state: Any) -> int:
+    """The first draw from a ``random_state``, as scikit-learn reads one."""
     if isinstance(random_state, Integral):
-        return np.random.RandomState(int(random_state))
+        return _first_draw(int(random_state))
     if not isinstance(random_state, np.random.RandomState | None):
         raise ValueError(f"random_state must be a seed or a RandomState; got {random_state!r}")
-    return random_state or np.random
+    return int((random_state or np.random).randint(2**63, dtype=np.int64))
+
+
+@lru_cache
+def _first_draw(seed: int) -> int:
+    """Seeding a generator takes longer than growing a small tree."""
+    return _core_seed(np.random.RandomState(seed))

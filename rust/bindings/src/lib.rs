@@ -9,6 +9,7 @@ mod patterns;
 mod records;
 mod run;
 mod table;
+mod training;
 mod trees;
 
 #[pymodule]

@@ -1,17 +1,16 @@
 //! Bindings of `motifier-trees`.
 
 use motifier_trees::{
-    self as trees, Arrays, Criterion, Ensemble, Examples, Input, Pruning, Rotation, Settings,
+    self as trees, Arrays, Criterion, Ensemble, Input, Pruning, Rotation, Settings,
 };
-use numpy::{
-    Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn,
-};
+use numpy::{Element, IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::run::run;
 use crate::table::Encoded;
+use crate::training::TrainingSet;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -21,26 +20,12 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(relieff, module)?)
 }
 
-/// A `motifier.table.base.TrainingSet`.
-#[derive(FromPyObject)]
-struct TrainingSet<'py> {
-    table: Encoded<'py>,
-    codes: PyReadonlyArray1<'py, u32>,
-    classes: Bound<'py, PyAny>,
-}
-
-impl TrainingSet<'_> {
-    fn examples(&self) -> PyResult<Examples<'_>> {
-        let (table, labels) = (self.table.view()?, self.codes.as_slice()?);
-        Ok(Examples { table, labels, classes: self.classes.len()? })
-    }
-}
-
 /// A `motifier.table.tree_settings.Settings`.
 #[derive(FromPyObject)]
 struct PySettings {
     criterion: String,
     nominal_splits: String,
+    draws_fallbacks: bool,
     max_depth: Option<usize>,
     min_samples_leaf: f64,
     min_gain: f64,
@@ -70,6 +55,7 @@ impl PySettings {
         Ok(Settings {
             criterion,
             multiway: self.nominal_splits == "multiway",
+            draws_fallbacks: self.draws_fallbacks,
             max_depth: self.max_depth.unwrap_or(usize::MAX),
             min_leaf: self.min_samples_leaf,
             min_gain: self.min_gain,
@@ -81,18 +67,16 @@ impl PySettings {
 
 /// Returns the arrays of the trees, those of the rotation if there is one, and the columns' gains.
 #[pyfunction]
-#[pyo3(signature = (training, weights, settings, seed, trees=None, groups=None))]
+#[pyo3(signature = (training, settings, seed, trees=None, groups=None))]
 fn fit<'py>(
     py: Python<'py>,
     training: TrainingSet<'py>,
-    weights: PyReadonlyArray1<'py, f64>,
     settings: PySettings,
     seed: u64,
     trees: Option<usize>,
     groups: Option<(usize, f64)>,
 ) -> PyResult<(Fields<'py>, Option<Fields<'py>>, Vector<'py, f64>)> {
-    let (examples, weights) = (training.examples()?, weights.as_slice()?);
-    let settings = settings.parse()?;
+    let (examples, settings) = (training.for_trees()?, settings.parse()?);
     let ensemble = match (trees, groups) {
         (None, _) => Ensemble::Single,
         (Some(trees), None) => Ensemble::Bagged { trees },
@@ -100,7 +84,7 @@ fn fit<'py>(
             Ensemble::Rotated { trees, group_size, sample_share }
         }
     };
-    let fitted = run(py, |job| trees::fit(examples, weights, &settings, ensemble, seed, job))?;
+    let fitted = run(py, |job| trees::fit(examples, &settings, ensemble, seed, job))?;
     let rotation = fitted.rotation.map(|rotation| rotation_fields(py, rotation)).transpose()?;
     Ok((tree_fields(py, fitted.arrays)?, rotation, fitted.gains.into_pyarray(py)))
 }
@@ -111,7 +95,7 @@ fn relieff<'py>(
     training: TrainingSet<'py>,
     neighbours: usize,
 ) -> PyResult<Vector<'py, f64>> {
-    let examples = training.examples()?;
+    let examples = training.for_trees()?;
     Ok(run(py, |job| trees::relieff(examples, neighbours, job))?.into_pyarray(py))
 }
 
@@ -137,6 +121,7 @@ tree_arrays!(
     sizes,
     features,
     thresholds,
+    fallbacks,
     route_categories,
     route_branches,
     leaf_classes,
@@ -221,7 +206,8 @@ impl Forest {
         table: Encoded<'py>,
     ) -> PyResult<(Vector<'py, u32>, Vector<'py, f64>)> {
         let table = table.view()?;
-        let (classes, probabilities) = run(py, |job| self.0.best(&table, job))?;
+        let calls = run(py, |job| self.0.best(&table, job))?;
+        let (classes, probabilities): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
         Ok((classes.into_pyarray(py), probabilities.into_pyarray(py)))
     }
 

@@ -5,54 +5,15 @@
 //! first value. Nothing is copied, except by [`Table::by_column`] on a sparse table.
 
 pub mod arff;
+mod cells;
+mod columns;
 pub mod grid;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
+pub use cells::Cells;
+pub use columns::{Columns, Singles};
 use motifier_runtime::{Result, ensure};
-
-/// Cells in either precision. They are always read as `f64`.
-#[derive(Debug, Clone, Copy)]
-pub enum Cells<'a> {
-    Single(&'a [f32]),
-    Double(&'a [f64]),
-}
-
-impl Cells<'_> {
-    fn len(self) -> usize {
-        match self {
-            Self::Single(cells) => cells.len(),
-            Self::Double(cells) => cells.len(),
-        }
-    }
-
-    #[inline]
-    fn get(self, index: usize) -> f64 {
-        match self {
-            Self::Single(cells) => cells[index].into(),
-            Self::Double(cells) => cells[index],
-        }
-    }
-
-    /// Fills `out` with every `step`th cell from `first` on.
-    #[inline]
-    fn copy(self, first: usize, step: usize, out: &mut [f64]) {
-        fn copy<T: Copy + Into<f64>>(cells: &[T], first: usize, step: usize, out: &mut [f64]) {
-            let cells = cells.get(first..).unwrap_or_default();
-            if step == 1 {
-                out.iter_mut().zip(cells).for_each(|(out, &cell)| *out = cell.into());
-            } else {
-                let cells = cells.iter().step_by(step);
-                out.iter_mut().zip(cells).for_each(|(out, &cell)| *out = cell.into());
-            }
-        }
-        match self {
-            Self::Single(cells) => copy(cells, first, step, out),
-            Self::Double(cells) => copy(cells, first, step, out),
-        }
-    }
-}
 
 /// The memory order of a dense table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -115,7 +76,7 @@ impl<'a> Table<'a> {
     ) -> Result<Self> {
         let is_row = |span: &[usize]| {
             columns.get(span[0]..span[1]).is_some_and(|row| {
-                row.is_sorted_by(|a, b| a < b)
+                row.iter().zip(row.iter().skip(1)).fold(true, |rises, (a, b)| rises & (a < b))
                     && row.last().is_none_or(|&last| (last as usize) < levels.len())
             })
         };
@@ -145,6 +106,28 @@ impl<'a> Table<'a> {
 
     pub fn is_sparse(&self) -> bool {
         matches!(self.layout, Layout::Sparse { .. })
+    }
+
+    /// The number of cells that are stored, which in a dense table is all.
+    pub fn stored(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The columns that a row of a sparse table stores. A dense table lists none.
+    #[inline]
+    pub fn stored_columns(&self, row: usize) -> &[u32] {
+        match self.layout {
+            Layout::Dense { .. } => &[],
+            Layout::Sparse { starts, columns } => &columns[starts[row]..starts[row + 1]],
+        }
+    }
+
+    /// The least cell that some rows of a sparse table store, or NaN if one is missing.
+    pub fn least_stored(&self, rows: Range<usize>) -> f64 {
+        match self.layout {
+            Layout::Dense { .. } => f64::NAN,
+            Layout::Sparse { starts, .. } => self.cells.least(starts[rows.start]..starts[rows.end]),
+        }
     }
 
     /// One cell. In a sparse table this is a binary search within the row.
@@ -187,7 +170,8 @@ impl<'a> Table<'a> {
                 for row in rows {
                     let span = starts[row]..starts[row + 1];
                     let columns = &columns[span.clone()];
-                    self.scan(span, |offset, cell| visit(row, columns[offset] as usize, cell));
+                    self.cells
+                        .scan(span, |offset, cell| visit(row, columns[offset] as usize, cell));
                 }
             }
         }
@@ -204,95 +188,14 @@ impl<'a> Table<'a> {
         if column_step == 1 {
             for row in rows {
                 let span = row * row_step + columns.start..row * row_step + columns.end;
-                self.scan(span, |offset, cell| visit(row, columns.start + offset, cell));
+                self.cells.scan(span, |offset, cell| visit(row, columns.start + offset, cell));
             }
         } else {
             for column in columns {
                 let span = column * column_step + rows.start..column * column_step + rows.end;
-                self.scan(span, |offset, cell| visit(rows.start + offset, column, cell));
+                self.cells.scan(span, |offset, cell| visit(rows.start + offset, column, cell));
             }
         }
-    }
-
-    /// Visits the cells of a span that are not 0, passing over runs of zeros a vector at a time.
-    #[inline]
-    fn scan(&self, span: Range<usize>, visit: impl FnMut(usize, f64)) {
-        #[inline]
-        fn scan<T: Copy + Default + PartialEq + Into<f64>>(
-            cells: &[T],
-            mut visit: impl FnMut(usize, f64),
-        ) {
-            const RUN: usize = 16;
-            let zero = T::default();
-            let mut visit_run = |first: usize, run: &[T]| {
-                for (offset, &cell) in run.iter().enumerate().filter(|(_, cell)| **cell != zero) {
-                    visit(first + offset, cell.into());
-                }
-            };
-            let (runs, rest) = cells.as_chunks::<RUN>();
-            for (index, run) in runs.iter().enumerate() {
-                if run.iter().fold(false, |any, &cell| any | (cell != zero)) {
-                    visit_run(index * RUN, run);
-                }
-            }
-            visit_run(runs.len() * RUN, rest);
-        }
-        match self.cells {
-            Cells::Single(cells) => scan(&cells[span], visit),
-            Cells::Double(cells) => scan(&cells[span], visit),
-        }
-    }
-
-    /// Access by column. A sparse table is transposed, once, here.
-    pub fn by_column(&self) -> Columns<'a> {
-        let mut stored = Vec::new();
-        if self.is_sparse() {
-            stored.resize(self.columns(), Vec::new());
-            self.for_each_nonzero(0..self.rows, |row, column, cell| {
-                stored[column].push((row, cell));
-            });
-        }
-        Columns { table: *self, stored }
-    }
-}
-
-/// The columns of a [`Table`].
-#[derive(Debug)]
-pub struct Columns<'a> {
-    table: Table<'a>,
-    stored: Vec<Vec<(usize, f64)>>,
-}
-
-impl Columns<'_> {
-    /// Copies a column into `out`, which has one place per row.
-    pub fn read(&self, column: usize, out: &mut [f64]) {
-        match self.table.layout {
-            Layout::Dense { row_step, column_step } => {
-                self.table.cells.copy(column * column_step, row_step, out);
-            }
-            Layout::Sparse { .. } => {
-                out.fill(0.0);
-                self.stored[column].iter().for_each(|&(row, cell)| out[row] = cell);
-            }
-        }
-    }
-
-    /// The rows and cells of a column that are not 0, by rising row, if the table is sparse.
-    pub fn nonzero(&self, column: usize) -> Option<&[(usize, f64)]> {
-        self.stored.get(column).map(Vec::as_slice)
-    }
-
-    /// The same for several neighbouring columns of any table. A dense one is read once for all.
-    pub fn gather(&self, columns: Range<usize>) -> Cow<'_, [Vec<(usize, f64)>]> {
-        let Layout::Dense { row_step, column_step } = self.table.layout else {
-            return Cow::Borrowed(&self.stored[columns]);
-        };
-        let (first, steps) = (columns.start, (row_step, column_step));
-        let mut found = vec![Vec::new(); columns.len()];
-        self.table.scan_dense(0..self.table.rows, columns, steps, |row, column, cell| {
-            found[column - first].push((row, cell));
-        });
-        Cow::Owned(found)
     }
 }
 

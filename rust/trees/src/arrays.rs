@@ -5,6 +5,7 @@
 
 use motifier_runtime::{Error, Result};
 
+use crate::samples::EVERY_BRANCH;
 use crate::tree::{Count, Node, Route, Span, Tree};
 
 #[derive(Debug, Default)]
@@ -17,6 +18,9 @@ pub struct Arrays {
     /// For each test, its column or rotated feature, and its threshold.
     pub features: Vec<u32>,
     pub thresholds: Vec<f64>,
+    /// For each test, the branch that a missing value takes, or `u32::MAX` for all of them. It is
+    /// empty if that holds for every test.
+    pub fallbacks: Vec<u32>,
     /// The tests' categories, ascending within each, and the branch that each takes.
     pub route_categories: Vec<u32>,
     pub route_branches: Vec<u32>,
@@ -41,6 +45,7 @@ impl Arrays {
                 arrays.sizes.push(node.routes.len);
                 arrays.features.push(node.column);
                 arrays.thresholds.push(node.threshold);
+                arrays.fallbacks.push(node.fallback);
                 for route in &tree.routes[node.routes.range()] {
                     arrays.route_categories.push(route.category);
                     arrays.route_branches.push(route.branch);
@@ -55,15 +60,29 @@ impl Arrays {
         self.sizes.extend(other.sizes);
         self.features.extend(other.features);
         self.thresholds.extend(other.thresholds);
+        self.fallbacks.extend(other.fallbacks);
         self.route_categories.extend(other.route_categories);
         self.route_branches.extend(other.route_branches);
         self.leaf_classes.extend(other.leaf_classes);
         self.leaf_weights.extend(other.leaf_weights);
     }
 
+    /// Drops `fallbacks` if they say nothing.
+    pub(crate) fn shrink(&mut self) {
+        if self.fallbacks.iter().all(|&branch| branch == EVERY_BRANCH) {
+            self.fallbacks = Vec::new();
+        }
+    }
+
     /// The trees, checked to refer only to so many features and classes.
     pub(crate) fn trees(&self, features: usize, classes: usize) -> Result<Vec<Tree>> {
-        let is_sound = self.features.iter().all(|&feature| (feature as usize) < features)
+        let tests = self.features.len();
+        let is_sound = self.branches.len() == self.sizes.len()
+            && self.thresholds.len() == tests
+            && [0, tests].contains(&self.fallbacks.len())
+            && self.route_categories.len() == self.route_branches.len()
+            && self.leaf_classes.len() == self.leaf_weights.len()
+            && self.features.iter().all(|&feature| (feature as usize) < features)
             && self.leaf_classes.iter().all(|&class| (class as usize) < classes)
             && self.leaf_weights.iter().all(|weight| (0.0..1e200).contains(weight));
         let trees = is_sound.then(|| self.read()).flatten().filter(|trees| !trees.is_empty());
@@ -73,6 +92,7 @@ impl Arrays {
     fn read(&self) -> Option<Vec<Tree>> {
         let mut nodes = self.branches.iter().zip(&self.sizes);
         let mut tests = self.features.iter().zip(&self.thresholds);
+        let mut fallbacks = self.fallbacks.iter().copied();
         let mut routes = (self.route_categories.iter().zip(&self.route_branches))
             .map(|(&category, &branch)| Route { category, branch });
         let mut counts = (self.leaf_classes.iter().zip(&self.leaf_weights))
@@ -83,7 +103,7 @@ impl Arrays {
             let (mut tree, mut promised) = (Tree::default(), 1);
             while tree.nodes.len() < promised as usize {
                 let (&branches, &size) = nodes.next()?;
-                let mut node = Node::default();
+                let mut node = Node::EMPTY;
                 let is_sound = if branches == 0 {
                     node.counts =
                         Span::append(&mut tree.counts, counts.by_ref().take(size as usize));
@@ -91,12 +111,14 @@ impl Arrays {
                     node.counts.len == size && node.weight > 0.0
                 } else {
                     (node.column, node.threshold) = tests.next().map(|(&c, &t)| (c, t))?;
+                    node.fallback = fallbacks.next().unwrap_or(EVERY_BRANCH);
                     node.routes =
                         Span::append(&mut tree.routes, routes.by_ref().take(size as usize));
                     node.children = Span { start: promised, len: branches };
                     promised = promised.checked_add(branches)?;
                     node.routes.len == size
                         && (size > 0 || branches == 2)
+                        && (node.fallback < branches || node.fallback == EVERY_BRANCH)
                         && tree.routes[node.routes.range()].iter().all(|r| r.branch < branches)
                 };
                 tree.nodes.push(is_sound.then_some(node)?);
@@ -107,7 +129,6 @@ impl Arrays {
             }
             trees.push(tree);
         }
-        let left_over = tests.len() + routes.len() + counts.len();
-        (left_over == 0 && self.branches.len() == self.sizes.len()).then_some(trees)
+        (tests.len() + routes.len() + counts.len() == 0).then_some(trees)
     }
 }

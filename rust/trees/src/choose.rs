@@ -89,8 +89,7 @@ impl Search<'_> {
         let live = &self.order[self.constants..];
         let search = |(ids, (splitter, outcomes)): (&[u32], &mut Worker<W>)| {
             let ids = ids.iter().take_while(|_| self.job.check().is_ok());
-            let columns = ids.map(|&id| &self.data.columns[id as usize]);
-            outcomes.extend(columns.map(|column| splitter.search(impurity, node, column)));
+            outcomes.extend(ids.map(|&id| splitter.search(impurity, node, self.data.columns, id)));
         };
         if workers.len() > 1 && live.len() * node.members.samples.len() >= PARALLEL_CELLS {
             live.par_chunks(live.len().div_ceil(workers.len())).zip(&mut *workers).for_each(search);
@@ -120,8 +119,7 @@ impl Search<'_> {
                 continue;
             }
             self.order.swap(next, draw);
-            let column = &self.data.columns[self.order[next] as usize];
-            self.note(next, splitter.search(impurity, node, column));
+            self.note(next, splitter.search(impurity, node, self.data.columns, self.order[next]));
             next += 1;
         }
     }

@@ -3,9 +3,12 @@
 //! A split depends only on the order of a column's values, so each value is replaced by its rank
 //! among the distinct ones, in the narrowest integer that holds it. Nothing is binned: the splits
 //! are exact. The values are not kept, and the few that become thresholds are read from the source.
+//!
+//! Ranks of four bytes would double the memory of a single-precision table, so there the values
+//! themselves serve as codes.
 
 use motifier_runtime::{Job, Result};
-use motifier_table::{Kind, Table};
+use motifier_table::{Kind, Singles, Table};
 use rayon::prelude::*;
 
 use crate::sort::{self, Sorter};
@@ -37,7 +40,7 @@ pub fn categories(table: &Table, column: usize) -> u32 {
 }
 
 /// Encodes every column. Whether the table is dense or sparse makes no difference to the result.
-pub fn encode(table: &Table, job: &Job) -> Result<Vec<Column>> {
+pub fn encode<'a>(table: &Table<'a>, job: &Job) -> Result<Vec<Column<'a>>> {
     let by_column = table.by_column();
     let encode = |(encoder, values): &mut (Encoder, Vec<f64>), column: usize| {
         job.check()?;
@@ -49,7 +52,13 @@ pub fn encode(table: &Table, job: &Job) -> Result<Vec<Column>> {
             _ => {
                 values.resize(table.rows(), 0.0);
                 by_column.read(column, values);
-                encoder.dense(values, categories)
+                let ranked = encoder.dense(values, categories);
+                match (&ranked.codes, table.singles(column)) {
+                    (Codes::Wide(_), Some(cells)) if categories == 0 => {
+                        Column { codes: Codes::Unranked(cells), levels: u32::MAX, ..ranked }
+                    }
+                    _ => ranked,
+                }
             }
         })
     };
@@ -62,10 +71,12 @@ pub fn encode(table: &Table, job: &Job) -> Result<Vec<Column>> {
         .collect()
 }
 
-pub enum Codes {
+pub enum Codes<'a> {
     Narrow(Vec<u8>),
     Medium(Vec<u16>),
     Wide(Vec<u32>),
+    /// None are stored: each is [`ordered`] of the table's own cell.
+    Unranked(Singles<'a>),
     /// The codes of the rows that are not zero, and the code of zero.
     Sparse {
         entries: Entries,
@@ -74,15 +85,16 @@ pub enum Codes {
     },
 }
 
-pub struct Column {
-    pub codes: Codes,
+pub struct Column<'a> {
+    pub codes: Codes<'a>,
     /// Known values have codes below this, and missing ones have this code.
     pub levels: u32,
     /// Whether the codes are category numbers rather than ranks.
     pub nominal: bool,
+    pub has_missing: bool,
 }
 
-impl Column {
+impl Column<'_> {
     pub fn is_sparse(&self) -> bool {
         matches!(self.codes, Codes::Sparse { .. })
     }
@@ -95,6 +107,7 @@ impl Column {
             Codes::Narrow(codes) => out.extend(rows.map(|row| codes[row] as u32)),
             Codes::Medium(codes) => out.extend(rows.map(|row| codes[row] as u32)),
             Codes::Wide(codes) => out.extend(rows.map(|row| codes[row])),
+            Codes::Unranked(cells) => out.extend(rows.map(|row| ordered(cells.get(row)))),
             Codes::Sparse { entries, codes, zero } => {
                 out.resize(members.samples.len(), *zero);
                 entries.among(members, |position, entry| out[position] = codes[entry]);
@@ -102,23 +115,32 @@ impl Column {
         }
     }
 
-    /// A row that holds each level of a numeric column, in ascending order of value.
+    /// Rows that hold every known value of a numeric column, in ascending order of value.
     pub fn examples(&self) -> Vec<u32> {
-        let mut examples = vec![0; self.levels as usize + 1];
-        let mut note = |(row, code): (u32, u32)| examples[code as usize] = row;
+        let by_level = |rows: &mut dyn Iterator<Item = (u32, u32)>| {
+            let mut examples = vec![0; self.levels as usize + 1];
+            rows.for_each(|(row, code)| examples[code as usize] = row);
+            examples.pop();
+            examples
+        };
         match &self.codes {
-            Codes::Narrow(codes) => (0..).zip(codes.iter().map(|&c| c.into())).for_each(note),
-            Codes::Medium(codes) => (0..).zip(codes.iter().map(|&c| c.into())).for_each(note),
-            Codes::Wide(codes) => (0..).zip(codes.iter().copied()).for_each(note),
+            Codes::Narrow(codes) => by_level(&mut (0..).zip(codes.iter().map(|&c| c.into()))),
+            Codes::Medium(codes) => by_level(&mut (0..).zip(codes.iter().map(|&c| c.into()))),
+            Codes::Wide(codes) => by_level(&mut (0..).zip(codes.iter().copied())),
+            Codes::Unranked(cells) => {
+                let mut sorter = Sorter::default();
+                let known = (0..cells.rows()).filter(|&row| !cells.get(row).is_nan());
+                sorter.keys.extend(known.map(|row| sort::key(ordered(cells.get(row)), row)));
+                sorter.sort(u32::MAX);
+                sorter.keys.iter().map(|&key| sort::position(key) as u32).collect()
+            }
             Codes::Sparse { entries, codes, zero } => {
                 let rows = &entries.rows;
                 let first_gap = (0..).zip(rows).take_while(|&(entry, &row)| entry == row).count();
-                note((first_gap as u32, *zero));
-                rows.iter().copied().zip(codes.iter().copied()).for_each(note);
+                let listed = rows.iter().copied().zip(codes.iter().copied());
+                by_level(&mut listed.chain([(first_gap as u32, *zero)]))
             }
         }
-        examples.pop();
-        examples
     }
 }
 
@@ -132,7 +154,7 @@ pub struct Encoder {
 
 impl Encoder {
     /// Encodes one value per row. `categories` is zero for a numeric column.
-    pub fn dense<T: Copy + Into<f64>>(&mut self, values: &[T], categories: u32) -> Column {
+    pub fn dense<T: Copy + Into<f64>>(&mut self, values: &[T], categories: u32) -> Column<'static> {
         let set = values.iter().map(|&value| value.into()).enumerate().filter(|&(_, v)| v != 0.0);
         if set.clone().count() * SPARSE_ONE_IN <= values.len() {
             return self.sparse(values.len(), set, categories);
@@ -144,7 +166,7 @@ impl Encoder {
             0x100..=0xFFFF => Codes::Medium(codes.map(|&code| code as u16).collect()),
             _ => Codes::Wide(codes.copied().collect()),
         };
-        Column { codes, levels, nominal: categories > 0 }
+        Column { codes, levels, nominal: categories > 0, has_missing: self.codes.contains(&levels) }
     }
 
     /// Encodes a column from its cells that are not zero, in ascending order of row.
@@ -153,7 +175,7 @@ impl Encoder {
         height: usize,
         cells: impl Iterator<Item = (usize, f64)>,
         categories: u32,
-    ) -> Column {
+    ) -> Column<'static> {
         let (rows, mut values): (Vec<u32>, Vec<f64>) =
             cells.map(|(row, value)| (row as u32, value)).unzip();
         values.push(0.0);
@@ -163,6 +185,7 @@ impl Encoder {
             codes: Codes::Sparse { entries: Entries::new(rows, height), codes, zero },
             levels,
             nominal: categories > 0,
+            has_missing: self.codes.contains(&levels),
         }
     }
 
@@ -199,7 +222,8 @@ impl Encoder {
         let Self { sorter, codes, .. } = self;
         let value = |key: u64| values[sort::position(key)].into();
         sorter.keys.clear();
-        let keys = values.iter().enumerate().map(|(row, &v)| sort::key(ordered(v.into()), row));
+        let keys =
+            values.iter().enumerate().map(|(row, &v)| sort::key(ordered(v.into() as f32), row));
         sorter.keys.extend(keys);
         sorter.sort(u32::MAX);
         let known = sorter.keys.partition_point(|&key| sort::code(key) != u32::MAX);
@@ -227,10 +251,10 @@ impl Encoder {
     }
 }
 
-/// An integer that sorts as the value does once rounded to `f32`, with NaN last.
+/// An integer that sorts as the value does, with NaN last.
 #[inline]
-fn ordered(value: f64) -> u32 {
-    let bits = (value as f32 + 0.0).to_bits(); // Adding zero turns -0 into 0.
+pub fn ordered(value: f32) -> u32 {
+    let bits = (value + 0.0).to_bits(); // Adding zero turns -0 into 0.
     let flipped = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
     if value.is_nan() { u32::MAX } else { flipped }
 }

@@ -22,11 +22,12 @@ use crate::tree::Tree;
 /// The most cells in a nominal column's table of categories by classes.
 const MAX_COUNTS: usize = 1 << 27;
 
-/// A table's rows with their classes.
+/// A table's rows with their classes and weights.
 #[derive(Clone, Copy)]
 pub struct Examples<'a> {
     pub table: Table<'a>,
     pub labels: &'a [u32],
+    pub weights: &'a [f64],
     pub classes: usize,
 }
 
@@ -38,6 +39,10 @@ impl Examples<'_> {
             self.labels.len() == rows && self.labels.iter().all(|&l| (l as usize) < self.classes),
             "each row needs one of the {} classes",
             self.classes
+        );
+        ensure!(
+            self.weights.len() == rows && self.weights.iter().all(|&w| w > 0.0 && w < 1e100),
+            "each row needs a weight above 0 and below 1e100"
         );
         Ok(())
     }
@@ -74,21 +79,16 @@ struct Member {
     gains: Vec<(usize, f64)>,
 }
 
-/// Fits to examples with positive `weights`.
+/// Fits trees, which a `seed` fixes.
 pub fn fit(
     examples: Examples,
-    weights: &[f64],
     settings: &Settings,
     ensemble: Ensemble,
     seed: u64,
     job: &Job,
 ) -> Result<Fitted> {
-    let Examples { table, labels, classes } = examples;
+    let Examples { table, labels, weights, classes } = examples;
     examples.check()?;
-    ensure!(
-        weights.len() == labels.len() && weights.iter().all(|&w| w > 0.0 && w < 1e100),
-        "each row needs a weight above 0 and below 1e100"
-    );
     let categories = (0..table.columns()).map(|column| columns::categories(&table, column));
     let categories = categories.max().unwrap_or(0) as usize;
     ensure!(
@@ -124,7 +124,7 @@ pub fn fit(
             })?);
         }
         Ensemble::Rotated { trees, group_size, sample_share } => {
-            let inputs = Standardised::of(examples, weights, job)?;
+            let inputs = Standardised::of(examples, job)?;
             let members = in_parallel(trees, seed, job, |rng| {
                 let rotated = inputs.rotate(group_size, sample_share, rng, job)?;
                 let data = Data { source: &rotated, columns: &rotated.encode(job)?, ..data };
@@ -135,6 +135,7 @@ pub fn fit(
             fitted.extend_rotated(members, Rotation::new(inputs.inputs, group_size));
         }
     }
+    fitted.arrays.shrink();
     Ok(fitted)
 }
 

@@ -1,21 +1,24 @@
 //! Grows one tree, depth first, with a stack of its own.
 
 use motifier_runtime::{Job, Result};
-use rand::Rng;
+use rand::{Rng, RngExt};
 
 use crate::choose::Chooser;
-use crate::columns::{Column, Source};
+use crate::columns::{Codes, Column, Source};
 use crate::samples::{EVERY_BRANCH, Part, Samples, Tally};
 use crate::settings::Settings;
-use crate::sparse::{ABSENT, Members};
+use crate::sparse::{ABSENT, Dealer, Members};
 use crate::split::{self, Rule, Split, TIE};
-use crate::tree::{self, Node, Span, Tree};
+use crate::tree::{Node, Span, Tree};
+
+/// A node with at most one row in this many has its sparse entries dealt to it.
+const DEALT_ONE_IN: usize = 4;
 
 /// What a tree learns from.
 #[derive(Clone, Copy)]
 pub struct Data<'a> {
     pub source: &'a dyn Source,
-    pub columns: &'a [Column],
+    pub columns: &'a [Column<'a>],
     pub labels: &'a [u32],
     pub classes: usize,
     /// See [`crate::impurity::WholeEntropy::table`].
@@ -46,11 +49,13 @@ pub fn grow(
         .iter()
         .all(|sample| sample.weight == sample.weight as u32 as f64);
     let mut stack = vec![Pending { id: 0, part, depth: 0, constants: 0, whole }];
-    let mut tree = Tree { nodes: vec![Node::default()], ..Tree::default() };
+    let mut tree = Tree { nodes: vec![Node::EMPTY], ..Tree::default() };
     let mut tally = Tally::new(data.classes);
     let mut chooser = Chooser::new(data, threads, job);
     let has_sparse = data.columns.iter().any(Column::is_sparse);
     let mut positions = vec![ABSENT; if has_sparse { data.labels.len() } else { 0 }];
+    let searches_all = settings.max_features >= data.columns.len();
+    let mut dealer = (has_sparse && searches_all).then(|| dealer(data));
     let mut codes = Vec::new();
 
     while let Some(Pending { id, part, depth, mut constants, whole }) = stack.pop() {
@@ -69,8 +74,17 @@ pub fn grow(
         }
         let members = Members { samples: own, positions: &positions };
         let weights = &tally.weights;
-        let node =
-            split::Node { members, weights, weight, terms: 0.0, classes: data.classes, settings };
+        let is_dealt = own.len() * DEALT_ONE_IN <= data.labels.len();
+        let hands = dealer.as_mut().filter(|_| is_dealt).map(|dealer| dealer.deal(own));
+        let node = split::Node {
+            members,
+            hands,
+            weights,
+            weight,
+            terms: 0.0,
+            classes: data.classes,
+            settings,
+        };
         let best = chooser.choose(&node, whole, &mut constants, rng);
         job.check()?;
         if let Some((column, _)) = best {
@@ -82,43 +96,65 @@ pub fn grow(
         let Some((column_id, Split { rule, .. })) = best else { continue };
 
         let column = &data.columns[column_id as usize];
-        let first_child = tree.nodes.len();
-        let mut add_child = |part: Part| {
-            let (id, whole) = (tree.nodes.len(), whole && part.shared.is_empty());
-            tree.nodes.push(Node::default());
-            stack.push(Pending { id, part, depth: depth + 1, constants, whole });
-        };
-        let (mut threshold, mut routes) = (0.0, Span::default());
-        match rule {
-            Rule::Cut { low, high } => {
+        let mut test = Node { column: column_id, ..tree.nodes[id] };
+        match &rule {
+            &Rule::Cut { low, high } => {
                 let value = |code| {
                     let position = codes.iter().position(|&other| other == code);
                     let row = own[position.expect("a cut lies between codes of the node")].row;
                     data.source.value(row as usize, column_id as usize)
                 };
-                threshold = midpoint(value(low), value(high));
-                if codes.contains(&column.levels) {
-                    let side = |code| {
-                        if code == column.levels { EVERY_BRANCH } else { (code > low) as u32 }
-                    };
-                    codes.iter_mut().for_each(|code| *code = side(*code));
-                    samples.divide(range, &codes, 2).into_iter().for_each(add_child);
-                } else {
-                    samples.divide_at(range, &codes, low).into_iter().for_each(add_child);
-                }
+                test.threshold = midpoint(value(low), value(high));
             }
-            Rule::Groups(groups) => {
-                let count = groups.iter().map(|route| route.branch as usize + 1).max().unwrap_or(0);
-                codes.iter_mut().for_each(|code| *code = tree::route(&groups, *code));
-                samples.divide(range, &codes, count).into_iter().for_each(&mut add_child);
-                routes = Span::append(&mut tree.routes, groups);
+            Rule::Groups(routes) => test.routes = Span::append(&mut tree.routes, routes.clone()),
+        }
+        if settings.draws_fallbacks && column.has_missing {
+            test.fallback = rule.branch(stand_in(&mut codes, column.levels, rng));
+        }
+
+        test.children.start = tree.nodes.len() as u32;
+        let add_child = |part: Part| {
+            let (id, whole) = (tree.nodes.len(), whole && part.shared.is_empty());
+            tree.nodes.push(Node::EMPTY);
+            stack.push(Pending { id, part, depth: depth + 1, constants, whole });
+            test.children.len += 1;
+        };
+        match rule {
+            Rule::Cut { low, .. } if !(column.has_missing && codes.contains(&column.levels)) => {
+                samples.divide_at(range, &codes, low).into_iter().for_each(add_child);
+            }
+            _ => {
+                for code in &mut codes {
+                    *code = if *code == column.levels { EVERY_BRANCH } else { rule.branch(*code) };
+                }
+                samples.divide(range, &codes, rule.branches()).into_iter().for_each(add_child);
             }
         }
-        let children =
-            Span { start: first_child as u32, len: (tree.nodes.len() - first_child) as u32 };
-        tree.nodes[id] = Node { children, column: column_id, routes, threshold, ..tree.nodes[id] };
+        tree.nodes[id] = test;
     }
     Ok(tree)
+}
+
+fn dealer(data: Data) -> Dealer {
+    let mut dealer = Dealer::new(data.labels.len(), data.columns.len());
+    for (id, column) in (0..).zip(data.columns) {
+        if let Codes::Sparse { entries, codes, .. } = &column.codes {
+            dealer.add(id, entries, codes);
+        }
+    }
+    dealer
+}
+
+/// Replaces each `missing` code by that of one row, drawn among those that have one, and returns it.
+///
+/// Over a forest, a missing value then takes each branch as often as known ones do. That stands in
+/// for dividing the row, which would multiply the work of training and prediction.
+fn stand_in(codes: &mut [u32], missing: u32, rng: &mut impl Rng) -> u32 {
+    let mut draws =
+        std::iter::repeat_with(|| codes[rng.random_range(0..codes.len() as u32) as usize]);
+    let known = draws.find(|&code| code != missing).expect("the draws never end");
+    codes.iter_mut().for_each(|code| *code = if *code == missing { known } else { *code });
+    known
 }
 
 /// A value that `low` does not exceed and `high` does, even if they are neighbouring floats.

@@ -13,7 +13,7 @@ fn cut_back(tree: &mut Tree, mut errors: Vec<f64>) {
     for (id, node) in tree.nodes.iter_mut().enumerate().rev().filter(|(_, node)| !node.is_leaf()) {
         let below: f64 = errors[node.children.range()].iter().sum();
         if below >= errors[id] - 1e-3 {
-            node.children = Span::default();
+            node.children = Span::EMPTY;
         } else {
             errors[id] = below;
         }
@@ -145,7 +145,7 @@ pub fn on_error_bound(
                     + extra_errors(tree, data, largest, &samples.all, others, bound);
 
                 if errors[id] <= as_tree.min(as_branch) + SLACK {
-                    tree.nodes[id].children = Span::default();
+                    tree.nodes[id].children = Span::EMPTY;
                 } else if as_branch <= as_tree + SLACK {
                     tree.nodes[id] = tree.nodes[largest];
                     stack.push(Step::Enter(id, all));

@@ -152,8 +152,8 @@ pub struct Standardised {
 }
 
 impl Standardised {
-    pub fn of(examples: Examples, weights: &[f64], job: &Job) -> Result<Self> {
-        let (table, rows) = (&examples.table, examples.table.rows());
+    pub fn of(examples: Examples, job: &Job) -> Result<Self> {
+        let (table, rows, weights) = (&examples.table, examples.table.rows(), examples.weights);
         let width = |column| match columns::categories(table, column) as usize {
             ..=2 => 1,
             categories => categories.min(MAX_INDICATORS),
@@ -251,7 +251,7 @@ pub struct Rotated<'a> {
 }
 
 impl Rotated<'_> {
-    pub fn encode(&self, job: &Job) -> Result<Vec<Column>> {
+    pub fn encode(&self, job: &Job) -> Result<Vec<Column<'static>>> {
         let (mut encoder, mut values) = (Encoder::default(), vec![0.0; self.inputs.rows]);
         let encode = |feature| {
             job.check()?;

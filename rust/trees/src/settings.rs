@@ -27,6 +27,9 @@ pub struct Settings {
     pub criterion: Criterion,
     /// Whether a nominal column gets a branch per category, or two for subsets of them.
     pub multiway: bool,
+    /// Whether a test on a column with missing values sends them down one branch, drawn at random,
+    /// rather than down all.
+    pub draws_fallbacks: bool,
     pub max_depth: usize,
     /// A split needs two branches of at least this weight.
     pub min_leaf: f64,

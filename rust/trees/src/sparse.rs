@@ -1,6 +1,7 @@
 //! The rows of a sparse column that are not zero, and their meeting with the rows of a node.
 
 use crate::samples::Sample;
+use crate::sort;
 
 /// Columns that are not zero in one of this many rows also get a bit for each row.
 const INDEXED_ONE_IN: usize = 256;
@@ -65,6 +66,45 @@ impl Entries {
                 visit(positions[rows[entry] as usize] as usize, entry)
             });
         }
+    }
+}
+
+/// The entries of all sparse columns, row by row.
+///
+/// A node that holds few of the rows finds its entries faster here, for all columns at once, than
+/// by searching each column.
+pub struct Dealer {
+    /// The column and the code of each entry.
+    rows: Vec<Vec<(u32, u32)>>,
+    /// For each column, the code and position of each of the present node's entries.
+    hands: Vec<Vec<u64>>,
+    holders: Vec<u32>,
+}
+
+impl Dealer {
+    pub fn new(height: usize, width: usize) -> Self {
+        Self { rows: vec![Vec::new(); height], hands: vec![Vec::new(); width], holders: Vec::new() }
+    }
+
+    pub fn add(&mut self, column: u32, entries: &Entries, codes: &[u32]) {
+        for (&row, &code) in entries.rows.iter().zip(codes) {
+            self.rows[row as usize].push((column, code));
+        }
+    }
+
+    /// For each column, the [`sort::key`] of each sample that has an entry in it.
+    pub fn deal(&mut self, samples: &[Sample]) -> &[Vec<u64>] {
+        self.holders.drain(..).for_each(|column| self.hands[column as usize].clear());
+        for (position, sample) in samples.iter().enumerate() {
+            for &(column, code) in &self.rows[sample.row as usize] {
+                let hand = &mut self.hands[column as usize];
+                if hand.is_empty() {
+                    self.holders.push(column);
+                }
+                hand.push(sort::key(code, position));
+            }
+        }
+        &self.hands
     }
 }
 

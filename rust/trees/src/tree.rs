@@ -20,13 +20,15 @@ pub struct Count {
 }
 
 /// A range of one of the tree's lists.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Span {
     pub start: u32,
     pub len: u32,
 }
 
 impl Span {
+    pub const EMPTY: Self = Self { start: 0, len: 0 };
+
     /// Appends items to a list, and returns where they went.
     pub fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Self {
         let start = list.len();
@@ -39,7 +41,7 @@ impl Span {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Node {
     /// Empty for a leaf.
     pub children: Span,
@@ -47,12 +49,25 @@ pub struct Node {
     /// Empty unless the node tests categories. Otherwise values above `threshold` take branch 1.
     pub routes: Span,
     pub threshold: f64,
+    /// The branch that a missing value takes, or [`EVERY_BRANCH`].
+    pub fallback: u32,
     /// A tree that was read from arrays has counts in its leaves only.
     pub counts: Span,
     pub weight: f64,
 }
 
 impl Node {
+    /// A leaf that has yet to be counted.
+    pub const EMPTY: Self = Self {
+        children: Span::EMPTY,
+        column: 0,
+        routes: Span::EMPTY,
+        threshold: 0.0,
+        fallback: EVERY_BRANCH,
+        counts: Span::EMPTY,
+        weight: 0.0,
+    };
+
     pub fn is_leaf(&self) -> bool {
         self.children.len == 0
     }
@@ -67,9 +82,10 @@ pub struct Tree {
 }
 
 /// The branch of a category among ascending routes.
-pub fn route(routes: &[Route], category: u32) -> u32 {
+#[inline]
+pub fn route(routes: &[Route], category: u32) -> Option<u32> {
     let found = routes.binary_search_by_key(&category, |route| route.category);
-    found.map_or(EVERY_BRANCH, |index| routes[index].branch)
+    found.ok().map(|index| routes[index].branch)
 }
 
 impl Tree {
@@ -96,16 +112,16 @@ impl Tree {
     #[inline]
     pub fn branch(&self, node: &Node, value: f64) -> u32 {
         if value.is_nan() {
-            EVERY_BRANCH
+            node.fallback
         } else if node.routes.len == 0 {
             (value > node.threshold) as u32
         } else {
-            route(&self.routes[node.routes.range()], value as u32)
+            route(&self.routes[node.routes.range()], value as u32).unwrap_or(node.fallback)
         }
     }
 
     /// Sends a row down from `start`, and calls `visit(node, share)` for each node that it reaches,
-    /// parents first. At a missing value it divides as the training weight did.
+    /// parents first. Where it takes every branch, it divides as the training weight did.
     #[inline]
     pub fn descend(
         &self,

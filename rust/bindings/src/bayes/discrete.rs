@@ -6,9 +6,10 @@ use numpy::prelude::*;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::{CountArrays, Counts, Matrix, TrainingSet, Vector, count_arrays, matrix};
+use super::{CountArrays, Counts, Matrix, Vector, count_arrays, matrix};
 use crate::run::{run, to_python};
 use crate::table::Encoded;
+use crate::training::TrainingSet;
 
 #[pyfunction]
 fn merge_bins<'py>(py: Python<'py>, counts: Counts<'py>) -> PyResult<CountArrays<'py>> {
@@ -29,7 +30,7 @@ fn tree_augmented<'py>(
     margins: Counts<'py>,
     linked: usize,
 ) -> PyResult<Matrix<'py, u32>> {
-    let (examples, margins) = (training.examples()?, margins.table()?);
+    let (examples, margins) = (training.for_bayes()?, margins.table()?);
     let edges = run(py, |job| network::tree_augmented(examples, &margins, linked, job))?;
     matrix(py, edges.into_flattened(), 2)
 }
@@ -41,7 +42,7 @@ fn count_families<'py>(
     margins: Counts<'py>,
     edges: PyReadonlyArray2<'py, u32>,
 ) -> PyResult<Matrix<'py, f64>> {
-    let (examples, margins, edges) = (training.examples()?, margins.table()?, pairs(&edges)?);
+    let (examples, margins, edges) = (training.for_bayes()?, margins.table()?, pairs(&edges)?);
     matrix(py, run(py, |job| network::count(examples, &margins, edges, job))?, margins.totals.len())
 }
 
@@ -88,7 +89,7 @@ fn train_cba<'py>(
     min_rule_confidence: f64,
     max_conditions: Option<usize>,
 ) -> PyResult<DecisionList<'py>> {
-    let (py, examples, margins) = (min_rows.py(), training.examples()?, margins.table()?);
+    let (py, examples, margins) = (min_rows.py(), training.for_bayes()?, margins.table()?);
     let settings =
         cba::Settings { min_rows: min_rows.as_slice()?, min_rule_confidence, max_conditions };
     let list = run(py, |job| cba::train(examples, &margins, settings, job))?;

@@ -3,7 +3,7 @@
 mod discrete;
 
 use motifier_bayes::decode::{self, Beliefs};
-use motifier_bayes::{Coding, CountTable, Decision, Examples, NaiveBayes, Plan, Smoothing, Tree};
+use motifier_bayes::{Coding, CountTable, Decision, NaiveBayes, Plan, Smoothing, Tree};
 use numpy::prelude::*;
 use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 
 use crate::run::{run, to_python};
 use crate::table::Encoded;
+use crate::training::TrainingSet;
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
@@ -45,21 +46,6 @@ impl Counts<'_> {
     fn table(&self) -> PyResult<CountTable> {
         CountTable::from_parts(self.totals.to_vec()?, self.codings()?, self.sums.as_slice()?)
             .map_err(to_python)
-    }
-}
-
-/// A `motifier.table.base.TrainingSet`.
-#[derive(FromPyObject)]
-struct TrainingSet<'py> {
-    table: Encoded<'py>,
-    codes: PyReadonlyArray1<'py, u32>,
-    weights: PyReadonlyArray1<'py, f64>,
-}
-
-impl TrainingSet<'_> {
-    fn examples(&self) -> PyResult<Examples<'_>> {
-        let (classes, weights) = (self.codes.as_slice()?, self.weights.as_slice()?);
-        Ok(Examples { table: self.table.view()?, classes, weights })
     }
 }
 
@@ -101,15 +87,11 @@ fn matrices<A: Element, B: Element>(
 #[pyfunction]
 fn count<'py>(
     py: Python<'py>,
-    table: Encoded<'py>,
-    codes: PyReadonlyArray1<'py, u32>,
-    weights: PyReadonlyArray1<'py, f64>,
-    classes: usize,
+    training: TrainingSet<'py>,
     bins: Option<usize>,
     like: Option<Counts<'py>>,
 ) -> PyResult<CountArrays<'py>> {
-    let training = TrainingSet { table, codes, weights };
-    let examples = training.examples()?;
+    let (examples, classes) = (training.for_bayes()?, training.class_count()?);
     let codings = like.map(|counts| counts.codings()).transpose()?;
     let plan = codings.as_deref().map_or(Plan::Learn(bins), Plan::Reuse);
     count_arrays(py, run(py, |job| CountTable::count(examples, classes, plan, job))?)

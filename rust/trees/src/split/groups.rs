@@ -71,7 +71,8 @@ impl<W: Weight, I: Impurity<W>> Subsets<'_, W, I> {
         for &class in heaviest.iter().take(if classes == 2 { 1 } else { ORDERINGS }) {
             let share = |index: usize| self.row(index)[class].into() / self.sizes[index].into();
             let mut order: Vec<usize> = (0..categories).collect();
-            order.sort_by(|&a, &b| share(a).total_cmp(&share(b)));
+            // Shares are not negative, so they order as their bits do.
+            order.sort_by_cached_key(|&index| share(index).to_bits());
             self.follow(&order[..categories - 1], &mut best);
         }
         best

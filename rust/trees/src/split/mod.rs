@@ -10,13 +10,13 @@ mod groups;
 use counts::Counts;
 use cut::{Side, Sweep};
 
-use crate::columns::{Codes, Column};
+use crate::columns::{Codes, Column, ordered};
 use crate::impurity::{Impurity, Weight};
 use crate::samples::Sample;
 use crate::settings::{Criterion, Settings};
 use crate::sort::{self, Sorter};
 use crate::sparse::Members;
-use crate::tree::Route;
+use crate::tree::{Route, route};
 
 /// Gains closer than this are equal, so that rounding does not decide between them.
 pub const TIE: f64 = 1e-10;
@@ -38,6 +38,26 @@ pub enum Rule {
     Groups(Vec<Route>),
 }
 
+impl Rule {
+    pub fn branches(&self) -> usize {
+        match self {
+            Self::Cut { .. } => 2,
+            Self::Groups(routes) => {
+                routes.iter().map(|r| r.branch as usize + 1).fold(0, usize::max)
+            }
+        }
+    }
+
+    /// The branch of a code that is in the node, and is not that of a missing value.
+    #[inline]
+    pub fn branch(&self, code: u32) -> u32 {
+        match self {
+            Self::Cut { low, .. } => (code > *low) as u32,
+            Self::Groups(routes) => route(routes, code).expect("each category of a node is routed"),
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Split {
     pub rule: Rule,
@@ -57,6 +77,8 @@ pub enum Outcome {
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     pub members: Members<'a>,
+    /// Its entries in each sparse column, if they were found beforehand.
+    pub hands: Option<&'a [Vec<u64>]>,
     /// The weight of each of its classes, and of all.
     pub weights: &'a [f64],
     pub weight: f64,
@@ -107,17 +129,31 @@ pub struct Splitter<W> {
 
 impl<W: Weight> Splitter<W> {
     #[inline]
-    pub fn search(&mut self, by: impl Impurity<W>, node: &Node, column: &Column) -> Outcome {
-        let samples = node.members.samples;
+    pub fn search(
+        &mut self,
+        by: impl Impurity<W>,
+        node: &Node,
+        columns: &[Column],
+        id: u32,
+    ) -> Outcome {
+        let (samples, column) = (node.members.samples, &columns[id as usize]);
         match &column.codes {
-            Codes::Narrow(codes) => self.dense.search(by, node, column, codes, samples),
-            Codes::Medium(codes) => self.dense.search(by, node, column, codes, samples),
-            Codes::Wide(codes) => self.dense.search(by, node, column, codes, samples),
+            Codes::Narrow(codes) => self.dense.search(by, node, column, listed(codes), samples),
+            Codes::Medium(codes) => self.dense.search(by, node, column, listed(codes), samples),
+            Codes::Wide(codes) => self.dense.search(by, node, column, listed(codes), samples),
+            Codes::Unranked(cells) => {
+                let code = |sample: &Sample| ordered(cells.get(sample.row as usize));
+                self.dense.search(by, node, column, code, samples)
+            }
             Codes::Sparse { entries, codes, zero } => {
                 let sorter = &mut self.dense.sorter;
                 sorter.keys.clear();
-                entries
-                    .among(node.members, |at, entry| sorter.keys.push(sort::key(codes[entry], at)));
+                if let Some(hands) = node.hands {
+                    sorter.keys.extend(&hands[id as usize]);
+                } else {
+                    let keep = |at, entry: usize| sorter.keys.push(sort::key(codes[entry], at));
+                    entries.among(node.members, keep);
+                }
                 if sorter.keys.is_empty() {
                     return Outcome::Constant;
                 }
@@ -127,7 +163,7 @@ impl<W: Weight> Splitter<W> {
                 let has_missing = sort::code(sorter.keys[sorter.keys.len() - 1]) == column.levels;
                 if *zero > 0 || has_missing || is_grouped(column) {
                     self.condense(node, *zero);
-                    return self.dense.search(by, node, column, &self.codes, &self.samples);
+                    return self.dense.search(by, node, column, listed(&self.codes), &self.samples);
                 }
                 self.right.resize(node.classes, W::default());
                 Sweep::new(by, node, column, W::of(node.weight), node.terms)
@@ -157,6 +193,12 @@ impl<W: Weight> Splitter<W> {
     }
 }
 
+/// Looks a sample's code up by its row.
+#[inline(always)]
+fn listed<C: Copy + Into<u32>>(codes: &[C]) -> impl Fn(&Sample) -> u32 {
+    |sample| codes[sample.row as usize].into()
+}
+
 /// Whether a column is split into groups of categories. One of two categories is cut, like a number.
 fn is_grouped(column: &Column) -> bool {
     column.nominal && column.levels > 2
@@ -172,17 +214,16 @@ struct DenseSplitter<W> {
 }
 
 impl<W: Weight> DenseSplitter<W> {
-    fn search<I: Impurity<W>, C: Copy + Into<u32>>(
+    fn search<I: Impurity<W>>(
         &mut self,
         impurity: I,
         node: &Node,
         column: &Column,
-        codes: &[C],
+        code: impl Fn(&Sample) -> u32,
         samples: &[Sample],
     ) -> Outcome {
         let Self { counts, sorter, known, left, sides } = self;
         let (levels, classes) = (column.levels as usize, node.weights.len());
-        let code = |sample: &Sample| codes[sample.row as usize].into();
         let worth_counting = levels * classes <= MAX_CELLS
             && levels.min(samples.len()) * classes <= CELLS_PER_SAMPLE * samples.len()
             && levels <= LEVELS_PER_SAMPLE * samples.len();

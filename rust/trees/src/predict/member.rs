@@ -1,0 +1,128 @@
+//! One tree, laid out for prediction.
+
+use super::take_winner;
+use crate::samples::EVERY_BRANCH;
+use crate::tree::{Node, Tree};
+
+/// A node that goes to `next + (value > threshold)`. A leaf or a test on categories leads to itself.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub threshold: f64,
+    pub column: u32,
+    pub next: u32,
+}
+
+impl Step {
+    #[inline(always)]
+    pub fn follow(self, value: f64) -> u32 {
+        self.next + (value > self.threshold) as u32
+    }
+}
+
+/// Each list has an item for each node, and leads only to nodes that exist.
+pub struct Member {
+    pub tree: Tree,
+    steps: Vec<Step>,
+    fallbacks: Vec<u32>,
+    last_column: u32,
+    /// For a leaf of one class, that class and its vote. Other nodes have a vote of zero.
+    sole_votes: Vec<(u32, f32)>,
+    /// A leaf of weight `n` has `n / (n + doubt)` of a vote.
+    doubt: f64,
+}
+
+impl Member {
+    pub fn new(tree: Tree, doubt: f64) -> Self {
+        let step = |(id, node): (u32, &Node)| {
+            if node.is_leaf() || node.routes.len > 0 {
+                return (Step { threshold: f64::INFINITY, column: node.column, next: id }, id);
+            }
+            let next = node.children.start;
+            let fallback = if node.fallback == EVERY_BRANCH { id } else { next + node.fallback };
+            assert!((fallback.max(next + 1) as usize) < tree.nodes.len());
+            (Step { threshold: node.threshold, column: node.column, next }, fallback)
+        };
+        let (steps, fallbacks): (Vec<_>, _) = (0..).zip(&tree.nodes).map(step).unzip();
+        let last_column = steps.iter().map(|step| step.column).max().expect("a tree has a root");
+
+        let sole_vote = |node: &Node| match tree.counts(node) {
+            [only] => (only.class, (only.weight / (only.weight + doubt)) as f32),
+            _ => (0, 0.0),
+        };
+        let sole_votes = tree.nodes.iter().map(sole_vote).collect();
+        Self { tree, steps, fallbacks, last_column, sole_votes, doubt }
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// Where a missing value leads from each step: to the step itself, unless to one child.
+    pub fn fallbacks(&self) -> &[u32] {
+        &self.fallbacks
+    }
+
+    /// The highest column of any step.
+    pub fn last_column(&self) -> usize {
+        self.last_column as usize
+    }
+
+    /// Adds to `votes` those for a row that has come as far as `node`.
+    #[inline(always)]
+    pub fn vote(&self, node: usize, value: impl Fn(usize) -> f64, votes: &mut [f64]) {
+        let (class, vote) = self.sole_votes[node];
+        if vote > 0.0 {
+            votes[class as usize] += f64::from(vote);
+        } else {
+            self.vote_below(node, value, votes);
+        }
+    }
+
+    #[inline(never)]
+    fn vote_below(&self, node: usize, value: impl Fn(usize) -> f64, votes: &mut [f64]) {
+        self.tree.descend(node, value, |id, share| {
+            let node = &self.tree.nodes[id];
+            for count in self.tree.counts(node) {
+                votes[count.class as usize] += share * count.weight / (node.weight + self.doubt);
+            }
+        });
+    }
+
+    /// For each leaf, its best class and the probability of that.
+    pub fn calls(&self) -> Vec<Option<(u32, f64)>> {
+        let (mut counts, mut votes) = (Vec::new(), Vec::new());
+        let mut call = |leaf: &Node| {
+            // In order of class, the votes sum and tie exactly as those of all classes do.
+            self.tree.counts(leaf).clone_into(&mut counts);
+            counts.sort_unstable_by_key(|count| count.class);
+            votes.clear();
+            votes.extend(counts.iter().map(|count| count.weight / (leaf.weight + self.doubt)));
+            let (place, probability) = take_winner(&mut votes);
+            (counts[place as usize].class, probability)
+        };
+        self.tree.nodes.iter().map(|node| node.is_leaf().then(|| call(node))).collect()
+    }
+
+    /// Each node below the root that a row reaches, parents first, with what going there added to
+    /// the probability of `class`.
+    pub fn trace(
+        &self,
+        value: impl Fn(usize) -> f64,
+        class: u32,
+    ) -> impl Iterator<Item = (usize, f64)> {
+        let (tree, nodes) = (&self.tree, &self.tree.nodes);
+        let (mut hits, mut parents) = (vec![0.0; nodes.len()], vec![0; nodes.len()]);
+        for (id, node) in nodes.iter().enumerate().rev() {
+            let own = tree.counts(node).iter().filter(|count| count.class == class);
+            let below: f64 = hits[node.children.range()].iter().sum();
+            hits[id] = below + own.map(|count| count.weight).sum::<f64>();
+            parents[node.children.range()].fill(id);
+        }
+        let probability = |id: usize| hits[id] / nodes[id].weight;
+        let mut turns = Vec::new();
+        tree.descend(0, value, |id, share| {
+            turns.push((id, share * (probability(id) - probability(parents[id]))));
+        });
+        turns.into_iter().skip(1)
+    }
+}

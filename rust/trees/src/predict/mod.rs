@@ -1,0 +1,200 @@
+//! Prediction with one tree or many.
+//!
+//! Rows go through in blocks, one tree at a time, so that both stay in the cache. Each row first
+//! walks for as long as it has one threshold to follow ([`walk`]), which is usually to a leaf. Only a
+//! test on categories, or a missing value that divides the row, needs the general descent.
+
+mod block;
+mod member;
+mod walk;
+
+use std::hint::select_unpredictable;
+
+use block::{Block, Layout};
+use member::Member;
+use motifier_runtime::{Job, Result, ensure};
+use motifier_table::Table;
+use rayon::prelude::*;
+use walk::Walker;
+
+use crate::arrays::Arrays;
+use crate::rotation::Rotation;
+
+/// One branch that a row took.
+pub struct Turn {
+    /// The node that it led to, numbered as in [`Arrays`].
+    pub node: usize,
+    /// What it added to the forest's probability of a class.
+    pub change: f64,
+}
+
+pub struct Forest {
+    members: Vec<Member>,
+    layout: Layout,
+    classes: usize,
+    /// For a forest of one tree, the best class and its probability at each leaf.
+    calls: Vec<Option<(u32, f64)>>,
+}
+
+/// The buffers of one thread.
+struct Worker<'a> {
+    block: Block<'a>,
+    walker: Walker,
+    /// All zero between blocks.
+    votes: Vec<f64>,
+}
+
+impl Forest {
+    /// Checks a model's arrays. A leaf of training weight `n` gets `n / (n + doubt)` of a vote.
+    pub fn new(
+        arrays: &Arrays,
+        rotation: Option<Rotation>,
+        columns: usize,
+        classes: usize,
+        doubt: f64,
+    ) -> Result<Self> {
+        ensure!((0.0..1e6).contains(&doubt), "the model's doubt is damaged");
+        ensure!(columns > 0, "the model's columns are damaged");
+        rotation.iter().try_for_each(|rotation| rotation.check(columns))?;
+        let features = rotation.as_ref().map_or(columns, Rotation::features);
+        let mut trees = arrays.trees(features, classes)?;
+        let layout = Layout::new(&mut trees, rotation, columns);
+        let members: Vec<_> = trees.into_par_iter().map(|tree| Member::new(tree, doubt)).collect();
+        let calls = if let [only] = &members[..] { only.calls() } else { Vec::new() };
+        Ok(Self { members, layout, classes, calls })
+    }
+
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    /// Fills `out`, which must be zeroed, with the probability of each class for each row.
+    pub fn probabilities(&self, table: &Table, out: &mut [f64], job: &Job) -> Result<()> {
+        let height = self.begin(table, job)?;
+        out.par_chunks_mut(height * self.classes).enumerate().try_for_each_init(
+            || self.worker(table),
+            |Worker { block, walker, .. }, (index, out)| {
+                block.load(index * height, out.len() / self.classes);
+                self.vote(block, walker, out, job)?;
+                out.chunks_exact_mut(self.classes).for_each(normalise);
+                job.advance(block.rows())
+            },
+        )
+    }
+
+    /// Each row's most probable class, the first of equals, and its probability.
+    pub fn best(&self, table: &Table, job: &Job) -> Result<Vec<(u32, f64)>> {
+        let height = self.begin(table, job)?;
+        let mut calls = vec![(0, 0.0); table.rows()];
+        calls.par_chunks_mut(height).enumerate().try_for_each_init(
+            || self.worker(table),
+            |worker, (index, calls)| {
+                worker.block.load(index * height, calls.len());
+                self.call(worker, calls, job)?;
+                job.advance(calls.len())
+            },
+        )?;
+        Ok(calls)
+    }
+
+    /// The branches that the table's first row takes, tree by tree and parents first. Their changes
+    /// sum to its probability of `class` less that of the roots (Saabas's decomposition).
+    pub fn trace(&self, table: &Table, class: u32, job: &Job) -> Result<Vec<Turn>> {
+        self.begin(table, job)?;
+        ensure!(table.rows() > 0, "there is no row to explain");
+        let mut block = Block::new(&self.layout, table);
+        block.load(0, 1);
+        let (mut turns, mut first, mut all_votes) = (Vec::new(), 0, 0.0);
+        for (index, member) in self.members.iter().enumerate() {
+            job.check()?;
+            block.turn_to(index);
+            let mut votes = vec![0.0; self.classes];
+            let value = |column| block.value(0, column);
+            member.vote(0, value, &mut votes);
+            let say: f64 = votes.iter().sum();
+            all_votes += say;
+            let own = member.trace(value, class);
+            turns.extend(
+                own.map(|(node, change)| Turn { node: first + node, change: change * say }),
+            );
+            first += member.tree.nodes.len();
+        }
+        turns.iter_mut().for_each(|turn| turn.change /= all_votes);
+        Ok(turns)
+    }
+
+    /// Checks a table, and returns the number of its rows in a block.
+    fn begin(&self, table: &Table, job: &Job) -> Result<usize> {
+        let (expected, found) = (self.layout.columns(), table.columns());
+        ensure!(expected == found, "the model takes {expected} columns; got {found}");
+        job.begin("Classifying", table.rows());
+        Ok(self.layout.height(table, self.classes))
+    }
+
+    fn worker<'a>(&'a self, table: &'a Table) -> Worker<'a> {
+        Worker {
+            block: Block::new(&self.layout, table),
+            walker: Walker::default(),
+            votes: Vec::new(),
+        }
+    }
+
+    /// Adds every tree's votes for the block's rows to `votes`.
+    fn vote(
+        &self,
+        block: &mut Block,
+        walker: &mut Walker,
+        votes: &mut [f64],
+        job: &Job,
+    ) -> Result<()> {
+        for (index, member) in self.members.iter().enumerate() {
+            job.check()?;
+            block.turn_to(index);
+            let stops = walker.walk(member, block).iter().enumerate();
+            for ((row, &stop), votes) in stops.zip(votes.chunks_exact_mut(self.classes)) {
+                member.vote(stop as usize, |column| block.value(row, column), votes);
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds the best class of each of the block's rows.
+    fn call(&self, worker: &mut Worker, calls: &mut [(u32, f64)], job: &Job) -> Result<()> {
+        let Worker { block, walker, votes } = worker;
+        let [member] = &self.members[..] else {
+            votes.resize(calls.len() * self.classes, 0.0);
+            self.vote(block, walker, votes, job)?;
+            let rows = calls.iter_mut().zip(votes.chunks_exact_mut(self.classes));
+            rows.for_each(|(call, votes)| *call = take_winner(votes));
+            return Ok(());
+        };
+
+        // One tree needs no votes for the rows that have walked to a leaf.
+        votes.resize(self.classes, 0.0);
+        block.turn_to(0);
+        for ((row, &stop), call) in walker.walk(member, block).iter().enumerate().zip(calls) {
+            *call = self.calls[stop as usize].unwrap_or_else(|| {
+                member.vote(stop as usize, |column| block.value(row, column), votes);
+                take_winner(votes)
+            });
+        }
+        Ok(())
+    }
+}
+
+fn normalise(votes: &mut [f64]) {
+    let total: f64 = votes.iter().sum();
+    if total != 1.0 {
+        votes.iter_mut().for_each(|vote| *vote /= total);
+    }
+}
+
+/// The place of the first of the largest votes, and its share of all. The votes are left zero.
+fn take_winner(votes: &mut [f64]) -> (u32, f64) {
+    normalise(votes);
+    // Probabilities order as their bits do, and integers are chosen between without branching.
+    let bits = (0..).zip(votes).map(|(class, vote)| (class, std::mem::take(vote).to_bits()));
+    let (class, bits) =
+        bits.fold((0, 0), |best, next| select_unpredictable(next.1 > best.1, next, best));
+    (class, f64::from_bits(bits))
+}
