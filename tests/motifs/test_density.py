@@ -9,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 
 import motifier
 from motifier.sequence.batch import pack, reverse_complement
-from motifier.sequence.density_trainer import _regress, train_density
+from motifier.sequence.density_trainer import train_density
+from motifier.sequence.regression import regress
 
 
 def plain_densities(sequence, words, alphabet):
@@ -41,11 +42,14 @@ def test_scores_equal_their_definition(sequences, kind):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-def test_the_regression_equals_scikit_learns(classes):
+def test_the_regression_equals_scikit_learns(classes, monkeypatch):
+    monkeypatch.setattr("motifier.sequence.regression._BLOCK_CELLS", 500)
     random = np.random.default_rng(0)
     codes = random.integers(classes, size=300).astype(np.uint32)
     features = (random.normal(size=(300, 8)) + np.eye(8)[codes]).astype(np.float32)
-    weights, intercepts = _regress(features, codes, classes, 7.0)
+    weights, intercepts = regress(features, codes, classes, 7.0)
+    with motifier.threads(1):
+        np.testing.assert_array_equal(regress(features, codes, classes, 7.0)[0], weights)
     odds = np.exp2(features @ weights + intercepts)
     theirs = LogisticRegression(tol=1e-6).fit(features, codes, np.full(300, 1 / 7))
     expected = theirs.predict_proba(features)
@@ -59,11 +63,11 @@ def test_training_on_a_trait_fits_the_memory(estimator, monkeypatch):
     sequences = ["".join(random.choice(letters[row % 2], 60)) for row in range(12_000)]
     labels, tables = ["hot", "cold"] * 6_000, []
 
-    def regress(features, *rest):
+    def watched(features, *rest):
         tables.append(features.nbytes)
-        return _regress(features, *rest)
+        return regress(features, *rest)
 
-    monkeypatch.setattr("motifier.sequence.density_trainer._regress", regress)
+    monkeypatch.setattr("motifier.sequence.density_trainer.regress", watched)
     model = estimator(memory="305M").fit(sequences, labels)
     assert 10e6 < tables[-1] < 305 * 2**20 - 300e6
     assert model.score(sequences, labels) > 0.95

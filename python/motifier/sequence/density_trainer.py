@@ -8,18 +8,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import logsumexp
-from threadpoolctl import threadpool_limits
 
 from motifier._core import composition as core
 from motifier._core.patterns import Sequences, letters
 from motifier.checks import whole_number
 from motifier.sequence.batch import Alphabet
 from motifier.sequence.calibration import fit_with_prior, surprise
-from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE, Floats, softmax
+from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE, softmax
 from motifier.sequence.density_model import Composition, DensityModel
 from motifier.sequence.patterns import PatternSet
+from motifier.sequence.regression import regress
 from motifier.sequence.search import Codes
 from motifier.sequence.trainer import SequenceTrainer, spare_bytes
 from motifier.sequence.trial import Trial
@@ -87,7 +85,7 @@ def train_density(
     scales = np.r_[scales, np.full(products, 5 / np.sqrt(products))]
     features, oddness = composition.features(batch)
     features *= scales.astype(np.float32)
-    weights, intercepts = _regress(features, codes, len(classes), regularization)
+    weights, intercepts = regress(features, codes, len(classes), regularization)
     return DensityModel(
         classes=classes,
         alphabet=batch.alphabet,
@@ -121,28 +119,3 @@ def _composition(batch: Sequences, shortest: int, longest: int) -> Composition:
     floor = 0.05 * float(len(alphabet)) ** -patterns.lengths.astype(float) / len(batch)
     deviation = np.sqrt(np.maximum(square - mean**2, floor))
     return Composition(patterns, mean, deviation, max(float(np.median(batch.lengths)), 1.0))
-
-
-def _regress(
-    features: Floats, codes: Codes, class_count: int, regularization: float
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Multinomial logistic regression's weights and intercepts in bits, a column for each class."""
-    # Two classes split one weight between them, which would halve its penalty.
-    penalty = regularization * (2 if class_count == 2 else 1)
-    rows = np.arange(len(codes))
-
-    def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        weights, intercepts = np.split(flat.reshape(-1, class_count), [-1])
-        odds = features @ weights.astype(np.float32) + intercepts
-        totals = logsumexp(odds, axis=1, keepdims=True)
-        errors = np.exp(odds - totals)
-        errors[rows, codes] -= 1
-        slopes = np.r_[features.T @ errors.astype(np.float32) + penalty * weights, [errors.sum(0)]]
-        value = totals.sum() - odds[rows, codes].sum() + penalty * np.square(weights).sum() / 2
-        return value / len(codes), slopes.ravel() / len(codes)
-
-    start = np.zeros((features.shape[1] + 1) * class_count)
-    with threadpool_limits(1):  # More threads would add in another order, and give other bytes.
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"gtol": 3e-4})
-    fitted = found.x.reshape(-1, class_count) / np.log(2)
-    return fitted[:-1], fitted[-1]
