@@ -120,10 +120,7 @@ class Calibration(Saved):
 
     def membership(self, hits: Hits) -> Floats:
         """The chance that each query belongs to any of the classes."""
-        significance, (chance, kinship) = (
-            hits.significance,
-            (self.beyond_chance, self.beyond_kinship),
-        )
+        significance, chance, kinship = hits.significance, self.beyond_chance, self.beyond_kinship
         strength = np.log1p(significance.clip(0))
         real = sigmoid(chance[0] + chance[1] * significance)
         return real * sigmoid(kinship[0] + kinship[1] * strength + kinship[2] * hits.fit.clip(0, 2))

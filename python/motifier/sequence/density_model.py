@@ -51,9 +51,11 @@ class Composition(Saved):
         """The number of features."""
         return len(self.patterns) + len(self.pairs[0])
 
-    def features(self, batch: Sequences) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Each sequence's features, and how unusual its composition is."""
-        table = core.features(self, batch).reshape(len(batch), self.width + 1)
+    def features(
+        self, batch: Sequences, columns: NDArray[np.integer]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Some of each sequence's features, and how unusual its composition is."""
+        table = core.features(self, batch, columns.astype(np.uint32)).reshape(-1, len(columns) + 1)
         return table[:, :-1], table[:, -1]
 
 
@@ -99,7 +101,8 @@ class DensityModel(SequenceModel):
 
     def evidence_for(self, batch: Sequences, winner: int, top: int) -> list[Evidence]:
         """The patterns that add most to a class's score for a batch of one sequence."""
-        patterns, (features, _) = self.composition.patterns, self.composition.features(batch)
+        patterns = self.composition.patterns
+        features, _ = self.composition.features(batch, np.arange(self.composition.width))
         own, products = np.split(features[0] * self.weights[:, winner], [len(patterns)])
         for factor in self.composition.pairs:  # Each of two patterns gets half of their product.
             np.add.at(own, factor, products / 2)

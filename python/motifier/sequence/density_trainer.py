@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from motifier._core import composition as core
 from motifier._core.patterns import Sequences, letters
 from motifier.checks import whole_number
-from motifier.sequence.batch import Alphabet
+from motifier.sequence.batch import Alphabet, reverse_complement
 from motifier.sequence.calibration import fit_with_prior, surprise
 from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE, softmax
 from motifier.sequence.density_model import Composition, DensityModel
@@ -75,15 +75,15 @@ def train_density(
     if not 0 < regularization < np.inf:
         raise ValueError(f"regularization must be positive; got {regularization}")
     composition = _composition(batch, shortest, longest)
+    # A word and its reverse complement have the same feature, and so are fitted as one column.
+    _, columns, column_of, copies = np.unique(
+        _twins(composition), return_index=True, return_inverse=True, return_counts=True
+    )
     if spare < np.inf:
-        rows = _affordable(codes, composition.width, spare)
+        rows = _affordable(codes, len(columns), spare)
         batch, codes = batch.take(rows), codes[rows]
-
-    # Scaling a feature down penalises its weight more: each length gets about the same say in all.
-    lengths, products = composition.patterns.lengths, len(composition.pairs[0])
-    scales = np.where(lengths == shortest, 1, 3 / np.sqrt(np.bincount(lengths)[lengths]))
-    scales = np.r_[scales, np.full(products, 5 / np.sqrt(products))]
-    features, oddness = composition.features(batch)
+    scales = _scales(composition)[columns] * np.sqrt(copies)
+    features, oddness = composition.features(batch, columns)
     features *= scales.astype(np.float32)
     weights, intercepts = regress(features, codes, len(classes), regularization)
     return DensityModel(
@@ -91,11 +91,28 @@ def train_density(
         alphabet=batch.alphabet,
         min_confidence=DEFAULT_MIN_CONFIDENCE,
         composition=composition,
-        weights=weights * scales[:, None],
+        weights=(weights * (scales / copies)[:, None])[column_of],
         intercepts=intercepts,
         limit=1.5 * max(float(np.quantile(oddness, 0.99)), 2.0),
         training={"max_length": longest},
     )
+
+
+def _scales(composition: Composition) -> NDArray[np.float64]:
+    """Scaling a feature down penalises its weight more: each length gets about the same say."""
+    lengths, products = composition.patterns.lengths, len(composition.pairs[0])
+    scales = np.where(lengths == lengths[0], 1, 3 / np.sqrt(np.bincount(lengths)[lengths]))
+    return np.concatenate([scales, np.full(products, 5 / np.sqrt(products))])
+
+
+def _twins(composition: Composition) -> NDArray[np.intp]:
+    """For each feature, the first that is always equal to it."""
+    twins = np.arange(composition.width)
+    if composition.patterns.alphabet == "dna":
+        numbers = {name: number for number, name in enumerate(composition.patterns.names)}
+        for name, number in numbers.items():
+            twins[number] = min(number, numbers[reverse_complement(name)])
+    return twins
 
 
 def _affordable(codes: Codes, width: int, spare: float) -> NDArray[np.uint32]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from motifier._core.patterns import Sequences
 from motifier.sequence.batch import Alphabet
 from motifier.sequence.calibration import calibrate
-from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE
+from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE, Hits
 from motifier.sequence.density_trainer import train_density
 from motifier.sequence.motif_model import MotifModel
 from motifier.sequence.pattern_index import build_indexes
@@ -25,6 +25,19 @@ from motifier.voting import places
 # Composition joins in if this share of the held-out sequences resembles no training sequence.
 _ORPHANS = 0.05
 _COMPOSITION_SIZE = 20_000
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """A slice of the data, and an uncalibrated model that has not seen its held-out part."""
+
+    trial: Trial
+    model: MotifModel
+
+    @cached_property
+    def hits(self) -> Hits:
+        """Those of the held-out sequences."""
+        return self.model.search(self.trial.queries)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -40,29 +53,24 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
     n_jobs: int | None = None
 
     def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
-        return self._finish(*self._rehearse(batch, codes), batch, codes, classes)
+        return self._finish(self._rehearse(batch, codes), batch, codes, classes)
 
-    def _rehearse(self, batch: Sequences, codes: Codes) -> tuple[Trial, MotifModel]:
-        """A slice of the data, and an uncalibrated model that has not seen its held-out part."""
+    def _rehearse(self, batch: Sequences, codes: Codes) -> Rehearsal:
         spare_bytes(self.memory, batch)  # Too little is refused before any work.
         trial = Trial(batch, codes, self.random_state, size=8_000, per_class=1_000)
-        return trial, self._index(trial.batch, trial.codes, trial.classes)
+        return Rehearsal(trial, self._index(trial.batch, trial.codes, trial.classes))
 
     def _finish(
-        self,
-        trial: Trial,
-        rehearsal: MotifModel,
-        batch: Sequences,
-        codes: Codes,
-        classes: NDArray[Any],
+        self, rehearsal: Rehearsal, batch: Sequences, codes: Codes, classes: NDArray[Any]
     ) -> MotifModel:
+        trial, understudy = rehearsal.trial, rehearsal.model
         longest, spare = 6 if batch.alphabet == "dna" else 2, spare_bytes(self.memory, batch)
         train_composition = partial(train_density, max_length=longest, spare=spare / 2)
         if 1 < len(classes) == len(trial.classes) <= FEW_CLASSES:
-            orphans = rehearsal.search(trial.queries).significance < 0
+            orphans = rehearsal.hits.significance < 0
             if orphans.sum() > max(10, _ORPHANS * len(orphans)):
-                rehearsal.composition = train_composition(trial.batch, trial.codes, trial.classes)
-        calibration, composition_weight = calibrate(rehearsal, trial)
+                understudy.composition = train_composition(trial.batch, trial.codes, trial.classes)
+        calibration, composition_weight = calibrate(understudy, trial)
 
         model = self._index(batch, codes, classes)
         model.calibration = calibration

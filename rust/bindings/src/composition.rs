@@ -43,9 +43,10 @@ fn features<'py>(
     py: Python<'py>,
     composition: CompositionArrays<'py>,
     sequences: &Sequences,
+    columns: PyReadonlyArray1<'py, u32>,
 ) -> PyResult<Array<'py, f32>> {
-    let composition = composition.view(sequences)?;
-    Ok(run(py, |job| composition.features(&sequences.0, job))?.into_pyarray(py))
+    let (composition, columns) = (composition.view(sequences)?, columns.as_slice()?);
+    Ok(run(py, |job| composition.features(&sequences.0, columns, job))?.into_pyarray(py))
 }
 
 #[pyfunction]

@@ -124,20 +124,23 @@ impl<'a> Composition<'a> {
     }
 
     /// The number of features.
-    pub fn width(&self) -> usize {
+    fn width(&self) -> usize {
         let shortest = self.words.groups[0].1.len();
         self.words.count() + shortest * (shortest + 1) / 2
     }
 
-    /// Each sequence's features, and then how unusual its composition is.
-    pub fn features(&self, sequences: &Sequences, job: &Job) -> Result<Vec<f32>> {
-        let mut table = vec![0.0; sequences.len() * (self.width() + 1)];
-        let rows = table.par_chunks_mut(self.width() + 1).enumerate();
+    /// Each sequence's features in some `columns`, and then how unusual its composition is.
+    pub fn features(&self, sequences: &Sequences, columns: &[u32], job: &Job) -> Result<Vec<f32>> {
+        ensure!(columns.iter().all(|&c| (c as usize) < self.width()), "there is no such feature");
+        let mut table = vec![0.0; sequences.len() * (columns.len() + 1)];
+        let rows = table.par_chunks_mut(columns.len() + 1).enumerate();
         rows.try_for_each_init(
             || vec![0.0; self.width()],
             |features, (index, row)| {
-                row[self.width()] = vectorized!(self.measure(&sequences[index], features)) as f32;
-                row.iter_mut().zip(features).for_each(|(cell, feature)| *cell = *feature as f32);
+                row[columns.len()] = vectorized!(self.measure(&sequences[index], features)) as f32;
+                row.iter_mut()
+                    .zip(columns)
+                    .for_each(|(cell, &c)| *cell = features[c as usize] as f32);
                 job.check()
             },
         )?;
