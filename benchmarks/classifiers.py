@@ -99,17 +99,19 @@ def defaults():
 
 
 def scis():
-    """Default settings, with a fifth of each training file held out."""
-    rows = []
-    for name in ["thermophilic", "pfam250.train", "rfam13.train"]:
+    """Default settings, with a fifth of each training file held out, and on its first residues."""
+    rows, whole = [], None
+    pfam = [("pfam250.train", residues) for residues in (whole, 60, 30, 15)]
+    for name, residues in [("thermophilic", whole), ("rfam13.train", whole), *pfam]:
         records = motifier.read_sequences(DATA / "sequences" / f"{name}.fasta.gz")
+        sequences = [sequence[:residues] for sequence in records.sequences]
         X, queries, y, answers = train_test_split(
-            records.sequences, list(records.labels), test_size=0.2, random_state=0
+            sequences, list(records.labels), test_size=0.2, random_state=0
         )
         fits = [time_call(partial(SCISClassifier(scoring=s).fit, X, y), 1) for s in ("har", "ma")]
         accuracy = [100 * fit.result.score(queries, answers) for fit in fits]
-        rows.append([name, fits[1].seconds, fits[1].peak_mib, *accuracy])
-    print_table(["Set", "Training, s", "Peak MiB", "scis-har, %", "scis-ma, %"], rows)
+        rows.append([name, residues or "all", fits[1].seconds, fits[1].peak_mib, *accuracy])
+    print_table(["Set", "Residues", "Training, s", "Peak MiB", "scis-har, %", "scis-ma, %"], rows)
 
 
 if __name__ == "__main__":

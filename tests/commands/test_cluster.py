@@ -44,6 +44,17 @@ def test_python_in_many_shards(client, model, tmp_path, monkeypatch):
     assert remote == results()
 
 
+def test_max_patterns_counts_over_all_shards(client, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_RESIDUES", 5_000)
+    records = motifier.generate_families(families=12, sequences=200)
+    data = records.sequences, records.labels, (0, 0), 2
+    found = len(motifier.mine(*data))
+    with motifier.use_cluster(client):
+        assert len(motifier.mine(*data, max_patterns=found)) == found
+        with pytest.raises(ValueError, match="max_patterns"):
+            motifier.mine(*data, max_patterns=found - 1)
+
+
 def test_the_commands(cli, client, families, tmp_path):
     def outputs(*cluster):
         model = tmp_path / "model"

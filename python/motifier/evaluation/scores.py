@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ def are_true(
 ) -> NDArray[np.bool_]:
     """Whether each call is one of its record's labels or, in a tree, an ancestor of one."""
 
+    @cache
     def is_true(truth: tuple[Any, ...], call: Any) -> bool:
         if tree is None or pd.isna(call):
             return call in truth

@@ -36,7 +36,11 @@ class Search:
 
     def frequent(self, batch: core.Sequences, codes: Codes) -> tuple[PatternSet, Codes, Codes]:
         """Each class's frequent patterns, with their classes and their supporters there."""
-        parts = list(spread(_mine, self, by_class(batch, codes)))
+        parts, found = [], 0
+        for part in spread(_mine, self, by_class(batch, codes)):
+            parts.append(part)
+            # Each of a cluster's workers counts only the patterns of its own classes.
+            core.check_pattern_count(found := found + len(part[1]), self.max_patterns)
         letters, lengths, classes, supporters = map(np.concatenate, zip(*parts, strict=True))
         return PatternSet(batch.alphabet, self.gap, letters, lengths), classes, supporters
 
@@ -58,12 +62,21 @@ class Search:
     ) -> tuple[PatternSet, Columns, int]:
         """The rows of `mine` that BSC keeps, best first, and its default class."""
         patterns, columns = self.mine(batch, codes)
-        measures = columns["classes"], columns["confidence"], columns["contrast"]
-        candidates = (patterns.packed, self.gap, *measures)
-        shared = candidates, self.min_density, min_confidence
-        parts = list(spread(_best_rules, shared, by_class(batch, codes)))
+        classes = columns["classes"]
+
+        def candidates(first: int, stop: int) -> tuple[Any, ...]:
+            measures = (columns[name][first:stop] for name in ("classes", "confidence", "contrast"))
+            return patterns.span(first, stop).packed, self.gap, *measures
+
+        def with_candidates(shard: Shard) -> tuple[Shard, tuple[Any, ...], int]:
+            own = shard.first_class, shard.first_class + int(shard.codes.max()) + 1
+            first, stop = np.searchsorted(classes, own).tolist()
+            return shard, candidates(first, stop), first
+
+        tasks = map(with_candidates, by_class(batch, codes))
+        parts = list(spread(_best_rules, (self.min_density, min_confidence), tasks))
         best, labels = map(np.concatenate, zip(*parts, strict=True))
-        kept, default_class = core.cover(candidates, best, labels)
+        kept, default_class = core.cover(candidates(0, len(patterns)), best, labels)
         columns = {name: column[kept] for name, column in columns.items()}
         return patterns.take(kept), columns, default_class
 
@@ -78,7 +91,11 @@ def _count(shared: tuple[PatternSet, float], batch: core.Sequences) -> NDArray[n
     return core.count_supporters(patterns.matcher, batch, min_density)
 
 
-def _best_rules(shared: tuple[Any, float, float], shard: Shard) -> list[NDArray[Any]]:
-    candidates, min_density, min_confidence = shared
+def _best_rules(
+    thresholds: tuple[float, float], task: tuple[Shard, Any, int]
+) -> list[NDArray[Any]]:
+    """Each sequence's best rule or -1, and its class. The shard's candidates start at ``first``."""
+    shard, candidates, first = task
     codes = shard.codes + np.uint32(shard.first_class)
-    return [core.best_rules(candidates, shard.batch, codes, min_density, min_confidence), codes]
+    best = core.best_rules(candidates, shard.batch, codes, *thresholds)
+    return [np.where(best < 0, best, best + first), codes]

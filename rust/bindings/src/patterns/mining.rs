@@ -1,13 +1,13 @@
 //! The stages of mining and of training BSC, between which a cluster's results are merged.
 
-use motifier_patterns::miner::{Frequent, Settings};
+use motifier_patterns::miner::{self, Frequent, Settings};
 use motifier_patterns::{bsc, rules, statistics};
 use motifier_runtime::{Job, Result};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::{Array, Matcher, Patterns, Sequences, gap, ragged};
-use crate::run::run;
+use crate::run::{run, to_python};
 
 /// The fields of `motifier.sequence.search.Search`.
 #[derive(FromPyObject)]
@@ -44,6 +44,11 @@ fn mine<'py>(
     let lengths = patterns.iter().map(|pattern| pattern.len() as u32).collect();
     let columns = [lengths, classes, supporters].map(|column: Vec<u32>| column.into_pyarray(py));
     Ok((PyArray1::from_slice(py, patterns.values()), columns))
+}
+
+#[pyfunction]
+fn check_pattern_count(found: usize, max_patterns: usize) -> PyResult<()> {
+    miner::check_count(found, max_patterns).map_err(to_python)
 }
 
 #[pyfunction]
@@ -119,6 +124,7 @@ fn cover<'py>(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(best_rules, module)?)?;
+    module.add_function(wrap_pyfunction!(check_pattern_count, module)?)?;
     module.add_function(wrap_pyfunction!(count_supporters, module)?)?;
     module.add_function(wrap_pyfunction!(cover, module)?)?;
     module.add_function(wrap_pyfunction!(mine, module)?)

@@ -59,6 +59,16 @@ impl Frequent {
     }
 }
 
+/// Fails if more patterns were found than [`Settings::max_patterns`].
+pub fn check_count(found: usize, max_patterns: usize) -> Result<()> {
+    ensure!(
+        found <= max_patterns,
+        "these settings give more than max_patterns = {max_patterns} patterns: \
+         raise min_support, lower max_length or narrow the gap"
+    );
+    Ok(())
+}
+
 /// Mines one class. `spent` counts against `max_patterns`, and the job advances by `class.len()`.
 pub fn frequent(
     class: &Ragged<u8>,
@@ -168,13 +178,7 @@ impl<O: Occurrences> Miner<'_, O> {
     }
 
     fn spend(&self, patterns: usize) -> Result<()> {
-        let limit = self.settings.max_patterns;
-        ensure!(
-            self.spent.fetch_add(patterns, Relaxed) + patterns <= limit,
-            "these settings give more than max_patterns = {limit} patterns: \
-             raise min_support, lower max_length or narrow the gap"
-        );
-        Ok(())
+        check_count(self.spent.fetch_add(patterns, Relaxed) + patterns, self.settings.max_patterns)
     }
 
     /// Pushes the children of `node` that enough sequences hold, last letter first.
