@@ -25,7 +25,8 @@ BALIFAM = DATA / "sequences" / "balifam.fasta.gz"
 
 def compare(name, ours, peers, quick=False):
     """A row of our time and peak memory, and of how many times as long each peer takes."""
-    timing = time_call(ours, repeats=15 if quick else 3)
+    repeats = 15 if quick else 2
+    timing = time_call(ours, repeats)
     row = [name, 1000 * timing.seconds, timing.peak_mib]
     del timing
     for package, call in peers.items():
@@ -33,7 +34,7 @@ def compare(name, ours, peers, quick=False):
             row.append("")
         else:
             import_module(package)
-            row.append(1000 * time_call(call, repeats=15 if quick else 2).seconds / row[1])
+            row.append(1000 * time_call(call, repeats).seconds / row[1])
     return row
 
 
@@ -99,8 +100,6 @@ def pyhmmer(path):
 
 
 def biopython(path):
-    if path.suffix == ".sto":
-        return list(import_module("Bio.AlignIO").parse(path, "stockholm"))
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
         if path.suffix == ".fastq":
             return list(import_module("Bio.SeqIO.QualityIO").FastqGeneralIterator(file))
@@ -108,7 +107,7 @@ def biopython(path):
 
 
 def sequence_files(folder):
-    """balifam in each format, smaller files, and nine Pfam seeds to the count of Pfam-A.seed."""
+    """balifam in each format, smaller files, and six Pfam seeds repeated to a million rows."""
     records = motifier.read_sequences(BALIFAM)
     triples = list(zip(records.ids, records.labels, records.sequences, strict=True))
 
@@ -117,12 +116,13 @@ def sequence_files(folder):
 
     downloads = DATA / "as-downloaded"
     seeds = (downloads / "Pfam-A.seed.9families.sto").read_text("latin-1")
+    seeds = seeds.split("//\n", 3)[-1]  # The third's rows differ in length, which pyhmmer refuses.
     texts = {
         "balifam-wrapped.fasta": "".join(f">{i} {c}\n{wrap(s)}\n" for i, c, s in triples),
         "balifam.fastq": "".join(f"@{i} {c}\n{s}\n+\n{'I' * len(s)}\n" for i, c, s in triples),
         "balifam.csv": "id,label,sequence\n" + "".join(",".join(t) + "\n" for t in triples),
         "seeds-x1.sto": seeds,
-        "seeds-x2200.sto": seeds * 2200,
+        "seeds-x2400.sto": seeds * 2400,
     }
     yield unpacked(downloads / "uniprotkb_BCL2_human.fasta.gz", folder)
     yield unpacked(DATA / "sequences" / "rrna16s.train.fasta.gz", folder)
@@ -140,9 +140,8 @@ def sequences(folder):
     rows = []
     for path in list(sequence_files(folder)):
         quick = path.stat().st_size < 1e7
-        # Biopython takes minutes over the large Stockholm file.
-        stockholm = {"pyhmmer": pyhmmer} | ({"Bio": biopython} if quick else {})
-        peers = {".sto": stockholm, ".csv": {"pandas": pd.read_csv}}.get(path.suffix, fastx)
+        others = {".sto": {"pyhmmer": pyhmmer}, ".csv": {"pandas": pd.read_csv}}
+        peers = others.get(path.suffix, fastx)
         calls = {name: partial(peers[name], path) if name in peers else None for name in packages}
         rows.append(compare(path.name, partial(motifier.read_sequences, path), calls, quick))
     batches = time_call(lambda: sum(map(len, motifier.iter_sequences(folder / BALIFAM.stem))))

@@ -72,7 +72,7 @@ def read_dataset(
         if others
         else for_model(schema, first)
     )
-    ids = [name for table in tables for name in table.ids]
+    ids = [name for table in tables for name in table.ids] if others else tables[0].ids
     return Dataset("table", X, y, tables[0].hierarchy, ids)
 
 

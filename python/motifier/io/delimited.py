@@ -138,7 +138,10 @@ def _is_comment(rows: list[list[str]], width: int) -> bool:
 
 def _used(cells: list[str]) -> int:
     """A row's width without its trailing blanks."""
-    return next((i for i in range(len(cells), 0, -1) if cells[i - 1]), 0)
+    width = len(cells)
+    while width and not cells[width - 1]:
+        width -= 1
+    return width
 
 
 def _line_start(text: bytes, line: int) -> int:

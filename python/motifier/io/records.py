@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 
 class Labels(list[str]):
@@ -61,6 +62,23 @@ class Records:
         self.sequences += other.sequences
         self.labels += other.labels
         self.labels.names |= other.labels.names
+
+
+@dataclass(frozen=True)
+class RowNumbers(Sequence[str]):
+    """The ids of rows that have none. Making them all would take as long as reading the rows."""
+
+    numbers: range
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self.numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self.numbers[index]
+        return RowNumbers(found) if isinstance(found, range) else str(found)
 
 
 def decode(text: bytes) -> str:

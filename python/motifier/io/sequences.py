@@ -115,7 +115,10 @@ def _problem(labels: Labels, in_headers: list[str]) -> str | None:
         return "there are no sequences to train on"
     if not any(labels):
         return f"no record has a label: {_LABEL_OPTIONS}"
+    labelled = len(labels) - labels.count("")
+    if 2 * len(set(in_headers)) <= labelled:
+        return None
     unique = [label for label, count in Counter(in_headers).items() if count == 1 and label]
-    if unique and 2 * len(unique) > len(labels) - labels.count(""):
+    if 2 * len(unique) > labelled:
         return f"the headers hold descriptions, such as {unique[0][:60]!r}: {_LABEL_OPTIONS}"
     return None

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from motifier.io.arff import CLASS_JOINER, LEVEL_SEPARATOR, Arff
 from motifier.io.delimited import BATCH_BYTES
 from motifier.io.formats import Stream, open_stream
 from motifier.io.labelling import LabelTable, tidy
+from motifier.io.records import RowNumbers
 from motifier.io.roles import assign_roles
 from motifier.io.sheet import Sheet, iter_sheets
 from motifier.io.streams import Source, stem
@@ -33,7 +35,7 @@ class Rows:
 
     features: NamedColumns
     y: NDArray[np.object_]
-    ids: list[str]
+    ids: Sequence[str]
     hierarchy: str | None = None
 
 
@@ -55,8 +57,12 @@ class Table:
 
     X: pd.DataFrame
     y: NDArray[np.object_]
-    ids: list[str]
+    _ids: Sequence[str]
     hierarchy: str | None = None
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return list(self._ids)
 
     def __repr__(self) -> str:
         return f"<Table of {len(self.X)} rows and {self.X.shape[1]} features>"
@@ -119,7 +125,7 @@ def read_rows(
 
 def iter_rows_for(
     schema: Schema, stream: Stream, transpose: bool
-) -> Iterator[tuple[list[str], Any]]:
+) -> Iterator[tuple[Sequence[str], Any]]:
     """Batches of ids, and of features as a model with this schema takes them."""
     if stream.format == "empty":
         return
@@ -162,13 +168,14 @@ def _iter_rows(
                 ids = texts
                 features = features.select([i for i in range(features.shape[1]) if i != place])
 
-        y, hierarchy = np.full(len(features), None), None
-        if roles.label is not None:
+        if roles.label is None:
+            y, hierarchy = np.empty(len(features), object), None
+        else:
             hierarchy = LEVEL_SEPARATOR if part.names[roles.label] == hierarchical else None
             y = _cells(part.texts(roles.label), _paths if hierarchy else _labels, None)
         given = _cells(ids, list, "").tolist() if ids else []
-        numbers = range(done + 1, done + len(features) + 1)
-        yield Rows(features, y, given if any(given) else list(map(str, numbers)), hierarchy)
+        numbers = RowNumbers(range(done + 1, done + len(features) + 1))
+        yield Rows(features, y, given if any(given) else numbers, hierarchy)
         done += len(features)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from xopen import xopen
 
 from motifier._core.records import format_rows
+from motifier.io.records import RowNumbers
 from motifier.io.streams import Source, replacing
 
 _BATCH_ROWS = 256
@@ -54,6 +55,8 @@ def write_rows(file: BinaryIO, headings: Sequence[str], rows: Iterable[Sequence[
 
 def _column(cells: Any) -> Any:
     """A column as `format_rows` takes it: a list, or an array of float64 or int64."""
+    if isinstance(cells, RowNumbers):
+        return np.arange(cells.numbers.start, cells.numbers.stop)
     if not isinstance(cells, np.ndarray):
         return list(cells)
     if cells.dtype.kind in "fiu":

@@ -12,7 +12,6 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyList, PyString};
-use rayon::prelude::*;
 
 use crate::records::{decode, decode_all};
 use crate::run::{run, to_python};
@@ -174,12 +173,8 @@ impl PyGrid {
     ) -> PyResult<Vec<Texts<'py>>> {
         let (rows, columns) = (rows.as_slice()?, columns.as_slice()?);
         self.check(rows, columns)?;
-        let along = |&row: &usize| self.0.texts(columns.iter().map(|&column| (row, column)));
-        let down = |&column: &usize| self.0.texts(rows.iter().map(|&row| (row, column)));
-        let found: Vec<_> = run(py, |job| match across {
-            true => rows.par_iter().map(|row| job.check().map(|()| along(row))).collect(),
-            false => columns.par_iter().map(|column| job.check().map(|()| down(column))).collect(),
-        })?;
+        let texts = if across { Grid::texts_across } else { Grid::texts_down };
+        let found = run(py, |job| texts(&self.0, rows, columns, job))?;
         let convert = |texts: grid::Texts| {
             Ok((texts.codes.into_pyarray(py), decode_all(py, texts.distinct)?))
         };

@@ -45,10 +45,28 @@ pub struct Grid<Text> {
 }
 
 /// Cells as text: the distinct ones in their order of appearance, and each cell's index among them.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Texts<'a> {
     pub codes: Vec<u32>,
     pub distinct: Vec<Cow<'a, [u8]>>,
+    known: FxHashMap<Cow<'a, [u8]>, u32>,
+}
+
+impl<'a> Texts<'a> {
+    fn new(cells: usize) -> Self {
+        Self { codes: Vec::with_capacity(cells), distinct: Vec::new(), known: FxHashMap::default() }
+    }
+
+    #[inline]
+    fn push(&mut self, cell: Cow<'a, [u8]>) {
+        let code = self.known.get(&*cell).copied().unwrap_or_else(|| {
+            let code = self.distinct.len() as u32;
+            self.known.insert(cell.clone(), code);
+            self.distinct.push(cell);
+            code
+        });
+        self.codes.push(code);
+    }
 }
 
 impl<Text: AsRef<[u8]> + Sync> Grid<Text> {
@@ -103,16 +121,39 @@ impl<Text: AsRef<[u8]> + Sync> Grid<Text> {
         })
     }
 
-    /// The texts of the cells at some pairs of a row and a column.
-    pub fn texts(&self, places: impl Iterator<Item = (usize, usize)>) -> Texts<'_> {
-        let (mut known, mut distinct) = (FxHashMap::default(), Vec::new());
-        let codes = places.map(|(row, column)| {
-            *known.entry(self.row(row).cell(column)).or_insert_with_key(|text| {
-                distinct.push(text.clone());
-                distinct.len() as u32 - 1
-            })
+    /// The texts of each of some columns, in some rows.
+    pub fn texts_down(
+        &self,
+        rows: &[usize],
+        columns: &[usize],
+        job: &Job,
+    ) -> Result<Vec<Texts<'_>>> {
+        // Each thread goes through the text once, for its share of the columns.
+        let share = columns.len().div_ceil(rayon::current_num_threads()).max(1);
+        let shares = columns.par_chunks(share).map(|columns| {
+            let mut found: Vec<_> = columns.iter().map(|_| Texts::new(rows.len())).collect();
+            for row in rows.iter().map(|&row| self.row(row)) {
+                job.check()?;
+                found.iter_mut().zip(columns).for_each(|(texts, &at)| texts.push(row.cell(at)));
+            }
+            Ok(found)
         });
-        Texts { codes: codes.collect(), distinct }
+        Ok(shares.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// The texts of each of some rows, in some columns.
+    pub fn texts_across(
+        &self,
+        rows: &[usize],
+        columns: &[usize],
+        job: &Job,
+    ) -> Result<Vec<Texts<'_>>> {
+        let across = rows.par_iter().map(|&row| {
+            let (row, mut texts) = (self.row(row), Texts::new(columns.len()));
+            columns.iter().for_each(|&column| texts.push(row.cell(column)));
+            job.check().map(|()| texts)
+        });
+        across.collect()
     }
 }
 
@@ -141,6 +182,8 @@ fn split(
         layout.width
     );
     let mut bounds = vec![0; room];
+    #[cfg(target_os = "linux")]
+    ask_for_huge_pages(&mut bounds);
     let (mut parts, mut unclaimed, mut line) = (Vec::new(), &mut bounds[..], first_line);
     for (cut, height) in cuts.windows(2).zip(heights) {
         let (own, rest) = unclaimed.split_at_mut(height * stride);
@@ -179,5 +222,17 @@ impl Layout<'_> {
         // A note under a table would otherwise pass for a record with nothing but an id.
         ensure!(cells > 1 || width <= 2, "line {line}: one cell under {width} headings");
         Ok(true)
+    }
+}
+
+/// Touching fresh memory in small pages takes as long as splitting the text.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(memory: &mut [u32]) {
+    const HUGE_PAGE: usize = 1 << 21;
+    if let Some(pages) = memory.get_mut(memory.as_ptr().align_offset(HUGE_PAGE)..) {
+        // SAFETY: the range is ours, and this advice changes none of its contents.
+        unsafe {
+            libc::madvise(pages.as_mut_ptr().cast(), size_of_val(pages), libc::MADV_HUGEPAGE)
+        };
     }
 }
