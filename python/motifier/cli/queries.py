@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextvars import copy_context
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -11,26 +14,31 @@ from motifier.io.formats import open_stream
 from motifier.io.sequences import parse
 from motifier.io.tables import iter_rows_for
 from motifier.model import Model
-from motifier.runtime import report
+from motifier.runtime import report, thread_count
 from motifier.table.schema import take_rows
 
 
-def iter_queries(
-    model: Model, inputs: tuple[str, ...], transpose: bool = False
-) -> Iterator[tuple[list[str], Any]]:
-    """The ids and the records of each batch, in bounded memory. There is at least one batch."""
+Batch = tuple[Sequence[str], Any]
+"""Some ids, and their records as the model takes them."""
+
+
+def iter_queries(model: Model, inputs: tuple[str, ...], transpose: bool = False) -> Iterator[Batch]:
+    """The inputs in batches, of which there is at least one. Memory holds two at a time."""
     schema: Any = getattr(getattr(model, "flat", model), "schema", None)
+
+    def read() -> Iterator[Batch]:
+        for stream in map(open_stream, inputs):
+            if model.takes == "table":
+                yield from iter_rows_for(schema, stream, transpose)
+            else:
+                yield from ((records.ids, records.sequences) for records in parse(stream))
+
     done = 0
-    for stream in map(open_stream, inputs):
-        if model.takes == "table":
-            batches = iter_rows_for(schema, stream, transpose)
-        else:
-            batches = ((records.ids, records.sequences) for records in parse(stream))
-        for ids, records in batches:
-            if done:
-                report("Records", done, None)
-            yield ids, records
-            done += len(ids)
+    for ids, records in _read_ahead(read()) if thread_count() > 1 else read():
+        if done:
+            report("Records", done, None)
+        yield ids, records
+        done += len(ids)
     if not done:
         yield [], schema.encode(np.empty((0, schema.width))) if schema else []
 
@@ -40,3 +48,25 @@ def each_record(records: Any) -> Iterator[Any]:
     if isinstance(records, list):
         return iter(records)
     return (take_rows(records, slice(row, row + 1)) for row in range(len(records)))
+
+
+def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Read each batch on another thread, while the caller computes with the one before."""
+    outcomes = SimpleQueue[Batch | BaseException | None]()
+
+    def read_next() -> None:
+        try:
+            outcomes.put(next(batches, None))
+        except BaseException as error:
+            outcomes.put(error)
+
+    def start() -> None:
+        # An executor's thread would keep the process from ending while it waits on a silent pipe.
+        Thread(target=copy_context().run, args=[read_next], daemon=True).start()
+
+    start()
+    while (outcome := outcomes.get()) is not None:
+        if isinstance(outcome, BaseException):
+            raise outcome
+        start()
+        yield outcome

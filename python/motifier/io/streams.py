@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 from xopen import xopen
 
@@ -15,6 +13,7 @@ Source = str | os.PathLike[str]
 """A file's path, or ``-`` for standard input."""
 
 BLOCK_SIZE = 1 << 20
+_STDIN = 0
 
 
 def source_name(source: Source) -> str:
@@ -32,8 +31,8 @@ def stem(name: str) -> str:
 
 def read_blocks(source: Source) -> Iterator[bytes]:
     """A source's bytes, decompressed, in blocks of ``BLOCK_SIZE``."""
-    file: BinaryIO
-    with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
+    # Python closes sys.stdin on its way out, and aborts if another thread is then reading it.
+    with open(_STDIN, "rb", closefd=False) if source == "-" else Path(source).open("rb") as file:
         try:
             with xopen(file, "rb", threads=0) as stream:
                 while block := stream.read(BLOCK_SIZE):

@@ -15,7 +15,8 @@ from motifier._core.records import format_rows
 from motifier.io.records import RowNumbers
 from motifier.io.streams import Source, replacing
 
-_BATCH_ROWS = 256
+# So many rows fit in the processor's cache.
+_BATCH_ROWS = 2048
 
 
 @contextmanager
@@ -43,7 +44,11 @@ def write_tsv(file: BinaryIO, parts: Iterable[Mapping[str, Any]]) -> None:
     for number, part in enumerate(parts):
         if number == 0:
             write_rows(file, list(part), [])
-        file.write(format_rows(list(map(_column, part.values()))))
+        columns = list(part.values())
+        for start in range(0, max(map(len, columns), default=0), _BATCH_ROWS):
+            file.write(
+                format_rows([_column(cells[start : start + _BATCH_ROWS]) for cells in columns])
+            )
 
 
 def write_rows(file: BinaryIO, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -58,7 +63,7 @@ def _column(cells: Any) -> Any:
     if isinstance(cells, RowNumbers):
         return np.arange(cells.numbers.start, cells.numbers.stop)
     if not isinstance(cells, np.ndarray):
-        return list(cells)
+        return cells if isinstance(cells, list) else list(cells)
     if cells.dtype.kind in "fiu":
         return np.ascontiguousarray(cells, np.float64 if cells.dtype.kind == "f" else np.int64)
     return cells.tolist()

@@ -77,22 +77,21 @@ enum Column<'py> {
     Integers(PyReadonlyArray1<'py, i64>),
 }
 
-impl Column<'_> {
-    fn len(&self) -> PyResult<usize> {
-        match self {
-            Self::Objects(objects) => Ok(objects.len()),
-            Self::Reals(reals) => reals.len(),
-            Self::Integers(integers) => integers.len(),
-        }
-    }
+/// A [`Column`], borrowed once for all its cells.
+enum Cells<'a, 'py> {
+    Objects(&'a Bound<'py, PyList>),
+    Reals(&'a [f64]),
+    Integers(&'a [i64]),
+}
 
-    fn push_cell(&self, row: usize, out: &mut Vec<u8>) -> PyResult<()> {
-        match self {
-            Self::Objects(objects) => push_object(&objects.get_item(row)?, out)?,
-            Self::Reals(reals) => tsv::push_real(out, reals.as_slice()?[row]),
-            Self::Integers(integers) => tsv::push_integer(out, integers.as_slice()?[row]),
-        }
-        Ok(())
+impl<'py> Column<'py> {
+    /// The cells, and their number.
+    fn cells(&self) -> PyResult<(Cells<'_, 'py>, usize)> {
+        Ok(match self {
+            Self::Objects(objects) => (Cells::Objects(objects), objects.len()),
+            Self::Reals(reals) => (Cells::Reals(reals.as_slice()?), reals.len()?),
+            Self::Integers(integers) => (Cells::Integers(integers.as_slice()?), integers.len()?),
+        })
     }
 }
 
@@ -109,17 +108,21 @@ fn push_object(object: &Bound<'_, PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
 /// Equally long columns as the lines of a TSV file. `None` and NaN are empty cells.
 #[pyfunction]
 fn format_rows<'py>(py: Python<'py>, columns: Vec<Column<'py>>) -> PyResult<Bound<'py, PyBytes>> {
-    let heights = columns.iter().map(Column::len).collect::<PyResult<Vec<_>>>()?;
+    let (columns, heights): (Vec<_>, Vec<_>) =
+        columns.iter().map(Column::cells).collect::<PyResult<_>>()?;
     if heights.iter().any(|&height| height != heights[0]) {
         return Err(PyValueError::new_err("the columns differ in length"));
     }
     let mut out = Vec::new();
     for row in 0..heights.first().copied().unwrap_or(0) {
-        for (index, column) in columns.iter().enumerate() {
-            column.push_cell(row, &mut out)?;
+        for (index, cells) in columns.iter().enumerate() {
+            match cells {
+                Cells::Objects(objects) => push_object(&objects.get_item(row)?, &mut out)?,
+                Cells::Reals(reals) => tsv::push_real(&mut out, reals[row]),
+                Cells::Integers(integers) => tsv::push_integer(&mut out, integers[row]),
+            }
             out.push(if index + 1 < columns.len() { b'\t' } else { b'\n' });
         }
-        py.check_signals()?;
     }
     Ok(PyBytes::new(py, &out))
 }

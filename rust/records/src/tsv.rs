@@ -69,8 +69,11 @@ fn round(number: f64) -> (u32, i32) {
 
 /// [`round`] by one multiplication, unless that leaves the last digit or the exponent in doubt.
 fn round_quickly(number: f64) -> Option<(u32, i32)> {
-    let exponent = number.log10().floor() as i32;
-    let scaled = number * 10_f64.powi(DIGITS - 1 - exponent);
+    // The binary exponent gives the decimal one, or one less: 1233 / 4096 is about log10(2).
+    let least = (((number.to_bits() >> 52) as i32 - 1023) * 1233) >> 12;
+    let scaled = number * 10_f64.powi(DIGITS - 1 - least);
+    let (scaled, exponent) =
+        if scaled < 1e6 { (scaled, least) } else { (scaled / 10.0, least + 1) };
     let digits = (scaled + 0.5) as u32;
     let is_sure = (1e5..999_999.0).contains(&scaled) && (scaled - f64::from(digits)).abs() < 0.4999;
     is_sure.then_some((digits, exponent))
