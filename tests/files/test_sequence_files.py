@@ -3,7 +3,7 @@ import gzip
 import lzma
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from xopen import xopen
 
@@ -54,6 +54,7 @@ def triples(records):
         b"id,sequence,label\na,mkv,x\n",
         b"My proteins;;\n;;\nID;Family;Sequence\n\na;x;MKV\n;;\n",
         "Entry\tkind\tSequence\r\na\tx\tMKV\r\n".encode("utf-16"),
+        b"```csv\nid,sequence,label\n# from the lab, in May\na,MKV,x\n```\n",
     ],
 )
 def test_files_as_people_save_them(read, content):
@@ -81,6 +82,16 @@ def test_ids_and_labels_stay_text(read):
         (">a\nMKV\n".encode("utf-16"), "UTF-16"),
         (b"width,height\n1,2\n", "'sequence' column"),
         (b"id,sequence\na,MK\nb,MK\nc,MK,x\n", "line 4: 3 cells"),
+        (b">a\n;note\n\nMK\n7V\n", "line 5: '7' is not a residue"),
+        (b"@a\nAC\n+\n!!!\n", "line 1: .*quality"),
+        (b"@a\nAC\n+\n!!\nAC\n", "line 5: .*must start with '@'"),
+        (b"# STOCKHOLM 1.0\na MK\nb MV\na GG\n//\n", "line 2: 'a' names 2 lines"),
+        (b"# STOCKHOLM 1.0\na MK\n# STOCKHOLM 1.0\n", "line 3: .*lacks its '//'"),
+        (b"id,sequence\na,MK\nb,M7\nc,MV\n", "line 3: '7' is not a residue"),
+        (b"id,sequence\na,MK\nid,sequence\nb,MV\n", "line 3: this repeats the header"),
+        (b"id,sequence,label\na,MK,x\nFrom UniProt\n", "line 3: one cell under 3 headings"),
+        (b'id,sequence,label\na,MK,"x\nb,MV,"y\n', "line 2: a quotation mark is not closed"),
+        (b"a,%b,x\nb,%b,y\n" % (b"MKV" * 10, b"GHW" * 10), "add a header"),
     ],
 )
 def test_bad_files_name_the_cause(read, content, message):
@@ -114,13 +125,33 @@ def test_standard_input(cli, compress):
 records = st.lists(st.tuples(st.text("ab|>", max_size=3), st.text("MKV", max_size=9)), min_size=1)
 
 
+def as_fasta(records):
+    return [line for name, body in records for line in (f">{name}", body[:4], body[4:])]
+
+
+def as_fastq(records):
+    def lines(name, body):
+        return f"@{name}", body[:4], body[4:], "+", "@" * len(body[:2]), "+" * len(body[2:])
+
+    return [line for record in records for line in lines(*record)]
+
+
+def as_stockholm(records):
+    def lines(name, body):
+        return f"{name} -{body[:4]}.", "#=GC RF xx", "", f"{name}\t{body[4:].lower()}-", "//"
+
+    return [line for record in records for line in lines(*record)]
+
+
+@pytest.mark.parametrize("spell", [as_fasta, as_fastq, as_stockholm])
 @given(records, st.sampled_from(["\n", "\r\n", "\r", "\n\n"]), st.integers(1, 30))
-def test_block_boundaries_do_not_matter(records, end, size):
-    text = "".join(f">{name}{end}{body[:4]}{end}{body[4:]}{end}" for name, body in records).encode()
+def test_block_boundaries_do_not_matter(spell, records, end, size):
+    records = [(f"s{name}", body) for name, body in records]
+    text = "".join(line + end for line in spell(records)).encode()
 
     def read(text):
         blocks = (text[i : i + size] for i in range(0, len(text), size))
-        return motifier.read_sequences(Stream("blocks", "fasta", b"", blocks))
+        return motifier.read_sequences(Stream("blocks", spell.__name__[3:], b"", blocks))
 
     found = read(text)
     assert list(zip(found.ids, found.sequences, strict=True)) == records
@@ -128,6 +159,7 @@ def test_block_boundaries_do_not_matter(records, end, size):
         read(text + b"7")
 
 
+@settings(max_examples=400)
 @given(st.sampled_from([b">", b"@", b"# STOCKHOLM 1.0\n", b"id,sequence\n", b""]), st.data())
 def test_damaged_files_are_read_or_refused(tmp_path_factory, start, data):
     pieces = st.sampled_from([*b'> @ + // #=GF AC MKV , ; " \xff \0 1'.split(), b" ", b"\n", b"\r"])

@@ -30,21 +30,50 @@ def write(tmp_path_factory):
     return write
 
 
+def damaged(clean):
+    """Some bytes of a file, cut out or replaced."""
+
+    def apply(edits):
+        text = bytearray(clean)
+        for start, length, piece in edits:
+            text[start : start + length] = piece
+        return text
+
+    places = st.integers(0, len(clean)), st.sampled_from([0, 1, 5, 99])
+    return st.lists(st.tuples(*places, st.sampled_from(PIECES)), min_size=1, max_size=3).map(apply)
+
+
 @pytest.mark.parametrize("clean", [CSV, ARFF, SPARSE], ids=["csv", "arff", "sparse"])
 @settings(max_examples=150)
 @given(data=st.data())
 def test_a_damaged_table_is_read_or_refused(write, clean, data):
-    text = bytearray(clean)
-    edit = st.tuples(
-        st.integers(0, len(clean)), st.sampled_from([0, 1, 5, 99]), st.sampled_from(PIECES)
-    )
-    for start, length, piece in data.draw(st.lists(edit, min_size=1, max_size=3)):
-        text[start : start + length] = piece
+    text = data.draw(damaged(clean))
     transpose = clean is CSV and data.draw(st.booleans())
     with suppress(ValueError):
         table = motifier.read_table(write(text), transpose=transpose)
         assert len(table.X) == len(table.y) == len(table.ids)
         assert np.isfinite(motifier.NaiveBayes().fit(table.X, table.y).predict_proba(table.X)).all()
+
+
+@settings(max_examples=300)
+@given(damaged(b'id,label\ns1,"x, y"\ns2,K;P\ns3,\n'))
+def test_a_damaged_table_of_labels_or_parents_is_read_or_refused(write, text):
+    path = write(text, "pairs")
+    with suppress(ValueError):
+        assert all(read_parents(path).values())
+    with suppress(ValueError):
+        assert len(motifier.read_table(write(GENES), transpose=True, labels=path).y) == 3
+
+
+def test_a_table_of_baskets_has_a_header(write):
+    table = motifier.read_table(write("tea,milk,class\ntea,,x\ntea,milk,y\n"))
+    assert table.y.tolist() == ["x", "y"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_few_accents_keep_their_letters(write, encoding):
+    table = motifier.read_table(write("é,class\n1,µ²\n2,\xa0x\n".encode(encoding)))
+    assert (list(table.X), table.y.tolist()) == (["é"], ["µ²", "x"])
 
 
 @pytest.mark.parametrize(
@@ -68,6 +97,8 @@ def test_a_failed_lookup_is_no_label(write):
         ("a,b,class\n1,0,x\n2,-Inf,y\n", "line 3: '-Inf'"),
         ("a,class\n1.1,x\n2.7,y\n3.2,y\nn.d.,x\n", "line 5: 'n.d.'"),
         ("a;b;class\n1,5;516;x\n2,5;3.109;y\n", "line 3: '3.109' is ambiguous"),
+        ("red,1.5,x\nblue,2,y\nred,3,x\n", "add a header"),
+        pytest.param("a," * 9000 + "class\n" + "1,\n" * 9000, "far fewer cells", id="padding"),
     ],
 )
 def test_what_would_be_misread_is_refused(write, content, message):

@@ -17,7 +17,6 @@ from motifier.model import Model
 from motifier.runtime import report, thread_count
 from motifier.table.schema import take_rows
 
-
 Batch = tuple[Sequence[str], Any]
 """Some ids, and their records as the model takes them."""
 

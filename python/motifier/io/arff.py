@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -83,10 +82,8 @@ class Arff:
         texts = [f"{number:.15g}" for number in numbers.tolist()]
         return Nominal.of(np.where(np.isnan(array), -1, codes), texts)
 
-    def read(
-        self, columns: list[int], nominal: Collection[str], known: Collection[str]
-    ) -> NamedColumns:
-        """Some columns. They have the types that the file declares, whatever a model knows."""
+    def read(self, columns: list[int]) -> NamedColumns:
+        """Some columns, with the types that the file declares."""
         return self._table.select(columns)
 
 

@@ -31,6 +31,8 @@ _SAMPLE_BYTES = 1 << 17
 _PREAMBLE = re.compile(
     rb"sep=.*\n|!Series_(?s:.*?)\n!series_matrix_table_begin.*\n|(#.*\n(?=#\D))*+"
 )
+# A Markdown fence, and the row in which a QIIME 2 table gives the types of its columns.
+_NOT_DATA = ("```", "#q2:types")
 _QUOTED = re.compile(rb'"(?<![^\t;,|\n ]")[^"]*"')
 
 
@@ -45,11 +47,10 @@ class Layout:
 
     @classmethod
     def of(cls, text: bytes, name: str) -> Layout:
-        preamble = match[0] if (match := _PREAMBLE.match(text)) else b""
-        lines = _first_lines(text, len(preamble))
-        separator, first_line = _separator(lines, b"\t;,|"), preamble.count(b"\n") + 1
-        with naming(name):
-            rows = split_rows(text, len(preamble), first_line, separator, len(lines))
+        start = preamble.end() if (preamble := _PREAMBLE.match(text)) else 0
+        lines = _first_lines(text, start)
+        separator = _separator(lines, b"\t;,|")
+        rows = _rows(text, start, separator, len(lines), name)
         header, body = split_header(iter(rows), name)
         sample = list(body)
         return cls(separator, header, rows[-len(sample) - 1][0], sample)
@@ -90,16 +91,20 @@ def _grids(text: bytes, further: Iterator[bytes], layout: Layout, name: str) -> 
 
 
 def iter_rows(blocks: Iterator[bytes], name: str) -> Iterator[Row]:
-    """All rows that are not blank, of a small table whose first column holds names."""
+    """The rows of a table that is read whole, and whose first column holds names."""
     [text] = joined(as_utf8(blocks, name), math.inf)
-    line = 2 if text.startswith(b"sep=") else 1
-    start = _line_start(text, line)
+    start = _line_start(text, 2) if text.startswith(b"sep=") else 0
     lines = _first_lines(text, start)
     # Both "a,K;P;C" and "a;1,5" are cut just after the name.
-    comma_first = re.match(rb"[^;]*,", b"".join(lines[-1:]))
-    separator = _separator(lines, b"\t,;|" if comma_first else b"\t;,|")
+    first = Counter(match[0] for match in map(re.compile(b"[,;]").search, lines) if match)
+    separator = _separator(lines, b"\t,;|" if first[b","] > first[b";"] else b"\t;,|")
+    return iter(_rows(text, start, separator, sys.maxsize, name))
+
+
+def _rows(text: bytes, start: int, separator: int, limit: int, name: str) -> list[Row]:
     with naming(name):
-        return iter(split_rows(text, start, line, separator, sys.maxsize))
+        rows = split_rows(text, start, text.count(b"\n", 0, start) + 1, separator, limit)
+    return [row for row in rows if not row[1][0].startswith(_NOT_DATA)]
 
 
 def split_header(rows: Iterator[Row], name: str) -> tuple[list[str], Iterator[Row]]:

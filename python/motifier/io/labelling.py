@@ -14,8 +14,6 @@ from motifier.io.streams import Source, stem
 _PFAM_VERSION = re.compile(r"(?<![A-Za-z0-9])(PF\d{5})\.\d+(?![.\w])")
 # What spreadsheets and data frames write for a blank. "NA" is also a gene, and stays a label.
 _BLANKS = frozenset(["#N/A", "N/A", "<NA>", "NaN", "NULL", "\\N", "-.-.-.-"])
-# The row under the header of a QIIME 2 table, which gives the types of its columns.
-_QIIME_TYPES = "#q2:types"
 
 
 def tidy(labels: Iterable[str]) -> list[str]:
@@ -44,7 +42,7 @@ class LabelTable:
     def __init__(self, source: Source, column: str | None) -> None:
         stream = open_stream(source)
         self.name = stream.name
-        rows = [row for row in iter_rows(stream.blocks, self.name) if row[1][0] != _QIIME_TYPES]
+        rows = list(iter_rows(stream.blocks, self.name))
         header, _ = split_header(iter(rows), self.name)
         key, value = self._columns(header, column)
         # A header or a title is just a row whose id no record has.

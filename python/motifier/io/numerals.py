@@ -17,20 +17,6 @@ _FAILED_NUMBER = re.compile(r"[-+]?inf(inity)?|#(div/0!|value!|ref!|num!|name\?|
 _DRESSED_NUMBER = re.compile(r"[-+(<>$€£ ]*\d+([,' \xa0\u202f]\d+|\.\d{3}(?=,))*(\.\d+)?[ %)$€£]*")
 # With this many different numbers, a column that is mostly numbers is not a list of categories.
 _MANY_NUMBERS = 10
-# More whole numbers than this, no two alike, are names in any order.
-_MANY_HEADINGS = 20
-
-
-def check_header(header: list[str], name: str) -> None:
-    """Refuse a first row of data. Numbers may be names, such as gene ids or wavelengths."""
-    if len(header) < 2:
-        raise ValueError(f"{name} has one column: separate cells by commas, semicolons or tabs")
-    numbers = [float(cell.replace(",", ".")) for cell in filter(NUMBER.fullmatch, header)]
-    are_rising = numbers == sorted(numbers)
-    are_ids = len(numbers) > _MANY_HEADINGS and all(map(float.is_integer, numbers))
-    are_names = len(set(numbers)) == len(numbers) and (are_rising or are_ids)
-    if 2 * len(numbers) > len(header) and not are_names:
-        raise ValueError(f"{name} starts with a row of numbers: add a header of column names")
 
 
 def has_decimal_commas(layout: Layout, name: str) -> bool:

@@ -24,13 +24,13 @@ def holds_sequences(stream: Stream) -> bool:
     if not (head := complete_lines(stream.head)):  # So long a header has many features.
         return False
     layout, _ = read_grids(replace(stream, blocks=iter([head])))
-    return _sequence_column(layout) is not None
+    return _sequence_column(layout, stream.name) is not None
 
 
 def parse_sequence_table(stream: Stream, label_column: str | None) -> Iterator[Records]:
     """Records from the columns with the usual headings. Without ids, rows are numbered from 1."""
     layout, grids = read_grids(stream, BATCH_BYTES)
-    header, sequence = layout.header, _sequence_column(layout)
+    header, sequence = layout.header, _sequence_column(layout, stream.name)
     if sequence is None:
         raise ValueError(
             f"{stream.name} is not FASTA, FASTQ or Stockholm, nor a table with a 'sequence' column"
@@ -53,7 +53,7 @@ def parse_sequence_table(stream: Stream, label_column: str | None) -> Iterator[R
         done += len(grid)
 
 
-def _sequence_column(layout: Layout) -> int | None:
+def _sequence_column(layout: Layout, name: str) -> int | None:
     """The column that is headed as sequences or, failing that, the one that looks like them."""
     sample = [cells for _, cells in layout.sample[:_SAMPLE_ROWS]]
 
@@ -64,6 +64,7 @@ def _sequence_column(layout: Layout) -> int | None:
     if column is not None and (not sample or mostly(_RESIDUES, column)):
         return column
     long = {i for cells in sample for i, cell in enumerate(cells) if _LONG_SEQUENCE.match(cell)}
-    # A heading that is itself a sequence means that there is no header, and a row would be lost.
-    headed = (i for i in sorted(long) if not _LONG_SEQUENCE.fullmatch(layout.header[i]))
-    return next((column for column in headed if mostly(_LONG_SEQUENCE, column)), None)
+    column = next((column for column in sorted(long) if mostly(_LONG_SEQUENCE, column)), None)
+    if column is not None and _LONG_SEQUENCE.fullmatch(layout.header[column]):
+        raise ValueError(f"{name} starts with a sequence: add a header such as id,sequence,label")
+    return column

@@ -4,31 +4,62 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.table import Grid, parse_numbers
-from motifier.io.delimited import Layout, read_grids
+from motifier.io.delimited import NUMBER, Layout, read_grids
 from motifier.io.formats import Stream
 from motifier.io.headings import ANNOTATIONS, plain
-from motifier.io.numerals import are_measured, check_header, has_decimal_commas, look_like_numbers
+from motifier.io.numerals import are_measured, has_decimal_commas, look_like_numbers
 from motifier.table.named import NamedColumns, Nominal
+from motifier.table.schema import Schema
 
 Places = NDArray[np.uintp]
 
 # Text in a column nearly always shows in its first cells, which saves reading the rest as numbers.
-_FIRST_RECORDS = 32
+_FIRST_CELLS = 32
+# More whole numbers than this in a header, no two alike, are names in any order.
+_MANY_HEADINGS = 20
 
 
-def iter_sheets(stream: Stream, transpose: bool, size: float) -> Iterator[Sheet]:
+def iter_sheets(
+    stream: Stream, transpose: bool, like: Schema | None, size: float
+) -> Iterator[Sheet]:
     """A file's records, about ``size`` bytes at a time. A transposed file comes whole."""
     layout, grids = read_grids(stream, math.inf if transpose else size)
-    check_header(layout.header, stream.name)
+    if len(layout.header) < 2:
+        raise ValueError(
+            f"{stream.name} has one column: separate cells by commas, semicolons or tabs"
+        )
+    if _lacks_header(layout):
+        raise ValueError(f"{stream.name} starts with a row of data: add a header of column names")
     decimal_comma = has_decimal_commas(layout, stream.name)
+    kind = TransposedSheet if transpose else Sheet
     for grid in grids:
-        yield (TransposedSheet if transpose else Sheet)(stream.name, layout, grid, decimal_comma)
+        yield kind(stream.name, layout.header, grid, decimal_comma, like)
+
+
+def _lacks_header(layout: Layout) -> bool:
+    """Whether most headings are like the cells under them.
+
+    Numbers may be names, such as gene ids or wavelengths. A text may be its column's one value, as
+    in a table of baskets, but then the last heading is not among the labels.
+    """
+    header, rows = layout.header, [row for _, row in layout.sample if row != layout.header]
+    numbers = [float(cell.replace(",", ".")) for cell in filter(NUMBER.fullmatch, header)]
+    are_ids = len(numbers) > _MANY_HEADINGS and all(map(float.is_integer, numbers))
+    are_names = len(set(numbers)) == len(numbers) and (are_ids or numbers == sorted(numbers))
+
+    def recurs(column: int) -> bool:
+        heading = header[column]
+        return not NUMBER.fullmatch(heading) and any(row[column] == heading for row in rows)
+
+    if recurs(-1):
+        return 2 * (len(numbers) + sum(map(recurs, range(len(header))))) > len(header)
+    return 2 * len(numbers) > len(header) and not are_names
 
 
 class Sheet:
@@ -40,22 +71,24 @@ class Sheet:
         The column names. A repeated one is numbered, as ``name.1``.
     """
 
-    def __init__(self, file: str, layout: Layout, grid: Grid, decimal_comma: bool) -> None:
+    def __init__(
+        self, file: str, header: list[str], grid: Grid, decimal_comma: bool, like: Schema | None
+    ) -> None:
         self._file, self._grid, self._decimal_comma = file, grid, decimal_comma
         self._records = np.arange(len(grid), dtype=np.uintp)
-        self.names = _distinct(layout.header)
+        self._known = set(like.names or ()) if like else set()
+        self._nominal = set(map(like.name, like.categories)) if like else set()
+        self.names = _distinct(header)
 
     def texts(self, column: int) -> Nominal:
         """A column as it was written."""
         [(codes, texts)] = self._texts([column])
         return Nominal.of(codes, texts)
 
-    def read(
-        self, columns: list[int], nominal: Collection[str], known: Collection[str]
-    ) -> NamedColumns:
-        """Some columns, as ``nominal``, else as numbers if ``known``, else as their cells say."""
-        numeric = np.array([i for i in columns if self.names[i] not in nominal], dtype=np.uintp)
-        for records in (self._records[:_FIRST_RECORDS], self._records):
+    def read(self, columns: list[int]) -> NamedColumns:
+        """Some columns. Their types are those of training, or else what their cells suggest."""
+        numeric = np.array([i for i in columns if self.names[i] not in self._nominal], np.uintp)
+        for records in (self._records[:_FIRST_CELLS], self._records):
             numbers = self._numbers(records, numeric)
             if (is_text := np.isinf(numbers)).any():
                 kept = ~is_text.any(axis=0)
@@ -65,21 +98,19 @@ class Sheet:
         others = [columns[place] for place in places]
         coded = {}
         for place, column, (codes, texts) in zip(places, others, self._texts(others), strict=True):
-            if self.names[column] in nominal:
+            if self.names[column] in self._nominal:
                 present = [code for code, text in enumerate(texts) if text]
             else:
-                present = self._categories(column, codes, texts, self.names[column] in known)
+                present = self._categories(column, codes, texts)
             coded[place] = _sorted(codes, texts, present)
         return NamedColumns([self.names[column] for column in columns], numbers, coded)
 
-    def _categories(
-        self, column: int, codes: NDArray[np.uint32], texts: list[str], is_numeric: bool
-    ) -> list[int]:
+    def _categories(self, column: int, codes: NDArray[np.uint32], texts: list[str]) -> list[int]:
         """Which of a column's texts are not missing values, unless it was meant as numbers."""
         numbers = parse_numbers(texts, self._decimal_comma)
         words = [code for code, number in enumerate(numbers) if number == math.inf]
         if (
-            is_numeric
+            self.names[column] in self._known
             or look_like_numbers([texts[code] for code in words], len(texts))
             or (len(words) < len(texts) and self._is_mostly_numbers(np.array(numbers), codes))
         ):
@@ -116,9 +147,12 @@ class Sheet:
 class TransposedSheet(Sheet):
     """A file with a record in each column. Its header becomes column 0, and row i column i + 1."""
 
-    def __init__(self, file: str, layout: Layout, grid: Grid, decimal_comma: bool) -> None:
-        super().__init__(file, layout, grid, decimal_comma)
-        header = layout.header
+    def __init__(
+        self, file: str, header: list[str], grid: Grid, decimal_comma: bool, like: Schema | None
+    ) -> None:
+        super().__init__(file, header, grid, decimal_comma, like)
+        if not grid:
+            raise ValueError(f"{file} has no rows of features under its header")
         start = tuple(map(plain, header[1:10]))
         skipped = 1 + sum(len(known) for known in ANNOTATIONS if start[: len(known)] == known)
         self._records = np.arange(skipped, len(header), dtype=np.uintp)
@@ -128,15 +162,16 @@ class TransposedSheet(Sheet):
 
     def _refuse_annotations(self) -> None:
         """Refuse a record of text among records of numbers, such as a column of gene symbols."""
-        columns = np.arange(1, min(len(self.names), _FIRST_RECORDS), dtype=np.uintp)
-        is_text = np.isinf(self._numbers(self._records, columns))
+        columns = np.arange(1, min(len(self.names), _FIRST_CELLS), dtype=np.uintp)
+        numbers = self._numbers(self._records, columns)
+        is_text = np.isinf(numbers)
         are_text = 2 * is_text.sum(axis=1) > len(columns)
-        if are_text.any() and is_text.sum(axis=1).min() == 0:
+        if are_text.any() and (2 * np.isfinite(numbers).sum(axis=1) > len(columns)).any():
             record = int(are_text.argmax())
             example = self._grid.column(int(self._records[record]))[is_text[record].argmax()]
             raise ValueError(
                 f"{self._file}: the column {self._ids[record]!r} holds text, such as {example!r}: "
-                "keep only the features' names and a column for each record"
+                "keep only the features' names and a column of plain numbers for each record"
             )
 
     def texts(self, column: int) -> Nominal:

@@ -151,13 +151,12 @@ def _iter_rows(
     size: float,
 ) -> Iterator[Rows]:
     known = set(like.names or ()) if like else set()
-    nominal = {like.name(column) for column in like.categories} if like else set()
     done = 0
-    for part in _parts(stream, transpose, size):
+    for part in _parts(stream, transpose, like, size):
         hierarchical = part.hierarchical if isinstance(part, Arff) else None
         wanted = hierarchical if label_column is None else label_column
         roles = assign_roles(part.names, wanted, known, stream.name)
-        features = part.read(roles.features, nominal, known)
+        features = part.read(roles.features)
 
         ids = None if roles.ids is None else part.texts(roles.ids)
         if roles.maybe_ids is not None:
@@ -179,9 +178,11 @@ def _iter_rows(
         done += len(features)
 
 
-def _parts(stream: Stream, transpose: bool, size: float) -> Iterable[Sheet | Arff]:
+def _parts(
+    stream: Stream, transpose: bool, like: Schema | None, size: float
+) -> Iterable[Sheet | Arff]:
     if stream.format == "delimited":
-        return iter_sheets(stream, transpose, size)
+        return iter_sheets(stream, transpose, like, size)
     if stream.format != "arff":
         what = "is empty" if stream.format == "empty" else "holds sequences, not a table"
         raise ValueError(f"{stream.name} {what}")

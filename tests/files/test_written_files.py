@@ -1,0 +1,45 @@
+import csv
+import io
+from urllib.parse import unquote
+
+import numpy as np
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from motifier.io.gff import write_gff
+from motifier.io.tsv import write_rows, write_tsv
+
+texts = st.text('a\t\n\r"é;=,%> \udce9', max_size=5)
+
+
+def written(write, *arguments):
+    write(file := io.BytesIO(), *arguments)
+    return file.getvalue().decode(errors="surrogateescape")
+
+
+@given(st.lists(st.floats()))
+@example([0.5, 100000.5, 999999.5, 1e-4, 9.999995e-5, 1e6, 1.234565, 5e-324, -0.0, 1000.0])
+@example((10 ** np.random.default_rng(0).uniform(-320, 308, 20_000)).tolist())
+@example([digits / 10**7 for digits in range(1_000_005, 9_999_999, 1010)])
+def test_numbers_have_six_digits_as_in_python(numbers):
+    expected = ["" if np.isnan(number) else f"{number:.6g}" for number in numbers]
+    assert written(write_tsv, [{"x": np.array(numbers)}]).split("\n") == ["x", *expected, ""]
+
+
+@given(st.lists(texts))
+def test_text_in_a_table_stays_text(ids):
+    text = written(write_tsv, [{"i\td": ids, "n": np.arange(len(ids)), "none": [None] * len(ids)}])
+    rows = [[name, str(number), ""] for number, name in enumerate(ids)]
+    found = csv.reader(io.StringIO(text, newline=""), delimiter="\t")
+    assert list(found) == [["i\td", "n", "none"], *rows]
+    assert written(write_rows, ["i\td", "n", "none"], rows) == text
+
+
+@given(texts, texts)
+def test_text_in_gff_stays_text(name, label):
+    domain = {"id": name, "label": label, "start": 1, "end": 2, "confidence": 1, "score": 9}
+    _, line = written(write_gff, [{key: [value] for key, value in domain.items()}]).splitlines()
+    found, *_, attributes = cells = line.split("\t")
+    assert len(cells) == 9 and not line.startswith(">")
+    escaped = found, dict(pair.split("=") for pair in attributes.split(";"))["Name"]
+    assert [unquote(text, errors="surrogateescape") for text in escaped] == [name, label]
