@@ -43,3 +43,9 @@ def test_text_in_gff_stays_text(name, label):
     assert len(cells) == 9 and not line.startswith(">")
     escaped = found, dict(pair.split("=") for pair in attributes.split(";"))["Name"]
     assert [unquote(text, errors="surrogateescape") for text in escaped] == [name, label]
+
+
+def test_numbers_may_lie_anywhere_in_memory():
+    """As those do that a cluster's workers send back."""
+    numbers = np.frombuffer(b"\0" + np.float64(1.5).tobytes(), offset=1)
+    assert written(write_tsv, [{"x": numbers}]) == "x\n1.5\n"

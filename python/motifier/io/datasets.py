@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from motifier.table.schema import Schema
 
 log = logging.getLogger(__name__)
 
+# In more rows than this, most labels occur twice.
 _FEW_ROWS = 20
 
 
@@ -50,7 +51,10 @@ def read_dataset(
     A test set is read ``like`` its training set: as the same kind, with columns of the same types.
     """
     streams = list(map(open_stream, sources))
-    if like.holds == "sequences" if like else not transpose and holds_sequences(streams[0]):
+    are_sequences = (
+        like.holds == "sequences" if like else not transpose and holds_sequences(streams[0])
+    )
+    if are_sequences:
         records = read_sequences(
             streams, labels=labels, label_regex=label_regex, label_column=label_column
         )
@@ -60,40 +64,30 @@ def read_dataset(
     if label_regex is not None:
         raise ValueError("--label-regex reads sequence headers; for a table use --label-column")
 
-    trained = Schema.of(like.X) if like else None
-    tables = _read_tables(streams, labels, label_column, transpose, trained)
-    y = np.concatenate([table.y for table in tables])
+    read = partial(read_rows, labels=labels, label_column=label_column, transpose=transpose)
+    data = _read_tables(streams, read, Schema.of(like.X) if like else None)
     if like is None:
-        _check_labels(y, labels is None and label_column is None, streams[0].name)
-    first, *others = (table.features for table in tables)
-    schema = trained or reduce(Schema.including, others, Schema.of(first))
-    X = (
-        _stacked([schema.encode(part) for part in (first, *others)])
-        if others
-        else for_model(schema, first)
-    )
-    ids = [name for table in tables for name in table.ids] if others else tables[0].ids
-    return Dataset("table", X, y, tables[0].hierarchy, ids)
+        _check_labels(data.y, labels is None and label_column is None, streams[0].name)
+    return data
 
 
-def _read_tables(
-    streams: list[Stream],
-    labels: Source | None,
-    label_column: str | None,
-    transpose: bool,
-    like: Schema | None,
-) -> list[Rows]:
+def _read_tables(streams: list[Stream], read: Callable[..., Rows], like: Schema | None) -> Dataset:
     """Tables with the same columns, whose types are those of ``like`` or else of the first."""
-    first = read_rows(streams[0], labels, label_column, transpose, like)
+    first = read(streams[0], like=like)
+    schema = like or Schema.of(first.features)
+    if len(streams) == 1:
+        return Dataset(
+            "table", for_model(schema, first.features), first.y, first.hierarchy, first.ids
+        )
     tables = [first]
     for stream in streams[1:]:
-        table = read_rows(
-            stream, labels, label_column, transpose, like or Schema.of(first.features)
-        )
+        tables.append(table := read(stream, like=schema))
         if odd := set(table.features.columns) ^ set(first.features.columns):
             raise ValueError(f"only one of {streams[0].name} and {stream.name} has {min(odd)!r}")
-        tables.append(table)
-    return tables
+        schema = like or schema.including(table.features)
+    X = _stacked([schema.encode(table.features) for table in tables])
+    y = np.concatenate([table.y for table in tables])
+    return Dataset("table", X, y, first.hierarchy, [name for table in tables for name in table.ids])
 
 
 def _check_labels(y: Any, column_is_guessed: bool, name: str) -> None:

@@ -20,6 +20,7 @@ Row = tuple[int, list[str]]
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 BATCH_BYTES = 1 << 23
+"""How much text is read at a time, where a file need not be held whole."""
 
 _SAMPLE_ROWS = 50
 # Of very long lines, fewer are enough.
@@ -33,6 +34,7 @@ _PREAMBLE = re.compile(
 )
 # A Markdown fence, and the row in which a QIIME 2 table gives the types of its columns.
 _NOT_DATA = ("```", "#q2:types")
+# From a quotation mark that starts a cell to the next one.
 _QUOTED = re.compile(rb'"(?<![^\t;,|\n ]")[^"]*"')
 
 
@@ -65,14 +67,9 @@ def read_grids(stream: Stream, size: float = math.inf) -> tuple[Layout, Iterator
 
 
 def _grids(text: bytes, further: Iterator[bytes], layout: Layout, name: str) -> Iterator[Grid]:
-    header_start = _line_start(text, layout.header_line)
-    # A row may well equal a header of numbers, as in "0,1".
-    is_numeric = all(map(NUMBER.fullmatch, filter(None, layout.header)))
-    header = b"" if is_numeric else text[header_start : text.index(b"\n", header_start)]
-    if layout.sample:
-        line = layout.sample[0][0]
-    else:
-        line = layout.header_line + 1 + "".join(layout.header).count("\n")
+    header = _written_header(text, layout)
+    last_header_line = layout.header_line + "".join(layout.header).count("\n")
+    line = layout.sample[0][0] if layout.sample else last_header_line + 1
     start, fault = _line_start(text, line), None
     while True:
         try:
@@ -88,6 +85,14 @@ def _grids(text: bytes, further: Iterator[bytes], layout: Layout, name: str) -> 
         if (more := next(further, None)) is None:
             return
         text, start, line = more, 0, line + text.count(b"\n", start)
+
+
+def _written_header(text: bytes, layout: Layout) -> bytes:
+    """The line that no row may repeat. There is none if it is all numbers, as in ``0,1``."""
+    if all(map(NUMBER.fullmatch, filter(None, layout.header))):
+        return b""
+    start = _line_start(text, layout.header_line)
+    return text[start : text.index(b"\n", start)]
 
 
 def iter_rows(blocks: Iterator[bytes], name: str) -> Iterator[Row]:
@@ -113,6 +118,7 @@ def split_header(rows: Iterator[Row], name: str) -> tuple[list[str], Iterator[Ro
     if not sample:
         raise ValueError(f"{name} has no rows")
     width = Counter(_used(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
+    # A title fills at most half of the width that most rows have.
     start = next(i for i, (_, cells) in enumerate(sample) if 2 * _used(cells) > width)
     while _is_comment([cells for _, cells in sample[start : start + 3]], width):
         start += 1

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
 
 from motifier._core.records import Reader
 from motifier.io.formats import Stream, naming, open_stream
@@ -96,13 +97,16 @@ def parse(stream: Stream, label_column: str | None = None) -> Iterator[Records]:
         yield from parse_sequence_table(stream, label_column)
     elif stream.format != "empty":
         reader = Reader(stream.format, os.fsencode(stem(stream.name)))
-        for text in chain(whole_lines(stream.blocks), [None]):
-            with naming(stream.name):
-                ids, sequences, labels, names = (
-                    reader.read(text) if text is not None else reader.finish()
-                )
-            if ids:
-                yield Records(ids, sequences, Labels(labels, names))
+        for text in whole_lines(stream.blocks):
+            yield from _records(partial(reader.read, text), stream.name)
+        yield from _records(reader.finish, stream.name)
+
+
+def _records(read: Callable[[], Any], name: str) -> list[Records]:
+    """The batch that a parser gives, unless it is empty."""
+    with naming(name):
+        ids, sequences, labels, names = read()
+    return [Records(ids, sequences, Labels(labels, names))] if ids else []
 
 
 def _streams(sources: Sources) -> Iterator[Stream]:
@@ -116,7 +120,7 @@ def _problem(labels: Labels, in_headers: list[str]) -> str | None:
     if not any(labels):
         return f"no record has a label: {_LABEL_OPTIONS}"
     labelled = len(labels) - labels.count("")
-    if 2 * len(set(in_headers)) <= labelled:
+    if 2 * len(set(in_headers)) <= labelled:  # Quicker than counting them.
         return None
     unique = [label for label, count in Counter(in_headers).items() if count == 1 and label]
     if 2 * len(unique) > labelled:

@@ -16,7 +16,7 @@ from motifier.io.delimited import BATCH_BYTES
 from motifier.io.formats import Stream, open_stream
 from motifier.io.labelling import LabelTable, tidy
 from motifier.io.records import RowNumbers
-from motifier.io.roles import assign_roles
+from motifier.io.roles import Roles, assign_roles
 from motifier.io.sheet import Sheet, iter_sheets
 from motifier.io.streams import Source, stem
 from motifier.table.named import NamedColumns, Nominal
@@ -156,25 +156,14 @@ def _iter_rows(
         hierarchical = part.hierarchical if isinstance(part, Arff) else None
         wanted = hierarchical if label_column is None else label_column
         roles = assign_roles(part.names, wanted, known, stream.name)
-        features = part.read(roles.features)
-
-        ids = None if roles.ids is None else part.texts(roles.ids)
-        if roles.maybe_ids is not None:
-            place = roles.features.index(roles.maybe_ids)
-            texts = features.nominal.get(place)
-            may_be_names = needs_ids or len(features) >= _MANY_ROWS
-            if known or (texts and may_be_names and _are_distinct(texts)):
-                ids = texts
-                features = features.select([i for i in range(features.shape[1]) if i != place])
-
+        features, ids = _features_and_ids(part, roles, bool(known), needs_ids)
         if roles.label is None:
             y, hierarchy = np.empty(len(features), object), None
         else:
             hierarchy = LEVEL_SEPARATOR if part.names[roles.label] == hierarchical else None
             y = _cells(part.texts(roles.label), _paths if hierarchy else _labels, None)
-        given = _cells(ids, list, "").tolist() if ids else []
         numbers = RowNumbers(range(done + 1, done + len(features) + 1))
-        yield Rows(features, y, given if any(given) else numbers, hierarchy)
+        yield Rows(features, y, ids if any(ids) else numbers, hierarchy)
         done += len(features)
 
 
@@ -189,6 +178,22 @@ def _parts(
     if transpose:
         raise ValueError(f"{stream.name} is an ARFF file, which cannot be transposed")
     return [Arff(stream)]
+
+
+def _features_and_ids(
+    part: Sheet | Arff, roles: Roles, features_are_known: bool, needs_ids: bool
+) -> tuple[NamedColumns, list[str]]:
+    """Whatever its heading, a first column of text holds ids if it cannot be a feature."""
+    features = part.read(roles.features)
+    ids = None if roles.ids is None else part.texts(roles.ids)
+    if roles.maybe_ids is not None:
+        place = roles.features.index(roles.maybe_ids)
+        texts = features.nominal.get(place)
+        may_be_names = needs_ids or len(features) >= _MANY_ROWS
+        if features_are_known or (texts and may_be_names and _are_distinct(texts)):
+            ids = texts
+            features = features.select([i for i in range(features.shape[1]) if i != place])
+    return features, _cells(ids, list, "").tolist() if ids else []
 
 
 def _are_distinct(column: Nominal) -> bool:

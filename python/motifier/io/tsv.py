@@ -44,11 +44,9 @@ def write_tsv(file: BinaryIO, parts: Iterable[Mapping[str, Any]]) -> None:
     for number, part in enumerate(parts):
         if number == 0:
             write_rows(file, list(part), [])
-        columns = list(part.values())
-        for start in range(0, max(map(len, columns), default=0), _BATCH_ROWS):
-            file.write(
-                format_rows([_column(cells[start : start + _BATCH_ROWS]) for cells in columns])
-            )
+        for start in range(0, max(map(len, part.values()), default=0), _BATCH_ROWS):
+            batch = slice(start, start + _BATCH_ROWS)
+            file.write(format_rows([_column(cells[batch]) for cells in part.values()]))
 
 
 def write_rows(file: BinaryIO, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -65,5 +63,5 @@ def _column(cells: Any) -> Any:
     if not isinstance(cells, np.ndarray):
         return cells if isinstance(cells, list) else list(cells)
     if cells.dtype.kind in "fiu":
-        return np.ascontiguousarray(cells, np.float64 if cells.dtype.kind == "f" else np.int64)
+        return np.require(cells, np.float64 if cells.dtype.kind == "f" else np.int64, ["C", "A"])
     return cells.tolist()
