@@ -176,6 +176,18 @@ def scanning(count=1500):
     print_table(["Scan F1", "HMMER's F1", "Speed ratio", "Domains per 100 shuffled"], [row])
 
 
+def real_proteins():
+    """Whole proteins, whose true domains are unknown: how far our scan and HMMER's agree."""
+    proteins, (ours, theirs) = read("thermophilic")[0].tolist(), trained()
+    with motifier.threads(1):
+        scan = time_call(partial(ours.result.scan, proteins))
+    hmmer = time_call(partial(peers.hmmsearch_domains, theirs.result, proteins), repeats=1)
+    found = set(zip(scan.result.sequence, scan.result.label, strict=True))
+    known = {domain[:2] for domain in hmmer.result}
+    row = len(found & known), len(found - known), len(known - found), hmmer.seconds / scan.seconds
+    print_table(["Families found by both", "Only by us", "Only by HMMER", "Speed ratio"], [row])
+
+
 def scarce_splits(sizes):
     """Sets with few training sequences per class: a name, then the training and the test part."""
     (sequences, labels), (queries, answers) = read("pfam250.train"), read("pfam250.test")
@@ -256,7 +268,7 @@ def other_classes():
 
 
 if __name__ == "__main__":
-    against_hmmer = speed, accuracy, scanning, scarce, unfiltered, identity
+    against_hmmer = speed, accuracy, scanning, real_proteins, scarce, unfiltered, identity
     for section in (*against_hmmer, confidence, other_classes):
         if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
             section()

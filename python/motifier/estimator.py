@@ -64,7 +64,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Trainer[M]):
             return self._model.explain(record, top)
 
     def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
-        """`explain` for each of many records, which is quicker than a call for each."""
+        """`explain` for each of many records. For sequences it is quicker than a call for each."""
         with threads(self.n_jobs):
             return self._model.explanations(X, top)
 

@@ -119,12 +119,12 @@ class Model(modelfile.Saved, ABC):
         """The best class for one record, with at most ``top`` pieces of evidence for it."""
 
     @abstractmethod
-    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
-        """`explain` for each of many records, which is quicker than a call for each."""
-
-    @abstractmethod
     def contents(self, top: int | None = None) -> Columns:
         """The columns of `inspect`."""
+
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        """`explain` for each of many records. For sequences it is quicker than a call for each."""
+        return (self.explain(record, top) for record in X)
 
     def rank(self, X: Any, top: int = 1) -> Ranking:
         """The ``top`` most probable classes of each record, or all if there are fewer."""

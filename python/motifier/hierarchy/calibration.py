@@ -7,16 +7,19 @@ regression on held-out records gives the chance of being right there, if right o
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
+
+from motifier.probability import fit_with_prior, sigmoid
 
 Floats = NDArray[np.float64]
 
 # Without evidence to the contrary, the model's own log-odds stand.
-_PRIOR = np.array([1.0, 0.0, 0.0, 0.0, 0.0])
-_PRIOR_PRECISION = np.array([4.0, 0.1, 0.001, 0.01, 1.0])
+_PRIOR = [1.0, 0.0, 0.0, 0.0, 0.0]
+_SPREAD = [0.5, 10**0.5, 1000**0.5, 10.0, 1.0]
 _SUREST = 1 - 1e-4
-_NEWTON_STEPS = 50
 
 
 def learn(mass: Floats, fit: Floats, membership: Floats, right: NDArray[np.bool_]) -> Floats:
@@ -30,7 +33,7 @@ def apply(weights: Floats, mass: Floats, fit: Floats, membership: Floats) -> Flo
     """Each record's chance of being right down to each level."""
     if weights.shape != (mass.shape[1], len(_PRIOR)):
         raise ValueError("the model's calibration does not fit its hierarchy")
-    chances = _logistic((_features(mass, fit, membership) * weights).sum(axis=2))
+    chances = sigmoid((_features(mass, fit, membership) * weights).sum(axis=2))
     return np.cumprod(chances * (mass > 0), axis=1, dtype=np.float64)
 
 
@@ -43,28 +46,14 @@ def _features(mass: Floats, fit: Floats, membership: Floats) -> Floats:
     return np.stack(np.broadcast_arrays(*columns), axis=2)
 
 
-def _regress(features: Floats, hits: NDArray[np.bool_]) -> Floats:
-    """The most probable weights under the prior, by Newton's method with steps halved as needed."""
+def _regress(features: Floats, hits: NDArray[np.bool_]) -> list[float]:
+    def loss(weights: Sequence[float]) -> float:
+        odds = features @ np.asarray(weights)
+        return float((np.logaddexp(0, odds) - hits * odds).sum())
 
-    def loss(weights: Floats) -> float:
-        odds = features @ weights
-        penalty = _PRIOR_PRECISION @ (weights - _PRIOR) ** 2 / 2
-        return float((np.logaddexp(0, odds) - hits * odds).sum() + penalty)
-
-    weights = _PRIOR
-    for _ in range(_NEWTON_STEPS):
-        chances = _logistic(features @ weights)
-        gradient = features.T @ (chances - hits) + _PRIOR_PRECISION * (weights - _PRIOR)
-        curvature = (features.T * chances * (1 - chances)) @ features + np.diag(_PRIOR_PRECISION)
-        step = np.linalg.solve(curvature, gradient)
-        weights = min((weights - step / 2**halving for halving in range(12)), key=loss)
-    return weights
+    return fit_with_prior(loss, _PRIOR, _SPREAD, least=[None] * len(_PRIOR))
 
 
 def _logit(chances: Floats) -> Floats:
     chances = np.clip(chances, 1 - _SUREST, _SUREST)
     return np.asarray(np.log(chances / (1 - chances)))
-
-
-def _logistic(odds: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -odds)))

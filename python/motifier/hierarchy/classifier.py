@@ -34,9 +34,6 @@ class _Foreign(Model):
     def explain(self, record: Any, top: int = 10) -> NoReturn:
         self.refuse("explain a call")
 
-    def explanations(self, X: Any, top: int = 10) -> NoReturn:
-        self.refuse("explain a call")
-
     def contents(self, top: int | None = None) -> NoReturn:
         self.refuse("be inspected")
 

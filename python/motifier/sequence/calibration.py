@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
+from motifier.probability import Floats, fit_with_prior, surprise
 from motifier.sequence.batch import pack
-from motifier.sequence.confidence import Calibration, Floats, Hits
+from motifier.sequence.confidence import Calibration, Hits
 from motifier.sequence.motif_model import MotifModel
 from motifier.sequence.trial import Trial
 
@@ -84,25 +84,3 @@ def _probability_of(answers: NDArray[np.integer], hits: Hits, calibration: Calib
     total = np.bincount(hits.rows, listed, size) + rest * (hits.class_count - hits.counts)
     probability: Floats = np.maximum(right, rest) / total
     return probability
-
-
-def surprise(probabilities: Floats) -> float:
-    """The log-loss, capped so that a mislabelled sequence cannot dominate it."""
-    return -float(np.log(probabilities + 1e-3).sum())
-
-
-def fit_with_prior(
-    loss: Callable[[Sequence[float]], float],
-    start: list[float],
-    spread: list[float],
-    least: list[float | None],
-) -> list[float]:
-    """Minimise a loss under a normal prior around ``start``, which rules where data is scarce."""
-    centre, scale = np.array(start), np.array(spread)
-    bounds = [
-        (None if bound is None else (bound - mean) / deviation, None)
-        for bound, mean, deviation in zip(least, start, spread, strict=True)
-    ]
-    result = minimize(lambda z: loss(centre + scale * z) + z @ z / 2, 0 * centre, bounds=bounds)
-    values: list[float] = (centre + scale * result.x).round(4).tolist()
-    return values

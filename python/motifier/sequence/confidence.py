@@ -10,25 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier.modelfile import Saved
-
-Floats = NDArray[np.floating]
+from motifier.probability import LEAST_BITS, Floats, sigmoid, softmax
 
 DEFAULT_MIN_CONFIDENCE = 0.8
-
-# Keeps 2 ** bits above zero, so that runners-up stay in order however far they trail.
-_LEAST_BITS = -1000
-
-
-def sigmoid(x: Floats) -> Floats:
-    probability: Floats = np.exp(-np.logaddexp(0, -x))
-    return probability
-
-
-def softmax(bits: Floats) -> Floats:
-    """Probabilities from a matrix of scores in bits."""
-    odds = np.exp2((bits - bits.max(axis=1, keepdims=True)).clip(_LEAST_BITS))
-    probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
-    return probabilities
 
 
 @dataclass(frozen=True)
@@ -112,7 +96,7 @@ class Calibration(Saved):
         """Against the best class: the odds of each hit, and of each query's other classes."""
         (listed, rest), best, scale = hits.evidence, hits.best("evidence"), self.temperatures(hits)
         listed, rest = (listed - best[hits.rows]) / scale[hits.rows], (rest - best) / scale
-        return np.exp2(listed.clip(_LEAST_BITS)), np.exp2(rest.clip(_LEAST_BITS))
+        return np.exp2(listed.clip(LEAST_BITS)), np.exp2(rest.clip(LEAST_BITS))
 
     def blended(self, hits: Hits, composition: Floats) -> Floats:
         """Every class's probability, given also the bits that composition gives each."""

@@ -13,7 +13,7 @@ from motifier._core.patterns import Sequences
 from motifier.explanation import Evidence
 from motifier.model import Columns, Ranking
 from motifier.modelfile import Saved
-from motifier.sequence.confidence import Floats, softmax
+from motifier.probability import Floats, softmax
 from motifier.sequence.model import SequenceModel
 from motifier.sequence.patterns import PatternSet
 

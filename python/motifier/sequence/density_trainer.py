@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from motifier._core import composition as core
 from motifier._core.patterns import Sequences, letters
 from motifier.checks import whole_number
+from motifier.probability import fit_with_prior, softmax, surprise
 from motifier.sequence.batch import Alphabet, reverse_complement
-from motifier.sequence.calibration import fit_with_prior, surprise
-from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE, softmax
+from motifier.sequence.confidence import DEFAULT_MIN_CONFIDENCE
 from motifier.sequence.density_model import Composition, DensityModel
 from motifier.sequence.patterns import PatternSet
 from motifier.sequence.regression import regress

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
+from motifier.probability import Floats, softmax
 from motifier.runtime import thread_count
-from motifier.sequence.confidence import Floats, softmax
 from motifier.sequence.search import Codes
 
 # Rows are summed in blocks of this many cells, which stay in the cache for both of their products.
