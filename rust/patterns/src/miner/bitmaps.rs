@@ -4,6 +4,7 @@
 //! A gap is then an offset, and the sequences that hold a pattern are the bits of an OR. The work
 //! follows the size of the class, so this suits patterns that are dense: few letters, wide gaps.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use super::{Holders, Node, Occurrences, Settings};
@@ -48,17 +49,22 @@ impl Bitmaps {
         let mut letters: [Vec<u64>; LETTERS] = std::array::from_fn(|_| vec![0; words]);
         let (mut followed_by, mut groups, mut start) = (letters.clone(), Vec::new(), 0);
         for group in longest_first.chunks(GROUP) {
+            let words = start..start + group[0].len();
             for (bit, sequence) in group.iter().enumerate() {
-                for (position, &code) in
-                    sequence.iter().enumerate().filter(|r| (*r.1 as usize) < LETTERS)
-                {
-                    letters[code as usize][start + position] |= 1 << bit;
-                    let before = &mut followed_by[code as usize][start..][gap.before(position)];
-                    before.iter_mut().for_each(|word| *word |= 1 << bit);
+                for (word, &code) in zip(words.clone(), *sequence) {
+                    if let Some(stands) = letters.get_mut(code as usize) {
+                        stands[word] |= 1 << bit;
+                    }
                 }
             }
-            groups.push(start..start + group[0].len());
-            start += group[0].len();
+            for (followed, stands) in zip(&mut followed_by, &letters) {
+                for word in words.clone() {
+                    let next = &stands[gap.after(word, words.end)];
+                    followed[word] = next.iter().fold(0, |any, word| any | word);
+                }
+            }
+            start = words.end;
+            groups.push(words);
         }
         Self { steps: gap.after(0, usize::MAX), groups, letters, followed_by }
     }
