@@ -228,3 +228,18 @@ def test_the_papers_table_is_reproduced_and_beaten(data, name, plain, useful, fl
     assert figures(HierarchicalNB()) == pytest.approx(plain, abs=1.5)
     assert figures(HierarchicalNB(usefulness=True)) == pytest.approx(useful, abs=1.5)
     assert figures(HierarchicalClassifier(NaiveBayes()))[2] >= floor
+
+
+@pytest.mark.parametrize("classes", [3, 40])
+@pytest.mark.parametrize("bins", [None, 4])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_dense_numbers_are_counted_and_scored_as_sparse_ones(classes, bins, order):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 70)) * (rng.random((300, 70)) < 0.5)
+    X[:, ::3], X[:, 1], X[:, 2], X[:, 4] = X[:, ::3] > 0, 0.1, X[:, 2] + 1e6, np.nan
+    X[rng.random(X.shape) < 0.1] = np.nan
+    y, weights = rng.integers(classes, size=300), rng.random(300) + 0.1
+    dense, listed = np.asarray(X, order=order), sparse.csr_array(X)
+    ours, plain = (NaiveBayes(bins=bins).fit(table, y, weights) for table in (dense, listed))
+    assert_array_equal(ours.model_.sums, plain.model_.sums)
+    assert_array_equal(ours.predict_proba(dense), plain.predict_proba(listed))

@@ -33,12 +33,15 @@ impl Coding {
     ) -> Self {
         match (kind, bins) {
             (Kind::Nominal(levels), _) => Self::Nominal(levels),
-            _ if cells.clone().all(|(cell, _)| cell == 0.0 || cell == 1.0) => {
-                Self::Binned(vec![0.5])
-            }
+            _ if cells.clone().all(|(cell, _)| cell == 0.0 || cell == 1.0) => Self::binary(),
             (_, Some(bins)) => Self::Binned(equal_frequency_cuts(cells.collect(), bins)),
             (_, None) => Self::Normal,
         }
+    }
+
+    /// The two bins of a column of zeros and ones.
+    pub(crate) fn binary() -> Self {
+        Self::Binned(vec![0.5])
     }
 
     /// How many numbers the column needs for each class.

@@ -1,14 +1,16 @@
 //! Sums a table up by class.
 //!
 //! Only the cells that are not 0 are visited: the zeros of a class are whatever weight is left.
+//! Dense numbers that are not to be binned are quicker to take as they come; see [`count_numeric`].
 //! Each column is summed in row order by one thread, so the thread count changes nothing.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use motifier_runtime::{Job, Result, ensure};
-use motifier_table::Table;
+use motifier_table::{Kind, Table};
 use rayon::prelude::*;
 
+use crate::moments::{Moments, count_numeric};
 use crate::terms::add_scaled;
 use crate::{Coding, Plan, Tree};
 
@@ -74,8 +76,16 @@ impl CountTable {
         }
         let (total, size) = (totals.iter().sum(), AtomicUsize::new(0));
 
+        let reserve = |coding: &Coding| -> Result<()> {
+            let needed = coding.slots() * classes;
+            ensure!(
+                size.fetch_add(needed, Relaxed) + needed <= MAX_COUNTS,
+                "{classes} classes by {width} columns need over {MAX_COUNTS} counts: use fewer \
+                 columns or bins, or merge small classes"
+            );
+            job.advance(1)
+        };
         let count_column = |column: usize, cells: &[(usize, f64)]| {
-            job.advance(1)?;
             let coding = match plan {
                 Plan::Reuse(codings) => codings[column].clone(),
                 Plan::Learn(bins) => {
@@ -85,20 +95,23 @@ impl CountTable {
                     Coding::learn(table.kind(column), bins, known)
                 }
             };
-            let needed = coding.slots() * classes;
-            ensure!(
-                size.fetch_add(needed, Relaxed) + needed <= MAX_COUNTS,
-                "{classes} classes by {width} columns need over {MAX_COUNTS} counts: use fewer \
-                 columns or bins, or merge small classes"
-            );
+            reserve(&coding)?;
             let block = count_block(&coding, cells, &examples, &totals);
             Ok((coding, block))
         };
 
         job.begin("Counting", width);
-        let columns = table.by_column();
+        let by_column = table.by_column();
         let strips = (0..width).into_par_iter().step_by(STRIP).map(|first| {
-            let strip = columns.gather(first..width.min(first + STRIP));
+            let columns = first..width.min(first + STRIP);
+            if let (Some(dense), Plan::Learn(None)) = (table.as_dense(), plan)
+                && columns.clone().all(|column| table.kind(column) == Kind::Numeric)
+            {
+                let counted = count_numeric(dense, columns, &examples, &totals, job)?;
+                counted.iter().try_for_each(|(coding, _)| reserve(coding))?;
+                return Ok(counted);
+            }
+            let strip = by_column.gather(columns);
             let cells = strip.par_iter().enumerate().with_min_len(STRIP / 8);
             cells.map(|(offset, cells)| count_column(first + offset, cells)).collect()
         });
@@ -176,39 +189,7 @@ pub(crate) fn count_block(
     block
 }
 
-fn remainder(total: f64, part: f64) -> f64 {
+/// What is left of a weight without a part of it, unless that is only rounding error.
+pub(crate) fn remainder(total: f64, part: f64) -> f64 {
     if total - part > ROUNDING * total { total - part } else { 0.0 }
-}
-
-/// A weighted sample of numbers, in a form that adds up without loss of precision.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Moments {
-    pub weight: f64,
-    pub mean: f64,
-    /// The sum of squared deviations from the mean.
-    pub scatter: f64,
-}
-
-impl Moments {
-    /// One class of the block of a normal column.
-    pub fn read(block: &[f64], class: usize) -> Self {
-        let [weight, mean, scatter] = [0, 1, 2].map(|slot| block[slot * block.len() / 3 + class]);
-        Self { weight, mean, scatter }
-    }
-
-    fn write(self, block: &mut [f64], class: usize) {
-        for (slot, value) in [self.weight, self.mean, self.scatter].into_iter().enumerate() {
-            block[slot * block.len() / 3 + class] = value;
-        }
-    }
-
-    pub fn plus(self, other: Self) -> Self {
-        if self.weight == 0.0 || other.weight == 0.0 {
-            return if other.weight == 0.0 { self } else { other };
-        }
-        let weight = self.weight + other.weight;
-        let (step, share) = (other.mean - self.mean, other.weight / weight);
-        let scatter = self.scatter + other.scatter + step * step * self.weight * share;
-        Self { weight, mean: self.mean + step * share, scatter }
-    }
 }

@@ -9,6 +9,7 @@ mod counts;
 pub mod decode;
 mod discrete;
 mod model;
+mod moments;
 pub mod network;
 mod terms;
 mod tree;

@@ -3,8 +3,12 @@
 //! The global model and the top-down one share their estimates, since the examples that train a
 //! child in its parent's local classifier are those of the child's subtree.
 
+use std::hint::select_unpredictable;
+use std::iter::repeat_n;
+use std::ops::Range;
+
 use motifier_runtime::{Job, Result, ensure, vectorized};
-use motifier_table::Table;
+use motifier_table::{Dense, Table};
 use rayon::prelude::*;
 
 use crate::terms::{Term, add_scaled};
@@ -12,6 +16,9 @@ use crate::{CountTable, Smoothing, Tree};
 
 /// The scores that a thread works on at a time, which should stay in its cache.
 const BLOCK_SCORES: usize = 1 << 14;
+const MAX_BLOCK_ROWS: usize = 128;
+/// Up to this many nodes, a vector of them is too short to pay for handling cells one by one.
+const FEW_NODES: usize = 32;
 /// A probability this far below the largest, in natural logarithms, rounds to 0.
 const UNDERFLOW: f64 = -700.0;
 
@@ -139,28 +146,59 @@ impl NaiveBayes {
     ) -> Result<Vec<T>> {
         ensure!(table.columns() == self.terms.len(), "the table does not fit the model");
         let nodes = self.nodes();
-        let block_rows = (BLOCK_SCORES / nodes).clamp(1, 256);
+        let block_rows = (BLOCK_SCORES / nodes).clamp(1, MAX_BLOCK_ROWS);
         let mut result = vec![T::default(); table.rows() * width];
         job.begin("Classifying", table.rows());
         result.par_chunks_mut(block_rows * width).enumerate().try_for_each(|(block, out)| {
             let rows = block * block_rows..block * block_rows + out.len() / width;
-            let mut scores = self.base.repeat(rows.len());
-            let mut add = |row: usize, term: &Term, cell: f64| {
-                let scores = &mut scores[(row - rows.start) * nodes..][..nodes];
-                vectorized!(term.add(cell, scores));
+            let mut scores = match table.as_dense() {
+                Some(dense) if nodes <= FEW_NODES => self.score_columns(dense, rows.clone()),
+                _ => self.score_nonzeros(table, rows.clone()),
             };
-            table.for_each_nonzero(rows.clone(), |row, column, cell| {
-                if self.terms[column].starts_at_zero() {
-                    add(row, &self.terms[column], cell);
-                }
-            });
-            for &column in &self.off_zero {
-                rows.clone().for_each(|row| add(row, &self.terms[column], table.get(row, column)));
-            }
             scores.chunks_mut(nodes).zip(out.chunks_mut(width)).for_each(|(s, out)| finish(s, out));
             job.advance(rows.len())
         })?;
         Ok(result)
+    }
+
+    /// The joint log-probabilities of some rows, as rows by nodes. Vectors run along the nodes.
+    fn score_nonzeros(&self, table: Table, rows: Range<usize>) -> Vec<f64> {
+        let (nodes, mut scores) = (self.nodes(), self.base.repeat(rows.len()));
+        let mut add = |row: usize, term: &Term, cell: f64| {
+            let scores = &mut scores[(row - rows.start) * nodes..][..nodes];
+            if nodes <= FEW_NODES {
+                term.add(cell, scores)
+            } else {
+                vectorized!(term.add(cell, scores))
+            }
+        };
+        table.for_each_nonzero(rows.clone(), |row, column, cell| {
+            if self.terms[column].starts_at_zero() {
+                add(row, &self.terms[column], cell);
+            }
+        });
+        for &column in &self.off_zero {
+            rows.clone().for_each(|row| add(row, &self.terms[column], table.get(row, column)));
+        }
+        scores
+    }
+
+    /// The same sums in the same order, with vectors that run along the rows.
+    fn score_columns(&self, table: Dense, rows: Range<usize>) -> Vec<f64> {
+        let (nodes, height) = (self.nodes(), rows.len());
+        let mut by_node: Vec<_> =
+            self.base.iter().flat_map(|&base| repeat_n(base, height)).collect();
+        let mut cells = vec![0.0; height];
+        let at_zero = (0..self.terms.len()).filter(|&column| self.terms[column].starts_at_zero());
+        for column in at_zero.chain(self.off_zero.iter().copied()) {
+            table.read_down(rows.start, column, &mut cells);
+            vectorized!(self.terms[column].add_column(&mut cells, &mut by_node));
+        }
+        let mut scores = vec![0.0; by_node.len()];
+        for (row, scores) in scores.chunks_exact_mut(nodes).enumerate() {
+            (0..nodes).for_each(|node| scores[node] = by_node[node * height + row]);
+        }
+        scores
     }
 
     fn choose(&self, scores: &[f64]) -> usize {
@@ -168,8 +206,13 @@ impl NaiveBayes {
             return self.descend(scores);
         }
         // A parent ties with a child that has all its examples, and the child says more.
-        let key = |node: usize| (scores[node], self.tree.depth(node));
-        (1..scores.len()).fold(0, |best, node| if key(node) > key(best) { node } else { best })
+        let better = |best: (usize, f64), (node, &score): (usize, &f64)| {
+            if score == best.1 && self.tree.depth(node) > self.tree.depth(best.0) {
+                return (node, score);
+            }
+            (select_unpredictable(score > best.1, node, best.0), best.1.max(score))
+        };
+        scores.iter().enumerate().fold((0, scores[0]), better).0
     }
 
     fn descend(&self, scores: &[f64]) -> usize {

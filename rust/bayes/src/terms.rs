@@ -5,7 +5,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::counts::Moments;
+use crate::moments::Moments;
 use crate::{Coding, Tree};
 
 /// The weight, in rows, with which estimates are drawn towards those of all classes together.
@@ -136,13 +136,60 @@ impl Term {
             },
             Change::Normal { .. } if cell.is_nan() => add_scaled(scores, &self.reference, -1.0),
             Change::Normal { origin, scale, linear, quadratic } => {
-                let z = ((cell - origin) / scale).clamp(-FARTHEST, FARTHEST);
+                let z = standardised(cell, *origin, *scale);
                 for ((score, linear), quadratic) in scores.iter_mut().zip(linear).zip(quadratic) {
                     *score += z * (linear + z * quadratic);
                 }
             }
             Change::None => {}
         }
+    }
+
+    /// Does what [`Self::add`] does for several cells, given `scores` as nodes by cells. The cells
+    /// are overwritten.
+    #[inline(always)]
+    pub fn add_column(&self, cells: &mut [f64], scores: &mut [f64]) {
+        let nodes = self.reference.len();
+        let by_node = scores.chunks_exact_mut(cells.len()).zip(&self.reference).enumerate();
+        match &self.change {
+            Change::Counted { coding: Coding::Binned(cuts), changes, .. } if cuts.len() == 1 => {
+                for (node, (scores, reference)) in by_node {
+                    let (cut, low, high) = (cuts[0], changes[node], changes[nodes + node]);
+                    add_each(scores, cells, -reference, |cell| if cell > cut { high } else { low });
+                }
+            }
+            Change::Counted { coding, changes, .. } => {
+                let start = |&cell| coding.slot(cell).map_or(changes.len(), |slot| slot * nodes);
+                let starts: Vec<usize> = cells.iter().map(start).collect();
+                for (node, (scores, reference)) in by_node {
+                    for (score, start) in scores.iter_mut().zip(&starts) {
+                        *score += changes.get(start + node).map_or(-reference, |&change| change);
+                    }
+                }
+            }
+            Change::Normal { origin, scale, linear, quadratic } => {
+                cells.iter_mut().for_each(|cell| *cell = standardised(*cell, *origin, *scale));
+                for (node, (scores, reference)) in by_node {
+                    let (linear, quadratic) = (linear[node], quadratic[node]);
+                    add_each(scores, cells, -reference, |z| z * (linear + z * quadratic));
+                }
+            }
+            Change::None => {}
+        }
+    }
+}
+
+#[inline(always)]
+fn standardised(cell: f64, origin: f64, scale: f64) -> f64 {
+    ((cell - origin) / scale).clamp(-FARTHEST, FARTHEST)
+}
+
+/// Adds to each score the `change` for its cell or, if that is not known, `missing`.
+#[inline(always)]
+fn add_each(scores: &mut [f64], cells: &[f64], missing: f64, change: impl Fn(f64) -> f64) {
+    for (score, &cell) in scores.iter_mut().zip(cells) {
+        let change = change(cell);
+        *score += if cell.is_nan() { missing } else { change };
     }
 }
 

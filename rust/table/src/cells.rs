@@ -63,7 +63,7 @@ fn copy<T: Copy + Into<f64>>(cells: &[T], first: usize, step: usize, out: &mut [
     if step == 1 {
         out.iter_mut().zip(cells).for_each(|(out, &cell)| *out = cell.into());
     } else {
-        out.iter_mut().zip(cells.iter().step_by(step)).for_each(|(out, &cell)| *out = cell.into());
+        out.iter_mut().enumerate().for_each(|(index, out)| *out = cells[index * step].into());
     }
 }
 

@@ -3,38 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::{Cells, Layout, Table};
-
-/// One column of a dense table in single precision.
-#[derive(Debug, Clone, Copy)]
-pub struct Singles<'a> {
-    cells: &'a [f32],
-    step: usize,
-    rows: usize,
-}
-
-impl Singles<'_> {
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    #[inline(always)]
-    pub fn get(&self, row: usize) -> f32 {
-        self.cells[row * self.step]
-    }
-}
+use crate::{Layout, Table};
 
 impl<'a> Table<'a> {
-    /// A column as it is stored, if the table is dense and in single precision.
-    pub fn singles(&self, column: usize) -> Option<Singles<'a>> {
-        let (Cells::Single(cells), Layout::Dense { row_step, column_step }) =
-            (self.cells, self.layout)
-        else {
-            return None;
-        };
-        Some(Singles { cells: cells.get(column * column_step..)?, step: row_step, rows: self.rows })
-    }
-
     /// Access by column. A sparse table is transposed, once, here.
     pub fn by_column(&self) -> Columns<'a> {
         let mut stored = Vec::new();

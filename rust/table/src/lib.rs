@@ -7,12 +7,14 @@
 pub mod arff;
 mod cells;
 mod columns;
+mod dense;
 pub mod grid;
 
 use std::ops::Range;
 
 pub use cells::Cells;
-pub use columns::{Columns, Singles};
+pub use columns::Columns;
+pub use dense::{Dense, Singles};
 use motifier_runtime::{Result, ensure};
 
 /// The memory order of a dense table.

@@ -53,7 +53,7 @@ pub fn encode<'a>(table: &Table<'a>, job: &Job) -> Result<Vec<Column<'a>>> {
                 values.resize(table.rows(), 0.0);
                 by_column.read(column, values);
                 let ranked = encoder.dense(values, categories);
-                match (&ranked.codes, table.singles(column)) {
+                match (&ranked.codes, table.as_dense().and_then(|dense| dense.singles(column))) {
                     (Codes::Wide(_), Some(cells)) if categories == 0 => {
                         Column { codes: Codes::Unranked(cells), levels: u32::MAX, ..ranked }
                     }
