@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier.table.counts import Counts
-from motifier.table.schema import Encoded
+from motifier.table.encoded import Encoded
 from motifier.table.trainer import TrainingSet
 
 __all__ = [

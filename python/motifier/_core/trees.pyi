@@ -3,7 +3,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.table.schema import Encoded
+from motifier.table.encoded import Encoded
 from motifier.table.trainer import TrainingSet
 from motifier.table.tree_settings import Settings
 

@@ -38,6 +38,7 @@ class BayesModel(CountedModel):
     decision: Decision
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if len(self.classes) != len(self.hierarchy):
             raise ValueError("the model's count table is malformed")
 
@@ -49,7 +50,7 @@ class BayesModel(CountedModel):
         return self._core.probabilities(self.schema.encode(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return self.classes[self._core.predict(self.schema.encode(X))]
+        return self.classes.take(self._core.predict(self.schema.encode(X)))
 
     def rank(self, X: Any, top: int = 1) -> Ranking:
         nodes, mass = self._core.rank(self.schema.encode(X), min(top, len(self.classes)))

@@ -49,6 +49,14 @@ class ForestModel(TableModel):
     doubt: float = 0.0
     fallbacks: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, array in (self._arrays | (self.rotation or {})).items():
+            if array.ndim != (2 if name in ("terms", "loadings") else 1):
+                raise ValueError(f"the model's {name} are damaged")
+        if self.importances.shape != (self.schema.width,):
+            raise ValueError("the model's importances are damaged")
+
     @property
     def _arrays(self) -> Arrays:
         return self.trees | {"fallbacks": self.fallbacks}

@@ -9,7 +9,8 @@ from typing import Any
 from motifier.explanation import Explanation
 from motifier.model import Model
 from motifier.registry import Input
-from motifier.table.schema import Schema, row_count, take_rows
+from motifier.table.encoded import row_count, take_rows
+from motifier.table.schema import Schema
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -23,6 +24,10 @@ class TableModel(Model):
     """
 
     schema: Schema
+
+    def __post_init__(self) -> None:
+        if self.classes.ndim != 1:
+            raise ValueError("the model's classes are malformed")
 
     @property
     def takes(self) -> Input:

@@ -54,7 +54,13 @@ class NetworkModel(CountedModel):
     class_node: str
 
     def __post_init__(self) -> None:
-        if forms(self.edges, self.joint) != "uint32 2, float64 2" or self.edges.shape[1] != 2:
+        super().__post_init__()
+        if not (
+            forms(self.edges, self.joint) == "uint32 2, float64 2"
+            and self.edges.shape[1] == 2
+            and (self.edges <= self.schema.width).all()
+            and self.totals.sum() > 0
+        ):
             raise ValueError("the model's network is malformed")
 
     @property

@@ -16,8 +16,8 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state, get_tags
 
 from motifier.runtime import report
+from motifier.table.encoded import Encoded
 from motifier.table.model import TableModel
-from motifier.table.schema import Encoded
 from motifier.table.trainer import TrainingSet
 
 Floats = NDArray[np.float64]

@@ -46,7 +46,8 @@ class Schema(Saved):
 
     def __post_init__(self) -> None:
         named = self.width if self.names is None else len(self.names)
-        if named != self.width or not all(0 <= column < self.width for column in self.categories):
+        nominal = self.categories.items()
+        if named != self.width or not all(0 <= c < self.width and values for c, values in nominal):
             raise ValueError("the names and categories do not fit the table's columns")
 
     @classmethod

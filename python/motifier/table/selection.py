@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
+from motifier.table.encoded import Encoded
 from motifier.table.estimator import TableEstimator, TableInput
-from motifier.table.schema import Encoded
 from motifier.table.selection_model import SelectionModel
 from motifier.table.selection_trainer import SelectionTrainer
 from motifier.table.trainer import TrainingSet

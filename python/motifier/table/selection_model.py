@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from motifier.explanation import Explanation
 from motifier.model import Columns, Model, Ranking
+from motifier.table.encoded import Encoded
 from motifier.table.model import TableModel
-from motifier.table.schema import Encoded
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -32,6 +32,10 @@ class SelectionModel(TableModel):
     model: Model
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        inner = self.model.schema.width if isinstance(self.model, TableModel) else self.columns.size
+        if self.columns.shape != (inner,):
+            raise ValueError("the selected columns are not those of the inner model")
         if not ((self.columns >= 0) & (self.columns < self.schema.width)).all():
             raise ValueError("a selected column is not in the table")
 

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from motifier._core import trees as core
 from motifier.checks import whole_number
 from motifier.runtime import threads
+from motifier.table.encoded import Encoded
 from motifier.table.model import TableModel
-from motifier.table.schema import Encoded, Schema
+from motifier.table.schema import Schema
 from motifier.table.selection_model import SelectionModel
 from motifier.table.trainer import TrainingSet
 from motifier.table.tree_settings import MAX_COUNT

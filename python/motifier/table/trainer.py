@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from motifier.labels import encode_labels
 from motifier.runtime import threads
+from motifier.table.encoded import Encoded
 from motifier.table.model import TableModel
-from motifier.table.schema import Encoded, Schema
+from motifier.table.schema import Schema
 from motifier.trainer import Trainer
 
 M = TypeVar("M", bound=TableModel)
