@@ -2,20 +2,24 @@
 
     python benchmarks/trees.py [c45] [cart] [random-forest] [rotation-forest] [relieff] [memory]
 
-Both sides get the same array, and class numbers for labels. Weka reads the same rows, and is timed
-by its own clock once it is warm. Each table's last fifth is its test set.
+Both sides get the same array or sparse matrix, and class numbers for labels. Weka reads the same
+rows, and is timed by its own clock once it is warm. Each table's last fifth is its test set.
 """
 
 import os
 
 os.environ |= {"NUMBA_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
+import gzip
 import sys
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import numpy as np
 from harness import DATA, print_table, time_call
+from scipy.sparse import issparse
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.tree import DecisionTreeClassifier
 from trees_weka import J48, run_weka
 
@@ -41,37 +45,65 @@ PAIRS = {
 }
 
 
-def path(name):
-    return DATA / "tables" / f"{name}.arff.gz"
+def numbered(labels):
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def load(name):
-    table = motifier.read_table(path(name))
-    return np.ascontiguousarray(table.X, dtype=float), np.unique(table.y, return_inverse=True)[1]
+    table = motifier.read_table(DATA / "tables" / f"{name}.arff.gz")
+    return np.ascontiguousarray(table.X, dtype=float), numbered(table.y)
+
+
+def blanked_letter():
+    X, y = load("letter")
+    return np.where(np.random.default_rng(0).random(X.shape) < 0.2, np.nan, X), y
+
+
+def kmers():
+    """The counts of 6-mers in RNA families, in a random order."""
+    records = motifier.read_sequences(DATA / "sequences" / "rfam13.train.fasta.gz")
+    counter = CountVectorizer(analyzer="char", ngram_range=(6, 6), dtype=np.float32)
+    X, y = counter.fit_transform(records.sequences), numbered(records.labels)
+    order = np.random.default_rng(0).permutation(len(y))
+    return X[order].sorted_indices(), y[order]
+
+
+TABLES = {
+    "letter": (lambda: load("letter"), PAIRS),
+    "leukemia": (lambda: load("leukemia"), PAIRS),
+    "letter, blanked": (blanked_letter, ["c45", "cart", "random-forest"]),
+    "6-mers": (kmers, ["cart", "random-forest"]),
+}
+
+
+def measure_j48(X, y, test):
+    columns = "".join(f"@attribute x{column} numeric\n" for column in range(X.shape[1]))
+    classes = ",".join(map(str, np.unique(y)))
+    rows = "\n".join(",".join(f"{cell:.17g}" for cell in row) for row in np.c_[X, y])
+    text = f"@relation table\n{columns}@attribute class {{{classes}}}\n@data\n{rows}\n"
+    with NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(gzip.compress(text.replace("nan", "?").encode()))
+        return *run_weka(Path(file.name), J48, [test] * REPEATS).min(axis=0), "-"
 
 
 def measure(estimator, X, y, test):
     """Accuracy, seconds to fit, seconds to predict, and the process's peak memory."""
     train, labels, query = X[~test], y[~test], X[test]
-    fit = time_call(
-        lambda: estimator.fit(train, labels), 3 if hasattr(estimator, "n_estimators") else REPEATS
-    )
+    is_slow = hasattr(estimator, "n_estimators") or issparse(X)
+    fit = time_call(lambda: estimator.fit(train, labels), 2 if is_slow else REPEATS)
     predict = time_call(lambda: estimator.predict(query), REPEATS)
     return np.mean(predict.result == y[test]), fit.seconds, predict.seconds, round(fit.peak_mib)
 
 
 def classifiers(models):
     rows = []
-    for name in ("letter", "leukemia"):
-        X, y = load(name)
+    for name, (make, suited) in TABLES.items():
+        X, y = make()
         test = np.arange(len(y)) >= 0.8 * len(y)
-        for model in models:
+        for model in (model for model in models if model in suited):
             estimator, peer = PAIRS[model]
             ours = measure(estimator, X, y, test)
-            if peer:
-                theirs = measure(peer(), X, y, test)
-            else:
-                theirs = (*run_weka(path(name), J48, [test] * REPEATS).min(axis=0), "-")
+            theirs = measure(peer(), X, y, test) if peer else measure_j48(X, y, test)
             rows.append([model, name, f"{ours[0]:.1%} / {theirs[0]:.1%}"])
             for index in (1, 2):
                 rows[-1] += [1e3 * ours[index], 1e3 * theirs[index], theirs[index] / ours[index]]
