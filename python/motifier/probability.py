@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,19 @@ def surprise(probabilities: Floats) -> float:
     return -float(np.log(probabilities + 1e-3).sum())
 
 
+def minimize(loss: Callable[[Any], Any], start: Floats, **settings: Any) -> NDArray[np.float64]:
+    """SciPy's L-BFGS-B, with the linear algebra library on one thread.
+
+    Its threads would add in an order that depends on their number, and on a busy machine they take
+    a hundred times longer to meet than such small sums take.
+    """
+    import scipy.optimize  # Slow to load, and prediction does without it.
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        return np.asarray(scipy.optimize.minimize(loss, start, method="L-BFGS-B", **settings).x)
+
+
 def fit_with_prior(
     loss: Callable[[Sequence[float]], float],
     start: list[float],
@@ -37,13 +51,11 @@ def fit_with_prior(
     least: list[float | None],
 ) -> list[float]:
     """Minimise a loss under a normal prior around ``start``, which rules where data is scarce."""
-    from scipy.optimize import minimize  # Slow to load, and prediction does without it.
-
     centre, scale = np.array(start), np.array(spread)
     bounds = [
         (None if bound is None else (bound - mean) / deviation, None)
         for bound, mean, deviation in zip(least, start, spread, strict=True)
     ]
-    result = minimize(lambda z: loss(centre + scale * z) + z @ z / 2, 0 * centre, bounds=bounds)
-    values: list[float] = (centre + scale * result.x).round(4).tolist()
+    best = minimize(lambda z: loss(centre + scale * z) + z @ z / 2, 0 * centre, bounds=bounds)
+    values: list[float] = (centre + scale * best).round(4).tolist()
     return values

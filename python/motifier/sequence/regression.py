@@ -7,10 +7,8 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from threadpoolctl import threadpool_limits
 
-from motifier.probability import Floats, softmax
+from motifier.probability import Floats, minimize, softmax
 from motifier.runtime import thread_count
 from motifier.sequence.search import Codes
 
@@ -38,10 +36,9 @@ def regress(
         return value / len(codes), slopes.ravel() / len(codes)
 
     start = np.zeros((features.shape[1] + 1) * class_count)
-    # The linear algebra library's own threads would add in an order that depends on their number.
-    with threadpool_limits(1), ThreadPoolExecutor(thread_count()) as pool:
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"gtol": _TOLERANCE})
-    table = found.x.reshape(-1, class_count) / np.log(2)
+    with ThreadPoolExecutor(thread_count()) as pool:
+        best = minimize(loss, start, jac=True, options={"gtol": _TOLERANCE})
+    table = best.reshape(-1, class_count) / np.log(2)
     return table[:-1], table[-1]
 
 
