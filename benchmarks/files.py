@@ -24,11 +24,9 @@ BALIFAM = DATA / "sequences" / "balifam.fasta.gz"
 
 
 def compare(name, ours, peers, quick=False):
-    """A row of our time and peak memory, and of how many times as long each peer takes."""
-    repeats = 15 if quick else 2
-    timing = time_call(ours, repeats)
-    row = [name, 1000 * timing.seconds, timing.peak_mib]
-    del timing
+    """A row of our time, and of how many times as long each peer takes."""
+    repeats = 15 if quick else 3
+    row = [name, 1000 * time_call(ours, repeats).seconds]
     for package, call in peers.items():
         if call is None or find_spec(package) is None:
             row.append("")
@@ -36,6 +34,12 @@ def compare(name, ours, peers, quick=False):
             import_module(package)
             row.append(1000 * time_call(call, repeats).seconds / row[1])
     return row
+
+
+def peak_mib(call, path):
+    """Of a new process, since this one keeps the memory that the peers have used."""
+    script = f"import motifier; path = {str(path)!r}; {call}"
+    return time_command(sys.executable, "-c", script, repeats=1).peak_mib
 
 
 def unpacked(source, folder):
@@ -81,8 +85,9 @@ def tables(folder):
             k: partial(v, path) if (k == "scipy") == is_arff else None for k, v in peers.items()
         }
         quick = path.stat().st_size < 1e6
-        rows.append(compare(path.name, partial(motifier.read_table, path), calls, quick))
-    print_table(["File", "ms", "Peak, MiB", "pandas", "pyarrow", "polars", "SciPy"], rows)
+        row = compare(path.name, partial(motifier.read_table, path), calls, quick)
+        rows.append([*row, peak_mib("motifier.read_table(path)", path)])
+    print_table(["File", "ms", "pandas", "pyarrow", "polars", "SciPy", "Peak, MiB"], rows)
 
 
 def needletail(path):
@@ -143,13 +148,13 @@ def sequences(folder):
         others = {".sto": {"pyhmmer": pyhmmer}, ".csv": {"pandas": pd.read_csv}}
         peers = others.get(path.suffix, fastx)
         calls = {name: partial(peers[name], path) if name in peers else None for name in packages}
-        rows.append(compare(path.name, partial(motifier.read_sequences, path), calls, quick))
-    batches = time_call(lambda: sum(map(len, motifier.iter_sequences(folder / BALIFAM.stem))))
-    rows.append(
-        [f"{BALIFAM.stem}, in batches", 1000 * batches.seconds, batches.peak_mib, *[""] * 5]
-    )
+        row = compare(path.name, partial(motifier.read_sequences, path), calls, quick)
+        rows.append([*row, peak_mib("motifier.read_sequences(path)", path)])
+    path = folder / BALIFAM.stem
+    row = compare("in batches", lambda: sum(map(len, motifier.iter_sequences(path))), {})
+    rows.append([*row, *[""] * 5, peak_mib("sum(map(len, motifier.iter_sequences(path)))", path)])
     peers = ["needletail", "pyfastx", "Biopython", "pyhmmer", "pandas"]
-    print_table(["File", "ms", "Peak, MiB", *peers], rows)
+    print_table(["File", "ms", *peers, "Peak, MiB"], rows)
 
 
 def writing(_):
@@ -181,7 +186,7 @@ def writing(_):
         peers = {"pandas": pandas, "pyarrow": arrow, "polars": polars}
         calls = {package: partial(call, columns) for package, call in peers.items()}
         rows.append(compare(f"{count:,} rows", partial(ours, columns), calls, count == 1000))
-    print_table(["Table", "ms", "Peak, MiB", "pandas", "pyarrow", "polars"], rows)
+    print_table(["Table", "ms", "pandas", "pyarrow", "polars"], rows)
 
 
 def predict(folder):
@@ -195,7 +200,9 @@ def predict(folder):
         ("s", [BALIFAM] * 3, records.sequences * 3),
         ("t", [letters], table.X),
     ]:
-        whole = time_command(*MOTIFIER, "predict", folder / model, *inputs, "-o", "/dev/null")
+        whole = time_command(
+            *MOTIFIER, "predict", folder / model, *inputs, "-o", "/dev/null", repeats=2
+        )
         own = time_call(partial(motifier.load(folder / model).calls, X), repeats=2)
         rows.append([inputs[0].name, len(X), whole.seconds, whole.peak_mib, own.seconds])
     print_table(["Input", "Records", "Command, s", "Peak, MiB", "Model alone, s"], rows)
