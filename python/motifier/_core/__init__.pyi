@@ -1,5 +1,5 @@
-from . import bayes, composition, motifs, patterns, table, trees
+from . import bayes, composition, motifs, patterns, records, table, trees
 
-__all__ = ["__version__", "bayes", "composition", "motifs", "patterns", "table", "trees"]
+__all__ = ["__version__", "bayes", "composition", "motifs", "patterns", "records", "table", "trees"]
 
 __version__: str

@@ -19,7 +19,7 @@ Row = tuple[int, list[str]]
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
-BATCH_BYTES = 1 << 23
+BATCH_BYTES = 1 << 22
 """How much text is read at a time, where a file need not be held whole."""
 
 _SAMPLE_ROWS = 50
