@@ -46,6 +46,7 @@ def damaged(value):
 
 
 def damaged_array(array):
+    yield " has an extra dimension", array[..., None]
     yield " is long", np.concatenate([array, array])
     if array.dtype.kind in "iuf" and array.size:
         yield " is float16", array.astype(np.float16)
@@ -77,7 +78,7 @@ def test_a_damaged_model_predicts_or_is_refused(path, tmp_path, monkeypatch):
         try:
             with suppress(ValueError):
                 model = motifier.load(tmp_path / "model")
-                model.predict(X), model.classify(X)
+                model.predict(X), model.classify(X), list(model.explanations(X)), model.inspect()
         except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError) as error:
             faults.append(f"{how}: {error!r}")
     assert not faults, "\n".join(faults)

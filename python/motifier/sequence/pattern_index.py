@@ -55,6 +55,10 @@ class PatternIndex(Saved):
     postings: NDArray[np.uint32]
     chance: NDArray[np.float32]
 
+    def __post_init__(self) -> None:
+        if {self.offsets.ndim, self.postings.ndim, self.chance.ndim} != {1}:
+            raise ValueError("the arrays of an index have one dimension")
+
 
 def build_indexes(profiles: Profiles, spare_bytes: float) -> list[PatternIndex]:
     """Index profiles under every shape of their alphabet, within the memory that is to spare."""

@@ -99,6 +99,15 @@ class Profiles(Saved):
     classes: NDArray[np.uint32]
     members: NDArray[np.uint32]
 
+    def __post_init__(self) -> None:
+        if (
+            not self.columns.shape
+            == self.classes.shape
+            == self.members.shape
+            == (self.columns.size,)
+        ):
+            raise ValueError("each profile needs one length, one class and one size")
+
     @classmethod
     def train(cls, batch: Sequences, codes: NDArray[np.uint32]) -> Profiles:
         """Align each class to itself. Classes are independent, so a cluster shares them out."""

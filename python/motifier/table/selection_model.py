@@ -38,6 +38,8 @@ class SelectionModel(TableModel):
             raise ValueError("the selected columns are not those of the inner model")
         if not ((self.columns >= 0) & (self.columns < self.schema.width)).all():
             raise ValueError("a selected column is not in the table")
+        if (self.columns[1:] <= self.columns[:-1]).any():
+            raise ValueError("the selected columns are out of order")
 
     def __getattr__(self, name: str) -> Any:
         if name == "model" or name.startswith("_"):
