@@ -3,11 +3,8 @@
 Usage: python benchmarks/hierarchy.py [paper] [speed] [reading] [rrna16s]
 """
 
-import gzip
 import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -93,23 +90,6 @@ def speed():
     print_table(["Set", "Tool and input", "hF", "Seconds", "Times as fast", "Peak MiB"], rows)
 
 
-def reading():
-    from scipy.io.arff import loadarff
-
-    rows = []
-    for name in ("leukemia", "letter", "gpcr-prints"):
-        with tempfile.TemporaryDirectory() as folder:
-            arff, csv = Path(folder, f"{name}.arff"), Path(folder, f"{name}.csv")
-            arff.write_bytes(gzip.decompress((DATA / "tables" / f"{arff.name}.gz").read_bytes()))
-            table = motifier.read_table(arff)
-            table.X.assign(label=table.y).to_csv(csv, index=False)
-            for path, peer in {arff: loadarff, csv: pd.read_csv}.items():
-                ours = time_call(partial(motifier.read_table, path))
-                theirs = time_call(partial(peer, path)).seconds
-                rows.append([path.name, ours.seconds, peer.__name__, theirs / ours.seconds])
-    print_table(["File", "Seconds", "Peer", "Times as fast"], rows)
-
-
 def rrna16s():
     """The peer is QIIME 2's method: naive Bayes on hashed 7-mers, cut back to confidence 0.7."""
     from sklearn.feature_extraction.text import HashingVectorizer
@@ -143,6 +123,6 @@ def rrna16s():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (paper, speed, reading, rrna16s)}
+    parts = {part.__name__: part for part in (paper, speed, rrna16s)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -9,8 +9,8 @@ from scipy.stats import friedmanchisquare
 from sklearn.datasets import load_iris, load_wine
 
 import motifier
-from motifier.evaluation.comparison import read_scores
 from motifier.evaluation.significance import shaffer_divisors
+from motifier.io.scores import read_scores
 from motifier.pipeline import as_estimator, compose
 
 # The hF columns of Table II in Silla and Freitas (2009).
@@ -131,3 +131,9 @@ def test_baselines_read_sequences_but_do_not_save(name, tmp_path):
 def test_commands_refuse_to_save_a_baseline(cli, tmp_path, command):
     result = cli(command, "-", "--model", "svm", "-o", tmp_path / "m", status=2)
     assert "svm is a scikit-learn baseline" in result.stderr
+
+
+def test_summary_rows_are_no_data_sets(tmp_path):
+    path = tmp_path / "scores.csv"
+    path.write_text("set,a,b\nheart,1,2\nsonar,3,5\nMean,2,3.5\nAvg. rank,2,1\n")
+    assert read_scores(path).index.tolist() == ["heart", "sonar"]

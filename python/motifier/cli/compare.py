@@ -74,7 +74,8 @@ def compare(
     """
     if any([inputs, models] if scores else [not inputs, not models, lower_is_better]):
         raise click.UsageError("give either INPUT and --model, or --scores")
-    from motifier.evaluation.comparison import compare, read_scores
+    from motifier.evaluation.comparison import compare
+    from motifier.io.scores import read_scores
 
     results.writable(output)
     if scores is not None:

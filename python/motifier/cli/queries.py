@@ -15,7 +15,6 @@ from motifier.io.sequences import parse
 from motifier.io.tables import iter_rows_for
 from motifier.model import Model
 from motifier.runtime import report, thread_count
-from motifier.table.schema import take_rows
 
 Batch = tuple[Sequence[str], Any]
 """Some ids, and their records as the model takes them."""
@@ -40,13 +39,6 @@ def iter_queries(model: Model, inputs: tuple[str, ...], transpose: bool = False)
         done += len(ids)
     if not done:
         yield [], schema.encode(np.empty((0, schema.width))) if schema else []
-
-
-def each_record(records: Any) -> Iterator[Any]:
-    """The sequences of a batch, or its rows as tables of one."""
-    if isinstance(records, list):
-        return iter(records)
-    return (take_rows(records, slice(row, row + 1)) for row in range(len(records)))
 
 
 def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:

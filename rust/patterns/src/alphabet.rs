@@ -97,6 +97,23 @@ fn nucleotides(residues: &[u8]) -> usize {
     residues.chunks(128).map(count).sum()
 }
 
+const DROPPED: u8 = 0;
+const STRAY: u8 = 1;
+
+/// What [`clean`] makes of each byte.
+const CLEANED: [u8; 256] = {
+    let (mut table, mut byte) = ([STRAY; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = match byte {
+            b'A'..=b'Z' | b'a'..=b'z' | b'*' | b'?' => byte.to_ascii_uppercase(),
+            b'-' | b'.' | b'~' | b' ' | b'\t' | b'\r' => DROPPED,
+            _ => STRAY,
+        };
+        byte += 1;
+    }
+    table
+};
+
 /// Appends the residues of `text` in upper case, without spaces, alignment gaps or a final stop.
 ///
 /// Fails with the offset of a byte that has no place in a sequence.
@@ -109,15 +126,19 @@ pub fn clean(text: &[u8], residues: &mut Vec<u8>) -> std::result::Result<(), usi
         if line.iter().fold(true, |all, byte| all & byte.is_ascii_uppercase()) {
             residues.extend_from_slice(line);
         } else {
-            for (offset, byte) in line.iter().enumerate() {
-                match byte {
-                    b'A'..=b'Z' | b'a'..=b'z' | b'*' | b'?' => {
-                        residues.push(byte.to_ascii_uppercase());
-                    }
-                    b'-' | b'.' | b'~' | b' ' | b'\t' | b'\r' => {}
-                    _ => return Err(from + offset),
-                }
+            // Gaps come too irregularly for a branch on each to be foreseen.
+            let (end, mut kept) = (residues.len(), 0);
+            residues.resize(end + line.len(), 0);
+            let room = &mut residues[end..];
+            for &byte in line {
+                room[kept] = CLEANED[usize::from(byte)];
+                kept += usize::from(CLEANED[usize::from(byte)] != DROPPED);
             }
+            if room[..kept].contains(&STRAY) {
+                let stray = line.iter().position(|&byte| CLEANED[usize::from(byte)] == STRAY);
+                return Err(from + stray.unwrap_or_default());
+            }
+            residues.truncate(end + kept);
         }
         from = to + 1;
     }

@@ -79,7 +79,7 @@ impl Parser for Stockholm {
                 ensure!(!residues.is_empty(), "line {number}: expected a name and then residues");
                 let new = || Row { first_line: number, blocks: 0, written: Vec::new() };
                 let row = alignment.rows.entry(id.into()).or_insert_with(new);
-                append_ungapped(residues, &mut row.written);
+                row.written.extend_from_slice(residues);
                 row.blocks += 1;
                 alignment.is_begun = true;
             }
@@ -107,17 +107,4 @@ impl Alignment {
             _ => {}
         }
     }
-}
-
-/// Appends a row without its gaps. They come too irregularly for a branch on each to be foreseen.
-fn append_ungapped(aligned: &[u8], written: &mut Vec<u8>) {
-    let (start, mut kept) = (written.len(), 0);
-    written.resize(start + aligned.len(), 0);
-    let room = &mut written[start..];
-    for &byte in aligned {
-        room[kept] = byte;
-        kept += usize::from(!matches!(byte, b'-' | b'.'));
-    }
-    room[..kept].make_ascii_uppercase();
-    written.truncate(start + kept);
 }
