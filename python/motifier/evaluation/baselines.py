@@ -21,9 +21,9 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from motifier.runtime import thread_count
+from motifier.table.encoded import Encoded
 from motifier.table.estimator import TableEstimator
 from motifier.table.model import TableModel
-from motifier.table.schema import Encoded
 from motifier.table.trainer import TableTrainer, TrainingSet
 
 # Turns an SVM's margin of 1 into a probability of 0.88.

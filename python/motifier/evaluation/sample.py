@@ -20,7 +20,8 @@ from motifier.io.records import Labels, Records
 from motifier.labels import Targets, encode_labels
 from motifier.runtime import quietly, thread_count, threads
 from motifier.sequence.batch import as_texts
-from motifier.table.schema import Schema, row_count, take_rows
+from motifier.table.encoded import row_count, take_rows
+from motifier.table.schema import Schema
 from motifier.table.selection_trainer import SelectionTrainer
 from motifier.table.trainer import TableTrainer
 from motifier.trainer import fitted, layers

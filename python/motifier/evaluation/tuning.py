@@ -23,7 +23,7 @@ from motifier.evaluation.settings import check_metric, describe, spell
 from motifier.evaluation.validation import Outcome, summarise
 from motifier.hierarchy.tree import Hierarchy
 from motifier.sequence.reuse import reusing
-from motifier.table.schema import take_rows
+from motifier.table.encoded import take_rows
 
 log = logging.getLogger(__name__)
 

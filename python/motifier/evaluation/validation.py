@@ -18,7 +18,7 @@ from motifier.hierarchy.metrics import hierarchical_part
 from motifier.hierarchy.tree import Hierarchy
 from motifier.model import Columns, Model, blank_unless
 from motifier.runtime import threads
-from motifier.table.schema import take_rows
+from motifier.table.encoded import take_rows
 from motifier.trainer import model_of
 
 log = logging.getLogger(__name__)

@@ -16,8 +16,8 @@ from motifier.hierarchy import calibration
 from motifier.hierarchy.tree import Hierarchy
 from motifier.model import Columns, Model, Ranking, blank_unless, concatenate
 from motifier.registry import Input
+from motifier.table.encoded import row_count, take_rows
 from motifier.table.model import TableModel
-from motifier.table.schema import row_count, take_rows
 
 # A sequence model ranks this many classes. The rest hold next to nothing, and would cost time.
 _RANKED = 32

@@ -18,7 +18,7 @@ from motifier.labels import encode_labels
 from motifier.model import Model
 from motifier.runtime import quietly, threads
 from motifier.sequence.batch import as_texts
-from motifier.table.schema import row_count, take_rows
+from motifier.table.encoded import row_count, take_rows
 from motifier.trainer import Trainer, fitted, model_of
 
 _CALIBRATION_FOLDS = 5

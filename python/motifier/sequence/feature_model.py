@@ -15,8 +15,8 @@ from motifier.model import Columns, Ranking
 from motifier.sequence.batch import pack_queries
 from motifier.sequence.model import SequenceModel
 from motifier.sequence.patterns import PatternSet
+from motifier.table.encoded import Encoded
 from motifier.table.model import TableModel
-from motifier.table.schema import Encoded
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

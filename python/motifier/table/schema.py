@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 
 from motifier.modelfile import Saved
 from motifier.table.columns import as_matrix, as_table, categories_of, column_names
-from motifier.table.encoded import Encoded, row_count, take_rows
-
-__all__ = ["Encoded", "Schema", "row_count", "take_rows"]
+from motifier.table.encoded import Encoded, is_frame
 
 
 @dataclass(eq=False, kw_only=True)
@@ -109,9 +107,9 @@ class Schema(Saved):
 
     def encode_record(self, record: Any) -> Encoded:
         """Encode one row: a series, a dict, a list of values or a table of one row."""
-        import pandas as pd
+        if isinstance(record, dict) or (is_frame(record) and record.ndim == 1):
+            import pandas as pd
 
-        if isinstance(record, dict | pd.Series):
             record = pd.DataFrame([dict(record)])
         elif not isinstance(record, Encoded) and np.ndim(record) == 1:
             record = record.reshape(1, -1) if hasattr(record, "reshape") else [record]
