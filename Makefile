@@ -31,5 +31,5 @@ $(VENV)/.tools: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet "pip>=25.1"
 	$(VENV)/bin/pip install --quiet --group dev
-	$(VENV)/bin/pip install --quiet --no-deps pyarc
+	$(VENV)/bin/pip install --quiet --no-deps pyarc  # It asks for the retired name sklearn.
 	touch $@
