@@ -1,5 +1,7 @@
 """Prediction on each layout of a table against a plain descent, and missing values in forests."""
 
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -113,3 +115,29 @@ def test_a_saved_forest_with_drawn_branches():
     for fallbacks in (model.fallbacks[1:], np.full_like(model.fallbacks, 2)):
         with pytest.raises(ValueError, match="damaged"):
             replace(model, fallbacks=fallbacks).predict(X)
+
+
+def test_a_few_rows_are_predicted_as_they_are_among_many():
+    rng = np.random.default_rng(0)
+    X = rng.random((5000, 8))
+    tree = TreeClassifier("cart", n_jobs=2).fit(X[:1000], rng.integers(3, size=1000))
+    X[rng.random(X.shape) < 0.1] = np.nan
+    many = tree.predict_proba(X)
+    assert (tree.predict_proba(X[:5]) == many[:5]).all()
+    assert (tree.set_params(n_jobs=1).predict_proba(X) == many).all()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
+def test_a_small_prediction_starts_no_threads():
+    """They would be those of rayon's global pool, which deadlocks in a forked child."""
+    script = """
+import os, motifier, numpy
+X = numpy.eye(4)
+kinds = motifier.TreeClassifier, motifier.RotationForestClassifier
+models = [kind().fit(X, [0, 0, 1, 1]) for kind in kinds]
+before = set(os.listdir("/proc/self/task"))
+for model in models:
+    model.predict(X), model.predict_proba(X)
+assert set(os.listdir("/proc/self/task")) <= before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -13,12 +13,14 @@ use pyo3::sync::PyOnceLock;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// Up to this many steps, waking a pool costs more than its threads could save.
+const TINY_STEPS: usize = 1 << 19;
+/// This many steps end well within the second that Ctrl-C may take.
+const BRIEF_STEPS: usize = 1 << 25;
 
 /// Runs `work` without the GIL. Any rayon call inside it uses the private pool.
 pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send) -> PyResult<T> {
-    static THREAD_COUNT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let threads = THREAD_COUNT.import(py, "motifier.runtime", "thread_count")?.call0()?;
-    let pool = pool(py, threads.extract()?)?;
+    let pool = pool(py, thread_count(py)?)?;
     let job = &Job::default();
     py.detach(|| {
         let (sender, receiver) = mpsc::channel();
@@ -41,12 +43,31 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Job) -> Result<T> + Send)
     })
 }
 
+/// Like [`run`], but on the calling thread if `work`, of at most `steps` steps, is quicker there.
+///
+/// Outside a pool `work` must not call on rayon, whose global pool deadlocks in a forked child.
+pub fn run_bounded<T: Send>(
+    py: Python<'_>,
+    steps: usize,
+    work: impl FnOnce(&Job) -> Result<T> + Send,
+) -> PyResult<T> {
+    if steps <= TINY_STEPS || (steps <= BRIEF_STEPS && thread_count(py)? == 1) {
+        return py.detach(|| work(&Job::default())).map_err(to_python);
+    }
+    run(py, work)
+}
+
 /// The Python exception for an error of the core.
 pub fn to_python(error: Error) -> PyErr {
     match error {
         Error::Invalid(message) => PyValueError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
     }
+}
+
+fn thread_count(py: Python<'_>) -> PyResult<usize> {
+    static THREAD_COUNT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    THREAD_COUNT.import(py, "motifier.runtime", "thread_count")?.call0()?.extract()
 }
 
 fn poll(py: Python<'_>, job: &Job) -> PyResult<()> {

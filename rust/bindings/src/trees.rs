@@ -8,7 +8,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::run::run;
+use crate::run::{run, run_bounded};
 use crate::table::Encoded;
 use crate::training::TrainingSet;
 
@@ -196,7 +196,7 @@ impl Forest {
         let result = PyArray2::zeros(py, [table.rows(), self.0.classes()], false);
         let mut cells = result.readwrite();
         let out = cells.as_slice_mut()?;
-        run(py, |job| self.0.probabilities(&table, out, job))?;
+        run_bounded(py, self.0.steps(&table), |job| self.0.probabilities(&table, out, job))?;
         Ok(result)
     }
 
@@ -206,7 +206,7 @@ impl Forest {
         table: Encoded<'py>,
     ) -> PyResult<(Vector<'py, u32>, Vector<'py, f64>)> {
         let table = table.view()?;
-        let calls = run(py, |job| self.0.best(&table, job))?;
+        let calls = run_bounded(py, self.0.steps(&table), |job| self.0.best(&table, job))?;
         let (classes, probabilities): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
         Ok((classes.into_pyarray(py), probabilities.into_pyarray(py)))
     }

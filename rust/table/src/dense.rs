@@ -1,5 +1,7 @@
 //! What only a dense table offers: runs of neighbouring cells, and columns as they are stored.
 
+use std::ops::Range;
+
 use crate::{Cells, Layout, Table};
 
 /// The cells of a dense [`Table`].
@@ -29,6 +31,13 @@ impl<'a> Dense<'a> {
     #[inline]
     pub fn read_down(&self, row: usize, column: usize, out: &mut [f64]) {
         self.cells.copy(row * self.row_step + column * self.column_step, self.row_step, out);
+    }
+
+    /// Some rows as they are stored, if that is one after another and in double precision.
+    pub fn doubles(&self, rows: Range<usize>) -> Option<&'a [f64]> {
+        let (Cells::Double(cells), 1) = (self.cells, self.column_step) else { return None };
+        let width = cells.len().checked_div(self.rows)?;
+        Some(&cells[rows.start * width..rows.end * width])
     }
 
     /// A column as it is stored, if that is in single precision.

@@ -1,10 +1,13 @@
 //! Some rows of a table, in the form that trees read fastest.
 //!
-//! The values that the trees test are copied out row by row. A table that is mostly zeros is not
-//! copied: a bit for each cell says whether it is stored, and the few that matter are looked up.
+//! The values that the trees test are copied out row by row, unless the table holds them so
+//! already. A table that is mostly zeros is not copied: a bit for each cell says whether it is
+//! stored, and the few that matter are looked up.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+use motifier_runtime::vectorized;
 use motifier_table::Table;
 use rayon::prelude::*;
 
@@ -66,6 +69,11 @@ impl Layout {
         self.places.len()
     }
 
+    /// The most arithmetic that a row needs before the trees can test it.
+    pub fn steps(&self) -> usize {
+        self.columns() + self.rotation.as_ref().map_or(0, |(rotation, _)| rotation.terms.len())
+    }
+
     /// The number of a table's rows in a block.
     pub fn height(&self, table: &Table, classes: usize) -> usize {
         let words_per_row = match &self.rotation {
@@ -88,7 +96,7 @@ pub struct Block<'a> {
     rows: Range<usize>,
     is_by_bits: bool,
     /// What the trees test, row by row, and whether any of it is missing.
-    values: Vec<f64>,
+    values: Cow<'a, [f64]>,
     has_missing: bool,
     /// Otherwise, for each band of rows, a word for each place; and the least stored value.
     bits: Vec<u64>,
@@ -122,7 +130,7 @@ impl<'a> Block<'a> {
             table,
             rows: 0..0,
             is_by_bits: layout.is_by_bits(table),
-            values: Vec::new(),
+            values: Cow::default(),
             has_missing: false,
             bits: Vec::new(),
             least: 0.0,
@@ -157,12 +165,9 @@ impl<'a> Block<'a> {
     /// Reads `count` rows of the table, from `first` on.
     pub fn load(&mut self, first: usize, count: usize) {
         self.rows = first..first + count;
-        if self.is_by_bits {
-            return self.load_bits();
-        }
-        self.values.resize(count * self.layout.width, 0.0);
         match &self.layout.rotation {
             Some((rotation, _)) => self.load_inputs(rotation),
+            None if self.is_by_bits => self.load_bits(),
             None => self.load_values(),
         }
     }
@@ -171,20 +176,30 @@ impl<'a> Block<'a> {
     pub fn turn_to(&mut self, tree: usize) {
         let Some((rotation, features)) = &self.layout.rotation else { return };
         let rows = self.rows();
+        let (values, width) = (self.values.to_mut(), self.layout.width);
+        values.resize(rows * width, 0.0);
         self.feature.resize(rows, 0.0);
         for (column, &id) in features[tree].iter().enumerate() {
             rotation.project(id as usize, |input| &self.inputs[input * rows..], &mut self.feature);
-            for (row, &value) in self.values.chunks_exact_mut(self.layout.width).zip(&self.feature)
-            {
+            for (row, &value) in values.chunks_exact_mut(width).zip(&self.feature) {
                 row[column] = value.into();
             }
         }
     }
 
     fn load_values(&mut self) {
-        let (table, read) = (self.table, &self.layout.read);
-        for (row, values) in self.rows.clone().zip(self.values.chunks_exact_mut(self.layout.width))
-        {
+        let whole = self.table.as_dense().filter(|_| self.layout.width == self.table.columns());
+        match whole.and_then(|table| table.doubles(self.rows.clone())) {
+            Some(values) => self.values = Cow::Borrowed(values),
+            None => self.copy_values(),
+        }
+        self.has_missing = vectorized!(any_missing(&self.values));
+    }
+
+    fn copy_values(&mut self) {
+        let (table, read, values) = (self.table, &self.layout.read, self.values.to_mut());
+        values.resize(self.rows.len() * read.len(), 0.0);
+        for (row, values) in self.rows.clone().zip(values.chunks_exact_mut(read.len())) {
             if read.len() == table.columns() {
                 table.read_row(row, values);
             } else {
@@ -193,7 +208,6 @@ impl<'a> Block<'a> {
                     .for_each(|(&column, value)| *value = table.get(row, column));
             }
         }
-        self.has_missing = self.values.iter().fold(false, |any, value| any | value.is_nan());
     }
 
     fn load_bits(&mut self) {
@@ -220,4 +234,9 @@ impl<'a> Block<'a> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn any_missing(values: &[f64]) -> bool {
+    values.iter().filter(|value| value.is_nan()).count() > 0
 }

@@ -3,6 +3,8 @@
 //! Rows go through in blocks, one tree at a time, so that both stay in the cache. Each row first
 //! walks for as long as it has one threshold to follow ([`walk`]), which is usually to a leaf. Only a
 //! test on categories, or a missing value that divides the row, needs the general descent.
+//!
+//! A prediction that is called from outside any rayon pool stays on the calling thread.
 
 mod block;
 mod member;
@@ -68,32 +70,25 @@ impl Forest {
         self.classes
     }
 
+    /// A bound on the steps that a table takes. With missing values, a row may reach every node.
+    pub fn steps(&self, table: &Table) -> usize {
+        let nodes: usize = self.members.iter().map(|member| member.tree.nodes.len()).sum();
+        table.rows().saturating_mul(self.layout.steps() + nodes + self.classes)
+    }
+
     /// Fills `out`, which must be zeroed, with the probability of each class for each row.
     pub fn probabilities(&self, table: &Table, out: &mut [f64], job: &Job) -> Result<()> {
-        let height = self.begin(table, job)?;
-        out.par_chunks_mut(height * self.classes).enumerate().try_for_each_init(
-            || self.worker(table),
-            |Worker { block, walker, .. }, (index, out)| {
-                block.load(index * height, out.len() / self.classes);
-                self.vote(block, walker, out, job)?;
-                out.chunks_exact_mut(self.classes).for_each(normalise);
-                job.advance(block.rows())
-            },
-        )
+        self.for_each_block(table, out, self.classes, job, |Worker { block, walker, .. }, out| {
+            self.vote(block, walker, out, job)?;
+            out.chunks_exact_mut(self.classes).for_each(normalise);
+            Ok(())
+        })
     }
 
     /// Each row's most probable class, the first of equals, and its probability.
     pub fn best(&self, table: &Table, job: &Job) -> Result<Vec<(u32, f64)>> {
-        let height = self.begin(table, job)?;
         let mut calls = vec![(0, 0.0); table.rows()];
-        calls.par_chunks_mut(height).enumerate().try_for_each_init(
-            || self.worker(table),
-            |worker, (index, calls)| {
-                worker.block.load(index * height, calls.len());
-                self.call(worker, calls, job)?;
-                job.advance(calls.len())
-            },
-        )?;
+        self.for_each_block(table, &mut calls, 1, job, |worker, out| self.call(worker, out, job))?;
         Ok(calls)
     }
 
@@ -131,12 +126,31 @@ impl Forest {
         Ok(self.layout.height(table, self.classes))
     }
 
-    fn worker<'a>(&'a self, table: &'a Table) -> Worker<'a> {
-        Worker {
+    /// Loads each block of rows, and calls `work` with its part of `out`: `width` places to a row.
+    fn for_each_block<T: Send>(
+        &self,
+        table: &Table,
+        out: &mut [T],
+        width: usize,
+        job: &Job,
+        work: impl Fn(&mut Worker, &mut [T]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let height = self.begin(table, job)?;
+        let worker = || Worker {
             block: Block::new(&self.layout, table),
             walker: Walker::default(),
             votes: Vec::new(),
+        };
+        let visit = |worker: &mut Worker, (index, out): (usize, &mut [T])| {
+            worker.block.load(index * height, out.len() / width);
+            work(worker, out)?;
+            job.advance(worker.block.rows())
+        };
+        if rayon::current_thread_index().is_some() {
+            return out.par_chunks_mut(height * width).enumerate().try_for_each_init(worker, visit);
         }
+        let mut worker = worker();
+        out.chunks_mut(height * width).enumerate().try_for_each(|part| visit(&mut worker, part))
     }
 
     /// Adds every tree's votes for the block's rows to `votes`.

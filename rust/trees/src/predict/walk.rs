@@ -55,15 +55,15 @@ impl Walker {
         self.rows.extend((0..stops.len() as u32).map(|row| (row, 0)));
         let mut rows = &mut self.rows[..];
         while !rows.is_empty() {
-            for _ in 1..STRIDE {
+            for _ in 0..STRIDE {
                 rows.iter_mut().for_each(|(row, node)| *node = next(*row, *node));
             }
             let mut kept = 0;
             for index in 0..rows.len() {
-                let (row, from) = rows[index];
-                let to = next(row, from);
-                (stops[row as usize], rows[kept]) = (to, (row, to));
-                kept += (to != from && steps[to as usize].next != to) as usize;
+                let (row, node) = rows[index];
+                (stops[row as usize], rows[kept]) = (node, (row, node));
+                let onward = if MISSING { next(row, node) } else { steps[node as usize].next };
+                kept += usize::from(onward != node);
             }
             rows = &mut rows[..kept];
         }
