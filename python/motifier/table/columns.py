@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import count, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def as_table(X: Any) -> Any:
         raise ValueError(
             f"a table has 2 dimensions, not {table.ndim}. Reshape your data into rows and columns"
         )
-    kinds = {dtype.kind for dtype in (table.dtypes.tolist() if is_frame(table) else [table.dtype])}
+    kinds = {dtype.kind for dtype in (_dtypes(table) if is_frame(table) else [table.dtype])}
     if "c" in kinds:
         raise ValueError("Complex data not supported")
     if is_frame(table) or kinds <= set("fiub"):
@@ -43,7 +44,7 @@ def column_names(table: Any) -> list[str] | None:
     if not hasattr(table, "columns"):
         return None
     names: list[str] = np.asarray(table.columns, dtype=object).tolist()
-    if not all(isinstance(name, str) for name in names):
+    if not all(issubclass(kind, str) for kind in set(map(type, names))):
         return None
     if len(set(names)) < len(names):
         raise ValueError(f"two columns are named {Counter(names).most_common(1)[0][0]!r}")
@@ -81,7 +82,7 @@ def as_matrix(table: Any, categories: Categories, name: Callable[[int], str]) ->
     elif isinstance(table, NamedColumns):
         table = _coded(table, categories, name) if table.nominal else table.numbers
     elif is_frame(table):
-        dtypes = set(table.dtypes)
+        dtypes = set(_dtypes(table))
         if any(dtype.kind not in "fiub" for dtype in dtypes):
             table = _coded(table, categories, name)
         elif all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
@@ -141,6 +142,12 @@ def _factorized(column: Any) -> tuple[NDArray[np.intp], NDArray[Any]]:
     return codes, values if is_typed else np.asarray(pd.Index(values).infer_objects())
 
 
+def _dtypes(frame: Any) -> list[Any]:
+    """The types of a frame's columns. Thousands of columns may be one block of one type."""
+    blocks = getattr(getattr(frame, "_mgr", None), "blocks", None)
+    return [block.dtype for block in blocks] if blocks else list(frame.dtypes)
+
+
 def _column_arrays(frame: Any) -> Iterator[Any]:
     """Each column's values. Making a series of each would take longer than the whole of a fit."""
     if isinstance(frame, NamedColumns):
@@ -161,13 +168,18 @@ def _numbers(column: Any) -> Any:
 
 def _codes(found: pd.Index[Any] | NDArray[Any], categories: list[str]) -> NDArray[np.float64]:
     """The training code of each value that was found and, last, that of a missing one."""
-    known = {text: code for code, text in enumerate(categories)}
-    if found.dtype.kind not in "fiub":
-        return np.array([*(known.get(str(value), np.nan) for value in np.asarray(found)), np.nan])
-    # A reader may have made the number 1.0 of the category "1", or a boolean of "TRUE".
-    meant = {_meaning(text): code for text, code in known.items()}
-    codes = (known.get(str(value), meant.get(float(value), np.nan)) for value in found.tolist())
-    return np.array([*codes, np.nan])
+    is_numeric = found.dtype.kind in "fiub"
+    values = found.tolist() if is_numeric else np.asarray(found)
+    texts = list(map(str, values))
+    if texts == categories:
+        return np.append(np.arange(len(texts)), np.nan)
+    known = dict(zip(categories, count()))
+    codes = np.fromiter(map(known.get, texts, repeat(np.nan)), np.float64, len(texts))
+    if is_numeric and len(unknown := np.flatnonzero(np.isnan(codes))):
+        # A reader may have made the number 1.0 of the category "1", or a boolean of "TRUE".
+        meant = {_meaning(text): code for text, code in known.items()}
+        codes[unknown] = [meant.get(float(values[place]), np.nan) for place in unknown.tolist()]
+    return np.append(codes, np.nan)
 
 
 def _meaning(text: str) -> str | float:
