@@ -26,6 +26,8 @@ from trees_weka import J48, run_weka
 import motifier
 
 REPEATS = 15
+TIMES = [f"{step} {unit}" for step in ("Fit", "Predict") for unit in ("ms", "peer", "ratio")]
+COMPARISON = ["Accuracy / peer", *TIMES, "Peak MiB / peer"]
 
 
 def aeon_forest():
@@ -89,10 +91,20 @@ def measure_j48(X, y, test):
 def measure(estimator, X, y, test):
     """Accuracy, seconds to fit, seconds to predict, and the process's peak memory."""
     train, labels, query = X[~test], y[~test], X[test]
-    is_slow = hasattr(estimator, "n_estimators") or issparse(X)
+    is_slow = hasattr(estimator, "n_estimators") or (
+        issparse(X) and hasattr(estimator, "max_depth")
+    )
     fit = time_call(lambda: estimator.fit(train, labels), 2 if is_slow else REPEATS)
     predict = time_call(lambda: estimator.predict(query), REPEATS)
     return np.mean(predict.result == y[test]), fit.seconds, predict.seconds, round(fit.peak_mib)
+
+
+def compared(ours, theirs):
+    """The cells under `COMPARISON`, for two results of `measure`."""
+    cells = [f"{ours[0]:.1%} / {theirs[0]:.1%}"]
+    for index in (1, 2):
+        cells += [1e3 * ours[index], 1e3 * theirs[index], theirs[index] / ours[index]]
+    return [*cells, f"{ours[3]} / {theirs[3]}"]
 
 
 def classifiers(models):
@@ -104,12 +116,8 @@ def classifiers(models):
             estimator, peer = PAIRS[model]
             ours = measure(estimator, X, y, test)
             theirs = measure(peer(), X, y, test) if peer else measure_j48(X, y, test)
-            rows.append([model, name, f"{ours[0]:.1%} / {theirs[0]:.1%}"])
-            for index in (1, 2):
-                rows[-1] += [1e3 * ours[index], 1e3 * theirs[index], theirs[index] / ours[index]]
-            rows[-1].append(f"{ours[3]} / {theirs[3]}")
-    times = [f"{step} {unit}" for step in ("Fit", "Predict") for unit in ("ms", "peer", "ratio")]
-    print_table(["Model", "Table", "Accuracy / peer", *times, "Peak MiB / peer"], rows)
+            rows.append([model, name, *compared(ours, theirs)])
+    print_table(["Model", "Table", *COMPARISON], rows)
 
 
 def relieff():

@@ -243,3 +243,24 @@ def test_dense_numbers_are_counted_and_scored_as_sparse_ones(classes, bins, orde
     ours, plain = (NaiveBayes(bins=bins).fit(table, y, weights) for table in (dense, listed))
     assert_array_equal(ours.model_.sums, plain.model_.sums)
     assert_array_equal(ours.predict_proba(dense), plain.predict_proba(listed))
+
+
+@given(
+    classes=st.sampled_from([2, 4, 5, 9, 16, 17, 32, 33]),
+    dtype=st.sampled_from([np.float32, np.float64]),
+    largest=st.sampled_from([1, 3]),
+    seed=st.integers(0, 100),
+)
+def test_zeros_and_ones_are_counted_and_scored_as_other_cells(classes, dtype, largest, seed):
+    rng = np.random.default_rng(seed)
+    query = (rng.random((100, 30)) < rng.choice([0, 0.1, 0.5, 1], 30)).astype(dtype)
+    X = query * rng.integers(1, largest + 1, query.shape).astype(dtype)
+    y, weights = np.arange(100) % classes, rng.random(100) + 0.1
+    ours, plain = (NaiveBayes().fit(table, y, weights) for table in (sparse.csr_array(X), X))
+    assert_array_equal(ours.model_.sums, plain.model_.sums)
+    # One missing cell sends all the rows around it the general way.
+    blanked = np.vstack([query, np.full(30, np.nan)])
+    expected = plain.predict_proba(sparse.csr_array(blanked))
+    assert_array_equal(ours.predict_proba(blanked), expected)
+    for layout in (np.asarray, np.asfortranarray, sparse.csr_array):
+        assert_array_equal(ours.predict_proba(layout(query)), expected[:-1])

@@ -2,6 +2,7 @@
 //!
 //! Only the cells that are not 0 are visited: the zeros of a class are whatever weight is left.
 //! Dense numbers that are not to be binned are quicker to take as they come; see [`count_numeric`].
+//! So is a sparse table of ones; see [`ones::count`].
 //! Each column is summed in row order by one thread, so the thread count changes nothing.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::moments::{Moments, count_numeric};
 use crate::terms::add_scaled;
-use crate::{Coding, Plan, Tree};
+use crate::{Coding, Plan, Tree, ones};
 
 /// The most numbers in a count table: 2 GiB of them.
 pub(crate) const MAX_COUNTS: usize = 1 << 28;
@@ -101,11 +102,20 @@ impl CountTable {
         };
 
         job.begin("Counting", width);
+        let is_numeric = |column| table.kind(column) == Kind::Numeric;
+        if matches!(plan, Plan::Learn(_))
+            && (0..width).all(is_numeric)
+            && table.stores_ones(0..table.rows())
+        {
+            let codings = vec![Coding::binary(); width];
+            codings.iter().try_for_each(reserve)?;
+            return Ok(Self { blocks: ones::count(&examples, &totals, job)?, totals, codings });
+        }
         let by_column = table.by_column();
         let strips = (0..width).into_par_iter().step_by(STRIP).map(|first| {
             let columns = first..width.min(first + STRIP);
             if let (Some(dense), Plan::Learn(None)) = (table.as_dense(), plan)
-                && columns.clone().all(|column| table.kind(column) == Kind::Numeric)
+                && columns.clone().all(is_numeric)
             {
                 let counted = count_numeric(dense, columns, &examples, &totals, job)?;
                 counted.iter().try_for_each(|(coding, _)| reserve(coding))?;

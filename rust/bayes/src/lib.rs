@@ -11,6 +11,7 @@ mod discrete;
 mod model;
 mod moments;
 pub mod network;
+mod ones;
 mod terms;
 mod tree;
 

@@ -11,6 +11,7 @@ use motifier_runtime::{Job, Result, ensure, vectorized};
 use motifier_table::{Dense, Table};
 use rayon::prelude::*;
 
+use crate::ones::Ones;
 use crate::terms::{Term, add_scaled};
 use crate::{CountTable, Smoothing, Tree};
 
@@ -39,6 +40,8 @@ pub struct NaiveBayes {
     tree: Tree,
     decision: Decision,
     terms: Vec<Term>,
+    /// The terms again, for rows of zeros and ones.
+    ones: Option<Ones>,
     /// The columns whose zeros cannot be skipped.
     off_zero: Vec<usize>,
     /// Each node's log prior plus the log-likelihood of every reference cell.
@@ -76,7 +79,8 @@ impl NaiveBayes {
         }
         let off_zero = (0..terms.len()).filter(|&column| !terms[column].starts_at_zero()).collect();
         let own_share = own.iter().zip(totals).map(|(own, all)| (own / all).min(1.0)).collect();
-        Ok(Self { tree, decision, terms, off_zero, base, usefulness, own_share })
+        let ones = Ones::new(&terms, tree.nodes());
+        Ok(Self { tree, decision, terms, ones, off_zero, base, usefulness, own_share })
     }
 
     pub fn nodes(&self) -> usize {
@@ -151,17 +155,24 @@ impl NaiveBayes {
         job.begin("Classifying", table.rows());
         result.par_chunks_mut(block_rows * width).enumerate().try_for_each(|(block, out)| {
             let rows = block * block_rows..block * block_rows + out.len() / width;
-            let mut scores = match table.as_dense() {
-                Some(dense) if nodes <= FEW_NODES => self.score_columns(dense, rows.clone()),
-                _ => self.score_nonzeros(table, rows.clone()),
-            };
+            let mut scores = self.score(table, rows.clone());
             scores.chunks_mut(nodes).zip(out.chunks_mut(width)).for_each(|(s, out)| finish(s, out));
             job.advance(rows.len())
         })?;
         Ok(result)
     }
 
-    /// The joint log-probabilities of some rows, as rows by nodes. Vectors run along the nodes.
+    /// The joint log-probabilities of some rows, as rows by nodes.
+    fn score(&self, table: Table, rows: Range<usize>) -> Vec<f64> {
+        let listed =
+            self.ones.as_ref().and_then(|ones| ones.score(table, rows.clone(), &self.base));
+        listed.unwrap_or_else(|| match table.as_dense() {
+            Some(dense) if self.nodes() <= FEW_NODES => self.score_columns(dense, rows),
+            _ => self.score_nonzeros(table, rows),
+        })
+    }
+
+    /// Scores cell by cell, with vectors that run along the nodes.
     fn score_nonzeros(&self, table: Table, rows: Range<usize>) -> Vec<f64> {
         let (nodes, mut scores) = (self.nodes(), self.base.repeat(rows.len()));
         let mut add = |row: usize, term: &Term, cell: f64| {

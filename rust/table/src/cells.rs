@@ -48,6 +48,14 @@ impl Cells<'_> {
         }
     }
 
+    /// Whether every cell of a span is 1.
+    pub(crate) fn are_ones(self, span: Range<usize>) -> bool {
+        match self {
+            Self::Single(cells) => vectorized!(all_equal(&cells[span], 1.0)),
+            Self::Double(cells) => vectorized!(all_equal(&cells[span], 1.0)),
+        }
+    }
+
     /// The least cell of a span, or NaN if one is missing.
     pub(crate) fn least(self, span: Range<usize>) -> f64 {
         match self {
@@ -82,6 +90,11 @@ fn scan<T: Copy + Default + PartialEq + Into<f64>>(cells: &[T], mut visit: impl 
         }
     }
     visit_run(runs.len() * RUN, rest);
+}
+
+#[inline(always)]
+fn all_equal<T: Copy + PartialEq>(cells: &[T], value: T) -> bool {
+    cells.iter().fold(true, |all, &cell| all & (cell == value))
 }
 
 #[inline(always)]

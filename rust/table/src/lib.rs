@@ -132,6 +132,16 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Whether this is a sparse table, and some rows of it store nothing but ones.
+    pub fn stores_ones(&self, rows: Range<usize>) -> bool {
+        match self.layout {
+            Layout::Dense { .. } => false,
+            Layout::Sparse { starts, .. } => {
+                self.cells.are_ones(starts[rows.start]..starts[rows.end])
+            }
+        }
+    }
+
     /// One cell. In a sparse table this is a binary search within the row.
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
