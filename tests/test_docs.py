@@ -1,5 +1,6 @@
 """Every ``sh`` and ``python`` block in the manual runs, and every link leads somewhere."""
 
+import inspect
 import os
 import re
 import shlex
@@ -51,3 +52,12 @@ def test_the_reference_lists_every_public_name():
         assert getattr(motifier, name) and f"`{name}" in reference
     for name in [*commands.commands, *MODELS]:
         assert re.search(rf"`{name}[` ]", reference), name
+
+
+def test_every_parameter_of_an_estimator_is_described():
+    public = (getattr(motifier, name) for name in motifier.__all__)
+    estimators = [thing for thing in public if hasattr(thing, "get_params")]
+    assert len(estimators) > 15
+    for estimator in estimators:
+        described = re.findall(r"^(\w+) :", inspect.getdoc(estimator), re.M)
+        assert set(inspect.signature(estimator).parameters) <= set(described), estimator
