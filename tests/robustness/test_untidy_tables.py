@@ -148,3 +148,47 @@ def test_max_features_as_scikit_learn_takes_it(setting, count):
         for value in (setting, count)
     )
     assert named == counted
+
+
+@pytest.mark.parametrize(
+    ("table", "heading"),
+    [
+        ("patient,g\n4,1\n3,2\n2,8\n1,9\n", "patient,class\n"),
+        ("patient,g\n4,1\n3,2\n2,8\n1,9\n", ""),
+        ("g,patient\n1,4\n2,3\n8,2\n9,1\n", "patient,class\n"),
+        (",patient,g\n0,4,1\n1,3,2\n2,2,8\n3,1,9\n", "patient,class\n"),
+    ],
+)
+def test_numbers_are_ids_if_the_labels_are_listed_under_them(write, table, heading):
+    labels = write(heading + "4,low\n3,low\n2,high\n1,high\n", "labels")
+    read = motifier.read_table(write(table), labels=labels)
+    assert (read.ids, list(read.X)) == ([*"4321"], ["g"])
+    assert read.y.tolist() == ["low", "low", "high", "high"]
+
+
+@pytest.mark.parametrize("heading", [",id", '"","sample"', "Unnamed: 0,patient_id"])
+def test_neither_a_row_index_nor_the_ids_beside_it_are_features(write, heading):
+    table = motifier.read_table(write(heading + ",g,class\n0,r0,1,x\n1,r1,2,y\n"))
+    assert (table.ids, list(table.X)) == (["r0", "r1"], ["g"])
+
+
+def test_prediction_keeps_numbered_ids(cli, write):
+    table, model = write("patient,g\n40,1\n30,2\n20,8\n10,9\n"), write("", "model")
+    labels = write("patient,class\n40,low\n30,low\n20,high\n10,high\n", "labels")
+    cli("train", table, "--labels", labels, "-o", model, "--model", "cart")
+    rows = [row.split("\t")[:2] for row in cli("predict", model, table).stdout.splitlines()[1:]]
+    assert rows == [["40", "low"], ["30", "low"], ["20", "high"], ["10", "high"]]
+    error = cli("predict", model, table, "--transpose", status=1).stderr
+    assert "has none of the model's columns, such as 'g'" in error
+
+
+@pytest.mark.parametrize(("cells", "categories"), [(("yes", "no"), {1: ["no", "yes"]}), ("12", {})])
+def test_a_blank_column_takes_its_type_from_later_files(cli, write, cells, categories):
+    blank, model = write("id,a,b,class\n1,1,,x\n2,2,,y\n", "blank"), write("", "model")
+    filled = write("id,a,b,class\n3,1,{},x\n4,2,{},y\n".format(*cells))
+    for name in ("cart", "naive-bayes", "cba", "bayes-net", "rotation-forest"):
+        cli("train", blank, "-o", model, "--model", name)
+        calls = [cli("predict", model, table).stdout.splitlines() for table in (blank, filled)]
+        assert [row[1:] for row in calls[0]] == [row[1:] for row in calls[1]]
+    cli("train", blank, filled, "-o", model)
+    assert motifier.load(model).schema.categories == categories

@@ -14,10 +14,12 @@ import numpy as np
 from motifier.io.formats import Stream, open_stream
 from motifier.io.sequence_table import holds_sequences
 from motifier.io.sequences import read_sequences
+from motifier.io.sheet import UNTYPED
 from motifier.io.streams import Source
 from motifier.io.tables import Rows, for_model, read_rows
 from motifier.registry import Input
 from motifier.table.encoded import Encoded, is_sparse
+from motifier.table.named import NamedColumns
 from motifier.table.schema import Schema
 
 log = logging.getLogger(__name__)
@@ -58,6 +60,8 @@ def read_dataset(
         records = read_sequences(
             streams, labels=labels, label_regex=label_regex, label_column=label_column
         )
+        if like is not None and not records:
+            raise ValueError(f"{streams[0].name} has no sequences to test on")
         if like is None:
             records.labels.check()
         return Dataset("sequences", records.sequences, records.labels, ids=records.ids)
@@ -74,7 +78,7 @@ def read_dataset(
 def _read_tables(streams: list[Stream], read: Callable[..., Rows], like: Schema | None) -> Dataset:
     """Tables with the same columns, whose types are those of ``like`` or else of the first."""
     first = read(streams[0], like=like)
-    schema = like or Schema.of(first.features)
+    schema = like or _schema_of(first.features, streams[0])
     if len(streams) == 1:
         return Dataset(
             "table", for_model(schema, first.features), first.y, first.hierarchy, first.ids
@@ -84,16 +88,34 @@ def _read_tables(streams: list[Stream], read: Callable[..., Rows], like: Schema 
         tables.append(table := read(stream, like=schema))
         if odd := set(table.features.columns) ^ set(first.features.columns):
             raise ValueError(f"only one of {streams[0].name} and {stream.name} has {min(odd)!r}")
-        schema = like or schema.including(table.features)
+        schema = like or _including(schema, table.features, stream)
     X = _stacked([schema.encode(table.features) for table in tables])
     y = np.concatenate([table.y for table in tables])
     return Dataset("table", X, y, first.hierarchy, [name for table in tables for name in table.ids])
 
 
+def _schema_of(features: NamedColumns, stream: Stream) -> Schema:
+    """Only ARFF says whether a column with no value holds numbers."""
+    schema = Schema.of(features)
+    if stream.format == "arff":
+        return schema
+    untyped = dict.fromkeys(features.blank_columns(), UNTYPED)
+    return replace(schema, categories=schema.categories | untyped)
+
+
+def _including(schema: Schema, features: NamedColumns, stream: Stream) -> Schema:
+    """With a further file's categories, and its types for the columns that had none."""
+    theirs = _schema_of(features[schema.names or []], stream).categories
+    merged = schema.including(features).categories
+    untyped = [column for column, values in schema.categories.items() if values == UNTYPED]
+    merged |= {column: theirs.get(column, []) for column in untyped}
+    return replace(schema, categories={column: kind for column, kind in merged.items() if kind})
+
+
 def _check_labels(y: Any, column_is_guessed: bool, name: str) -> None:
     counts = Counter(y.tolist())
-    if "NA" in counts:
-        log.warning("Warning: the label NA is taken as a class; leave a missing label blank")
+    for label in filter(counts.__contains__, ("NA", "na", "null", "None")):
+        log.warning("Warning: the label %s is taken as a class; leave a missing label blank", label)
     single = [label for label, count in counts.items() if count == 1 and label is not None]
     if column_is_guessed and len(y) > _FEW_ROWS and 2 * len(single) > len(y):
         raise ValueError(

@@ -25,7 +25,8 @@ PARENT = ("parent", "parentid", "parenttaxid")
 
 # In a table of features, where a "family" may be one of them.
 ROW_LABEL = (*_CLASS, "target")
-_ROW_ID = (*ID, *_SAMPLE, "unnamed0", "idref", "rowname")
+_INDEX = ("", "unnamed0", "rowname")
+_ROW_ID = (*ID, *_SAMPLE, *_INDEX, "idref")
 _ID_SUFFIX = re.compile(r".*([\W_](id|ID|Id)|[a-z](ID|Id))")
 
 # Between the genes and the samples, in a GCT file and in the output of featureCounts.
@@ -59,3 +60,8 @@ def listed(header: list[str]) -> str:
 def is_id_heading(heading: str) -> bool:
     """Whether this heading, over the first column of a table of features, marks it as ids."""
     return plain(heading) in _ROW_ID or _ID_SUFFIX.fullmatch(heading) is not None
+
+
+def is_index_heading(heading: str) -> bool:
+    """Whether this is how pandas or R heads the index that it adds before a table's own columns."""
+    return plain(heading) in _INDEX

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from motifier.io.delimited import iter_rows, split_header
+from motifier.io.delimited import NUMBER, iter_rows, split_header
 from motifier.io.formats import open_stream
 from motifier.io.headings import KEY, LABEL, find_column, listed, usual_column
 from motifier.io.records import Labels, Records
@@ -13,7 +13,7 @@ from motifier.io.streams import Source, stem
 
 _PFAM_VERSION = re.compile(r"(?<![A-Za-z0-9])(PF\d{5})\.\d+(?![.\w])")
 # What spreadsheets and data frames write for a blank. "NA" is also a gene, and stays a label.
-_BLANKS = frozenset(["#N/A", "N/A", "<NA>", "NaN", "NULL", "\\N", "-.-.-.-"])
+_BLANKS = frozenset(["#N/A", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "\\N", "-.-.-.-"])
 
 
 def tidy(labels: Iterable[str]) -> list[str]:
@@ -37,7 +37,13 @@ def _tidied(label: str) -> str:
 
 
 class LabelTable:
-    """A CSV or TSV file of ids and labels: under the usual headings, or else in that order."""
+    """A CSV or TSV file of ids and labels: under the usual headings, or else in that order.
+
+    Attributes
+    ----------
+    key : str or None
+        The heading of the ids.
+    """
 
     def __init__(self, source: Source, column: str | None) -> None:
         stream = open_stream(source)
@@ -45,6 +51,7 @@ class LabelTable:
         rows = list(iter_rows(stream.blocks, self.name))
         header, _ = split_header(iter(rows), self.name)
         key, value = self._columns(header, column)
+        self.key = None if NUMBER.fullmatch(header[key]) else header[key] or None
         # A header or a title is just a row whose id no record has.
         self._labels: dict[str, str] = {}
         self._rivals: dict[str, str] = {}
@@ -74,6 +81,10 @@ class LabelTable:
         else:
             value = int(not key)
         return int(value == 0) if key is None else key, value
+
+    def knows(self, identifiers: Collection[str]) -> bool:
+        """Whether most of these ids have a label."""
+        return 2 * sum(name in self._labels for name in identifiers) > len(identifiers)
 
     def label(self, identifier: str) -> str:
         """An id's label, or a blank. UniProt's ``sp|P12345|NAME`` is also found as ``P12345``."""

@@ -54,6 +54,8 @@ class Records:
         return f"<{len(self)} records>"
 
     def __getitem__(self, part: slice) -> Records:
+        if not isinstance(part, slice):
+            raise TypeError("records can only be sliced; index their ids, sequences or labels")
         labels = Labels(self.labels[part], self.labels.names)
         return Records(self.ids[part], self.sequences[part], labels)
 

@@ -19,6 +19,9 @@ from motifier.table.schema import Schema
 
 Places = NDArray[np.uintp]
 
+UNTYPED = [""]
+"""The categories of a column that was blank in training. Any cell of it is a missing value."""
+
 # Text in a column nearly always shows in its first cells, which saves reading the rest as numbers.
 _FIRST_CELLS = 32
 # More whole numbers than this in a header, no two alike, are names in any order.
@@ -76,8 +79,10 @@ class Sheet:
     ) -> None:
         self._file, self._grid, self._decimal_comma = file, grid, decimal_comma
         self._records = np.arange(len(grid), dtype=np.uintp)
-        self._known = set(like.names or ()) if like else set()
-        self._nominal = set(map(like.name, like.categories)) if like else set()
+        categories = {like.name(i): kind for i, kind in like.categories.items()} if like else {}
+        untyped = {name for name, values in categories.items() if values == UNTYPED}
+        self._known = set(like.names or ()) - untyped if like else set()
+        self._nominal = set(categories) - untyped
         self.names = _distinct(header)
 
     def texts(self, column: int) -> Nominal:

@@ -107,13 +107,15 @@ def read_rows(
 ) -> Rows:
     """`read_table` without pandas."""
     own_column = label_column if labels is None else False
-    [rows] = _iter_rows(stream, own_column, transpose, like, labels is not None, math.inf)
+    lookup = (
+        None if not labels or labels == "filename" else LabelTable(labels, label_column or None)
+    )
+    [rows] = _iter_rows(stream, own_column, transpose, like, labels is not None, math.inf, lookup)
     if labels is None:
         return rows
-    if labels == "filename":
+    if lookup is None:
         found = [stem(stream.name)] * len(rows.ids)
     else:
-        lookup = LabelTable(labels, label_column or None)
         found = list(map(lookup.label, rows.ids))
         if rows.ids and not any(found):
             raise ValueError(
@@ -131,6 +133,11 @@ def iter_rows_for(
         return
     for rows in _iter_rows(stream, False, transpose, schema, True, BATCH_BYTES):
         features = rows.features
+        if schema.names and set(schema.names).isdisjoint(features.columns):
+            raise ValueError(
+                f"{stream.name} has none of the model's columns, such as {schema.names[0]!r}"
+                + ("" if transpose else ": does it need --transpose?")
+            )
         # Columns without names go by position, and labels after them are passed over.
         if schema.names is None and features.shape[1] == schema.width + 1:
             features = features.select(range(schema.width))
@@ -149,14 +156,15 @@ def _iter_rows(
     like: Schema | None,
     needs_ids: bool,
     size: float,
+    lookup: LabelTable | None = None,
 ) -> Iterator[Rows]:
     known = set(like.names or ()) if like else set()
     done = 0
     for part in _parts(stream, transpose, like, size):
         hierarchical = part.hierarchical if isinstance(part, Arff) else None
         wanted = hierarchical if label_column is None else label_column
-        roles = assign_roles(part.names, wanted, known, stream.name)
-        features, ids = _features_and_ids(part, roles, bool(known), needs_ids)
+        roles = assign_roles(part.names, wanted, known, lookup.key if lookup else None, stream.name)
+        features, ids = _features_and_ids(part, roles, bool(known), needs_ids, lookup)
         if roles.label is None:
             y, hierarchy = np.empty(len(features), object), None
         else:
@@ -181,19 +189,40 @@ def _parts(
 
 
 def _features_and_ids(
-    part: Sheet | Arff, roles: Roles, features_are_known: bool, needs_ids: bool
+    part: Sheet | Arff,
+    roles: Roles,
+    features_are_known: bool,
+    needs_ids: bool,
+    lookup: LabelTable | None,
 ) -> tuple[NamedColumns, list[str]]:
-    """Whatever its heading, a first column of text holds ids if it cannot be a feature."""
+    """Whatever its heading, a first column holds ids if it cannot be a feature."""
     features = part.read(roles.features)
-    ids = None if roles.ids is None else part.texts(roles.ids)
+    candidates = [(part.names[column], part.texts(column)) for column in roles.ids]
+    _, ids = max(candidates, key=lambda column: _merit(*column, lookup), default=("", None))
     if roles.maybe_ids is not None:
         place = roles.features.index(roles.maybe_ids)
         texts = features.nominal.get(place)
+        if texts is None and (lookup or features_are_known):
+            texts = _as_numbered_ids(part.texts(roles.maybe_ids), lookup)
         may_be_names = needs_ids or len(features) >= _MANY_ROWS
         if features_are_known or (texts and may_be_names and _are_distinct(texts)):
             ids = texts
             features = features.select([i for i in range(features.shape[1]) if i != place])
     return features, _cells(ids, list, "").tolist() if ids else []
+
+
+def _as_numbered_ids(column: Nominal, lookup: LabelTable | None) -> Nominal | None:
+    """A column of numbers, if they are distinct, and either have labels or are whole."""
+    names = column.categories.tolist()
+    are_names = lookup.knows(names) if lookup else all(map(str.isdigit, names))
+    return column if are_names and _are_distinct(column) else None
+
+
+def _merit(heading: str, ids: Nominal, lookup: LabelTable | None) -> tuple[bool, ...]:
+    """Of several columns of ids, that of the labels is best, and one that only counts worst."""
+    names = ids.categories.tolist()
+    labelled = (heading == lookup.key, lookup.knows(names)) if lookup else ()
+    return *labelled, not all(map(str.isdigit, names))
 
 
 def _are_distinct(column: Nominal) -> bool:

@@ -60,6 +60,12 @@ class NamedColumns:
     def _numeric(self) -> list[int]:
         return [index for index in range(len(self.columns)) if index not in self.nominal]
 
+    def blank_columns(self) -> list[int]:
+        """The columns of a dense table that have no value at all."""
+        suspects = np.flatnonzero(np.isnan(self.numbers[:8]).all(axis=0))
+        blank = suspects[np.isnan(self.numbers[:, suspects]).all(axis=0)]
+        return [int(column) for column in np.take(self._numeric(), blank)]
+
     def select(self, indices: Sequence[int]) -> NamedColumns:
         """Some columns. The numbers are copied only if some of them are left out or moved."""
         numeric = self._numeric()
