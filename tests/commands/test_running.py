@@ -93,3 +93,16 @@ def test_training_does_without_scikit_learn(families, tmp_path, options):
     modules = imported("train", families, "-o", tmp_path / "m", *options)
     assert "motifier.trainer" in modules
     assert not modules & {"sklearn", "pandas"}
+
+
+def test_no_output_replaces_an_input_or_another_output(cli, families, bsc_file, tmp_path):
+    (copy := tmp_path / "copy.fasta").write_bytes(families.read_bytes())
+    for arguments in [
+        ("train", copy, "-o", copy),
+        ("train", families, "--labels", copy, "-o", copy),
+        ("predict", bsc_file, copy, "-o", tmp_path / ".." / tmp_path.name / copy.name),
+        ("evaluate", families, "-o", tmp_path / "new", "--report", tmp_path / "new"),
+    ]:
+        assert "is named twice" in cli(*arguments, status=2).stderr
+    assert copy.read_bytes() == families.read_bytes()
+    assert "standard output" in cli("train", copy, "-o", "-", status=2).stderr

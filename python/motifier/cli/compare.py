@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from motifier.cli import options, results
+from motifier.cli.command import Command
 from motifier.cli.parameters import parse_setting
 from motifier.cli.training import Setup, data_options
 from motifier.registry import MODELS
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=options.INPUT)
 @options.output
 @click.option(
@@ -77,7 +78,6 @@ def compare(
     from motifier.evaluation.comparison import compare
     from motifier.io.scores import read_scores
 
-    results.writable(output)
     if scores is not None:
         found = compare(scores=read_scores(scores), lower_is_better=lower_is_better, alpha=alpha)
     else:

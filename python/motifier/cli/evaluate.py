@@ -42,7 +42,6 @@ def evaluate(
     """Score a model by cross-validation, or on a test file."""
     from motifier.evaluation.validation import evaluate
 
-    results.writable(output)
     folding = results.take_folding(settings)
     setup = Setup.of(settings)
     data = setup.read(inputs)

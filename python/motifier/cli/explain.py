@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from motifier.cli import options
+from motifier.cli.command import Command
 from motifier.cli.results import command_line, report_option
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _HEADINGS = ("id", "label", "confidence", "pattern", "supports", "weight", "posi
 _REPORTED = 500
 
 
-@click.command()
+@click.command(cls=Command)
 @options.model_file
 @options.inputs
 @options.output

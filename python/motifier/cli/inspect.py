@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from motifier.cli import options
+from motifier.cli.command import Command
 from motifier.cli.results import command_line, report_option
 
 if TYPE_CHECKING:
     from motifier.model import Model
 
 
-@click.command()
+@click.command(cls=Command)
 @options.model_file
 @options.output
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Show N rows per class.")

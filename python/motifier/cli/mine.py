@@ -9,13 +9,14 @@ from typing import Any
 import click
 
 from motifier.cli import options
+from motifier.cli.command import Command
 from motifier.sequence.limits import MAX_PATTERNS
 
 _HEADINGS = ("label", "pattern", "id", "start", "end", "positions")
 _PART_ROWS = 20_000
 
 
-@click.command()
+@click.command(cls=Command)
 @options.inputs
 @options.output
 @click.option("--gap", type=options.RangeType(), default="0:2", help="Residues between letters.")

@@ -98,6 +98,16 @@ output = click.option(
 )
 
 
+def model_output(**settings: Any) -> Decorator:
+    def refuse_dash(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+        if path == "-":
+            raise click.BadParameter("a model is saved to a file, and not to standard output")
+        return path
+
+    path = click.Path(dir_okay=False)
+    return click.option("-o", "--output", type=path, callback=refuse_dash, **settings)
+
+
 def min_confidence(meaning: str) -> Decorator:
     return click.option("--min-confidence", type=click.FloatRange(0, 1), metavar="P", help=meaning)
 

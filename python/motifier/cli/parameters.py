@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import click
 
+from motifier.cli.command import Command
 from motifier.cli.options import Decorator, RangeType
 from motifier.registry import DEFAULT_MODEL, MODELS, estimator_of
 
@@ -38,7 +39,7 @@ def check_savable(name: str | None) -> str | None:
     return name
 
 
-class ModelCommand(click.Command):
+class ModelCommand(Command):
     """A command that also takes the parameters of the model that ``--model`` names.
 
     Those that the user sets reach the callback as further keyword arguments.

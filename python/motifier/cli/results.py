@@ -20,20 +20,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def writable(path: str | None) -> str | None:
-    """Check an output before the work that it is to hold."""
-    if path is not None and path != "-":
-        from motifier.io.streams import check_writable
-
-        check_writable(path)
-    return path
-
-
 report_option = click.option(
     "--report",
     type=click.Path(dir_okay=False),
     metavar="FILE.html",
-    callback=lambda _, __, path: writable(path),
     help="Also write one self-contained page, with plots.",
 )
 

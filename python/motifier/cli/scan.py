@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from motifier.cli import options
+from motifier.cli.command import Command
 
 if TYPE_CHECKING:
     from motifier.model import Model
 
 
-@click.command()
+@click.command(cls=Command)
 @options.model_file
 @options.inputs
 @options.output

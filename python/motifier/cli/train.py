@@ -16,17 +16,12 @@ log = logging.getLogger(__name__)
 
 @click.command(cls=ModelCommand)
 @options.inputs
-@click.option(
-    "-o", "--output", required=True, type=click.Path(dir_okay=False), help="The model file."
-)
+@options.model_output(required=True, help="The model file.")
 @training_options
 @options.cluster
 @options.running
 def train(inputs: tuple[str, ...], output: str, **settings: Any) -> None:
     """Fit a model to labelled records, and save it."""
-    from motifier.io.streams import check_writable
-
-    check_writable(output)
     setup = Setup.of(settings)
     data = setup.read(inputs)
     model = setup.trainer(data).train(data.X, data.y)

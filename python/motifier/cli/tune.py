@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 @click.command(cls=ModelCommand)
 @options.inputs
-@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Save the best model here.")
+@options.model_output(help="Save the best model here.")
 @model_option()
 @data_options
 @click.option(
@@ -64,7 +64,7 @@ def tune(
 
     folding = results.take_folding(settings)
     setup = Setup.of(settings)
-    if results.writable(output):
+    if output is not None:
         check_savable(setup.model_name)
     data = setup.read(inputs)
     estimator = as_estimator(setup.trainer(data))
