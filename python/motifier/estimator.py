@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from motifier.explanation import Explanation
+from motifier.labels import encode_labels
 from motifier.runtime import threads
 from motifier.trainer import M, Trainer
 
@@ -52,6 +53,18 @@ class Estimator(ClassifierMixin, BaseEstimator, Trainer[M]):
         """Each class's probability, shape (n, n_classes). Rows sum to 1."""
         with threads(self.n_jobs):
             return self._model.predict_proba(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the labelled records whose prediction is right.
+
+        Labels are read as `fit` reads them, and any of a record's several labels is right.
+        """
+        predicted = self.predict(X)
+        truth = encode_labels(y, len(predicted))
+        right = truth.classes.astype(object)[truth.codes] == predicted.astype(object)[truth.rows]
+        rows, records = np.unique(truth.rows, return_inverse=True)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
+        return float(np.average(np.bincount(records, right) > 0, weights=weights))
 
     def classify(self, X: Any, min_confidence: float | None = None, top: int = 1) -> pd.DataFrame:
         """A data frame of calls with their confidence; see `motifier.model.Model.classify`."""

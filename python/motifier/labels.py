@@ -86,8 +86,8 @@ def number_labels(labels: Any) -> Targets:
     codes, spellings = _factorize(_as_column(labels))
     named = [split_label(spelling) for spelling in spellings]
     flat = [label for group in named for label in group]
-    classes = _class_array(sorted(set(flat), key=lambda label: (isinstance(label, str), label)))
-    number = {label: code for code, label in enumerate(classes.tolist())}
+    distinct = sorted(set(flat), key=lambda label: (isinstance(label, str), label))
+    number = {label: code for code, label in enumerate(distinct)}
     numbers = np.array([number[label] for label in flat], np.uint32)
 
     # A missing label has the code -1, and so the size that is appended here.
@@ -96,7 +96,7 @@ def number_labels(labels: Any) -> Targets:
     rows = np.repeat(np.arange(len(codes)), counts)
     place = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
     first = np.cumsum(sizes) - sizes
-    return Targets(classes, rows, numbers[first[codes[rows]] + place])
+    return Targets(_class_array(distinct), rows, numbers[first[codes[rows]] + place])
 
 
 def _as_column(labels: Any) -> Any:
@@ -124,7 +124,7 @@ def _factorize(column: Any) -> tuple[NDArray[np.intp], list[Any]]:
     try:
         if hasattr(column, "factorize"):
             codes, distinct = column.factorize()
-        elif column.dtype.kind in "biuf":
+        elif column.dtype.kind in "biufmM":
             distinct = np.unique(column)
             codes = np.searchsorted(distinct, column)
         else:
@@ -133,7 +133,8 @@ def _factorize(column: Any) -> tuple[NDArray[np.intp], list[Any]]:
             return np.fromiter(map(places.__getitem__, labels), np.intp, len(labels)), list(places)
     except TypeError as error:
         raise ValueError(f"each label must be text or a number: {error}") from None
-    return codes, distinct.tolist()
+    # NumPy would turn times into bare numbers.
+    return codes, list(distinct) if distinct.dtype.kind in "mM" else distinct.tolist()
 
 
 def _is_missing(label: Any) -> bool:
@@ -143,8 +144,8 @@ def _is_missing(label: Any) -> bool:
 
 
 def _class_array(classes: list[Any]) -> NDArray[Any]:
-    """Numbers as an array of numbers, and anything else as objects."""
+    """Numbers and times as an array of their type, and anything else as objects."""
     if any(isinstance(label, float | np.floating) and label % 1 != 0 for label in classes):
         raise ValueError("Unknown label type: continuous. Classes are text or whole numbers")
-    numeric = all(isinstance(label, Real | np.bool_) for label in classes)
+    numeric = all(isinstance(label, Real | np.bool_ | np.datetime64) for label in classes)
     return np.array(classes, None if numeric else object)

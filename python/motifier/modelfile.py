@@ -45,6 +45,10 @@ class Saved:
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Through the constructor, so that a field which an older pickle lacks gets its default."""
+        type(self).__init__(self, **state)
+
 
 def write(saved: Saved, path: str | os.PathLike[str]) -> None:
     """Write a model file. If that fails, a previous file at ``path`` stays whole."""
@@ -62,6 +66,8 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
 def read(path: str | os.PathLike[str]) -> Any:
     """Open a model file, or say whether it is foreign, damaged or from a newer release."""
     with Path(path).open("rb") as file:
+        if not file.seekable():
+            raise ValueError(f"{path} is a pipe: a model is mapped into memory, so give its file")
         if f'"{_KEY}":'.encode() not in file.read(64):
             raise ValueError(f"{path} is not a motifier model file")
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

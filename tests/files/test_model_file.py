@@ -54,3 +54,11 @@ def test_an_open_model_survives_being_overwritten(model, tmp_path):
     loaded.save(tmp_path / "model")
     assert loaded.predict(["AHHA", "AWWA"]).tolist() == [2, 1]
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_a_pickle_from_before_a_field_was_added_gets_its_default(monkeypatch):
+    tree = motifier.TreeClassifier().fit([[0], [1], [2], [3]], [*"aabb"])
+    state = tree.model_.__getstate__()
+    del state["fallbacks"]
+    monkeypatch.setattr(type(tree.model_), "__getstate__", lambda _: state)
+    assert pickle.loads(pickle.dumps(tree)).predict([[0], [3]]).tolist() == ["a", "b"]

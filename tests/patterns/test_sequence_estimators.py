@@ -102,3 +102,12 @@ def test_a_released_model_still_predicts_the_same(name):
     calls = motifier.load(SAVED / f"{name}.motifier").classify(expected.sequence, min_confidence=0)
     assert calls.label.tolist() == expected.label.tolist()
     np.testing.assert_allclose(calls.confidence, expected.confidence, atol=1e-5)
+
+
+def test_score_reads_labels_as_fit_does():
+    sequences = ["MKWWLEWW", "WWLEWWMK", "MKHHLEHH", "HHLEHHMK", "AAAAAAAA"]
+    labels = ["EC:1.1.-.-", "1.1 ", "2.7.1.2", "2.7.1.2", None]
+    model = motifier.BSCClassifier(gap=(0, 0), max_length=2, min_density=0).fit(sequences, labels)
+    assert model.score(sequences, labels) == 1
+    assert model.score(sequences, ["3.1.1.1; 1.1", "3.1", *labels[2:]]) == 0.75
+    assert model.score(sequences, ["1.1", "3.1", *labels[2:]], [1, 5, 1, 1, 9]) == 3 / 8

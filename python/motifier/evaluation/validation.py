@@ -17,6 +17,7 @@ from motifier.evaluation.scores import Evaluation, answers, are_true, forced_sco
 from motifier.hierarchy.metrics import hierarchical_part
 from motifier.hierarchy.tree import Hierarchy
 from motifier.model import Columns, Model, blank_unless
+from motifier.pipeline import compose
 from motifier.runtime import threads
 from motifier.table.encoded import take_rows
 from motifier.trainer import model_of
@@ -40,8 +41,8 @@ def evaluate(
 
     Parameters
     ----------
-    estimator : estimator
-        Cloned for each fold.
+    estimator : estimator or str
+        Cloned for each fold. A string is a name that ``--model`` takes.
     X, y : records and their labels
         Records without a label are left out. Of several labels, any counts as right.
     test : (X, y), optional
@@ -61,12 +62,16 @@ def evaluate(
         ``called_precision`` the share of those that is right. A hierarchical estimator also gets
         the figures of `hierarchical_scores`.
     """
+    if isinstance(estimator, str):
+        estimator = compose(estimator, holds="sequences" if are_sequences(X) else "table")
     if test is None:
         sample = Sample.of(X, y, groups, split_identical)
         return cross_validate(estimator, sample, sample.splits(folds, repeats, seed), repeats)
     if groups is not None:
         raise ValueError("groups are for cross-validation, and not for a test set")
     sample, queries = Sample.of(X, y, split_identical=True), Sample.of(*test, split_identical=True)
+    if set(sample.targets.classes.tolist()).isdisjoint(tested := queries.targets.classes.tolist()):
+        log.warning("Warning: no test label, such as %r, is a class in training", tested[0])
     if are_sequences(sample.X):
         known = set(identities(sample.X))
         if seen := sum(text in known for text in identities(queries.X)):

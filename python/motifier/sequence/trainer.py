@@ -46,5 +46,7 @@ def spare_bytes(memory: str | None, batch: Sequences) -> float:
     # The libraries; then each record's strings and each residue, in the reader and the core.
     used = 300e6 + 250 * len(batch) + 3.5 * float(batch.lengths.sum())
     if (spare := parse_size(memory) - used) <= 0:
-        raise ValueError(f"memory must be more than the {used / 2**30:.2f}G that the input takes")
+        raise ValueError(
+            f"memory must be more than the {used / 2**30:.2f}G that Python and the input take"
+        )
     return spare
