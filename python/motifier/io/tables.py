@@ -198,7 +198,7 @@ def _features_and_ids(
     """Whatever its heading, a first column holds ids if it cannot be a feature."""
     features = part.read(roles.features)
     candidates = [(part.names[column], part.texts(column)) for column in roles.ids]
-    _, ids = max(candidates, key=lambda column: _merit(*column, lookup), default=("", None))
+    _, ids = max(candidates, key=lambda column: _merit(lookup, *column), default=("", None))
     if roles.maybe_ids is not None:
         place = roles.features.index(roles.maybe_ids)
         texts = features.nominal.get(place)
@@ -218,7 +218,7 @@ def _as_numbered_ids(column: Nominal, lookup: LabelTable | None) -> Nominal | No
     return column if are_names and _are_distinct(column) else None
 
 
-def _merit(heading: str, ids: Nominal, lookup: LabelTable | None) -> tuple[bool, ...]:
+def _merit(lookup: LabelTable | None, heading: str, ids: Nominal) -> tuple[bool, ...]:
     """Of several columns of ids, that of the labels is best, and one that only counts worst."""
     names = ids.categories.tolist()
     labelled = (heading == lookup.key, lookup.knows(names)) if lookup else ()
