@@ -1,14 +1,16 @@
 //! Grows one tree, depth first, with a stack of its own.
 
+use std::ops::Range;
+
 use motifier_runtime::{Job, Result};
 use rand::{Rng, RngExt};
 
 use crate::choose::Chooser;
 use crate::columns::{Codes, Column, Source};
-use crate::samples::{EVERY_BRANCH, Part, Samples, Tally};
+use crate::samples::{EVERY_BRANCH, Part, Sample, Samples, Tally};
 use crate::settings::Settings;
 use crate::sparse::{ABSENT, Dealer, Members};
-use crate::split::{self, Rule, Split, TIE};
+use crate::split::{self, Rule, TIE};
 use crate::tree::{Node, Span, Tree};
 
 /// A node with at most one row in this many has its sparse entries dealt to it.
@@ -50,89 +52,144 @@ pub fn grow(
         .all(|sample| sample.weight == sample.weight as u32 as f64);
     let mut stack = vec![Pending { id: 0, part, depth: 0, constants: 0, whole }];
     let mut tree = Tree { nodes: vec![Node::EMPTY], ..Tree::default() };
-    let mut tally = Tally::new(data.classes);
-    let mut chooser = Chooser::new(data, threads, job);
-    let has_sparse = data.columns.iter().any(Column::is_sparse);
-    let mut positions = vec![ABSENT; if has_sparse { data.labels.len() } else { 0 }];
-    let searches_all = settings.max_features >= data.columns.len();
-    let mut dealer = (has_sparse && searches_all).then(|| dealer(data));
-    let mut codes = Vec::new();
+    let mut grower = Grower::new(data, settings, threads, job);
 
-    while let Some(Pending { id, part, depth, mut constants, whole }) = stack.pop() {
-        let range = samples.enter(&part);
-        tally.count(&mut samples.all[range.clone()], data.labels);
-        tree.set_counts(id, &tally);
-        let weight = tree.nodes[id].weight;
+    while let Some(mut node) = stack.pop() {
+        let range = samples.enter(&node.part);
+        grower.tally.count(&mut samples.all[range.clone()], data.labels);
+        tree.set_counts(node.id, &grower.tally);
+        let weight = tree.nodes[node.id].weight;
         let is_small = weight < 2.0 * settings.min_leaf * (1.0 - TIE);
-        if tally.classes.len() < 2 || is_small || depth >= settings.max_depth {
+        if grower.tally.classes.len() < 2 || is_small || node.depth >= settings.max_depth {
             continue;
         }
 
         let own = &samples.all[range.clone()];
-        if has_sparse {
-            (0..).zip(own).for_each(|(at, sample)| positions[sample.row as usize] = at);
+        let best = grower.choose(own, weight, &mut node, rng);
+        job.check()?;
+        let Some((column, rule)) = best else { continue };
+        grower.set_test(&mut tree, node.id, own, column, &rule, rng);
+
+        let first = tree.nodes.len();
+        grower.divide(samples, range, column, &rule, |part| {
+            let (id, whole) = (tree.nodes.len(), node.whole && part.shared.is_empty());
+            tree.nodes.push(Node::EMPTY);
+            stack.push(Pending { id, part, depth: node.depth + 1, whole, ..node });
+        });
+        let children = Span { start: first as u32, len: (tree.nodes.len() - first) as u32 };
+        tree.nodes[node.id].children = children;
+    }
+    Ok(tree)
+}
+
+/// The steps that split a node, and the buffers that they keep from one node to the next.
+struct Grower<'a> {
+    data: Data<'a>,
+    settings: &'a Settings,
+    tally: Tally,
+    chooser: Chooser<'a>,
+    /// See [`Members::positions`]. It is empty if no column is sparse.
+    positions: Vec<u32>,
+    dealer: Option<Dealer>,
+    /// The code of each of the node's samples in the chosen column.
+    codes: Vec<u32>,
+}
+
+impl<'a> Grower<'a> {
+    fn new(data: Data<'a>, settings: &'a Settings, threads: usize, job: &'a Job) -> Self {
+        let has_sparse = data.columns.iter().any(Column::is_sparse);
+        let searches_all = settings.max_features >= data.columns.len();
+        Self {
+            data,
+            settings,
+            tally: Tally::new(data.classes),
+            chooser: Chooser::new(data, threads, job),
+            positions: vec![ABSENT; if has_sparse { data.labels.len() } else { 0 }],
+            dealer: (has_sparse && searches_all).then(|| dealer(data)),
+            codes: Vec::new(),
         }
-        let members = Members { samples: own, positions: &positions };
-        let weights = &tally.weights;
-        let is_dealt = own.len() * DEALT_ONE_IN <= data.labels.len();
-        let hands = dealer.as_mut().filter(|_| is_dealt).map(|dealer| dealer.deal(own));
+    }
+
+    /// The best column and rule for the samples that were last tallied. It gathers their codes.
+    fn choose(
+        &mut self,
+        own: &[Sample],
+        weight: f64,
+        pending: &mut Pending,
+        rng: &mut impl Rng,
+    ) -> Option<(u32, Rule)> {
+        let indexed = if self.positions.is_empty() { &[] } else { own };
+        (0..).zip(indexed).for_each(|(at, sample)| self.positions[sample.row as usize] = at);
+        let members = Members { samples: own, positions: &self.positions };
+        let is_dealt = own.len() * DEALT_ONE_IN <= self.data.labels.len();
         let node = split::Node {
             members,
-            hands,
-            weights,
+            hands: self.dealer.as_mut().filter(|_| is_dealt).map(|dealer| dealer.deal(own)),
+            weights: &self.tally.weights,
             weight,
             terms: 0.0,
-            classes: data.classes,
-            settings,
+            classes: self.data.classes,
+            settings: self.settings,
         };
-        let best = chooser.choose(&node, whole, &mut constants, rng);
-        job.check()?;
+        let best = self.chooser.choose(&node, pending.whole, &mut pending.constants, rng);
         if let Some((column, _)) = best {
-            data.columns[column as usize].gather(members, &mut codes);
+            self.data.columns[column as usize].gather(members, &mut self.codes);
         }
-        if has_sparse {
-            own.iter().for_each(|sample| positions[sample.row as usize] = ABSENT);
-        }
-        let Some((column_id, Split { rule, .. })) = best else { continue };
+        indexed.iter().for_each(|sample| self.positions[sample.row as usize] = ABSENT);
+        best.map(|(column, split)| (column, split.rule))
+    }
 
-        let column = &data.columns[column_id as usize];
-        let mut test = Node { column: column_id, ..tree.nodes[id] };
-        match &rule {
+    /// Writes a rule about codes into a node, as a test of the table's values.
+    fn set_test(
+        &mut self,
+        tree: &mut Tree,
+        id: usize,
+        own: &[Sample],
+        column: u32,
+        rule: &Rule,
+        rng: &mut impl Rng,
+    ) {
+        let test = &mut tree.nodes[id];
+        test.column = column;
+        match rule {
             &Rule::Cut { low, high } => {
                 let value = |code| {
-                    let position = codes.iter().position(|&other| other == code);
+                    let position = self.codes.iter().position(|&other| other == code);
                     let row = own[position.expect("a cut lies between codes of the node")].row;
-                    data.source.value(row as usize, column_id as usize)
+                    self.data.source.value(row as usize, column as usize)
                 };
                 test.threshold = midpoint(value(low), value(high));
             }
             Rule::Groups(routes) => test.routes = Span::append(&mut tree.routes, routes.clone()),
         }
-        if settings.draws_fallbacks && column.has_missing {
-            test.fallback = rule.branch(stand_in(&mut codes, column.levels, rng));
+        let column = &self.data.columns[column as usize];
+        if self.settings.draws_fallbacks && column.has_missing {
+            test.fallback = rule.branch(stand_in(&mut self.codes, column.levels, rng));
         }
+    }
 
-        test.children.start = tree.nodes.len() as u32;
-        let add_child = |part: Part| {
-            let (id, whole) = (tree.nodes.len(), whole && part.shared.is_empty());
-            tree.nodes.push(Node::EMPTY);
-            stack.push(Pending { id, part, depth: depth + 1, constants, whole });
-            test.children.len += 1;
-        };
-        match rule {
+    /// Divides the node's samples, and passes the part of each branch to `add_child`.
+    fn divide(
+        &mut self,
+        samples: &mut Samples,
+        range: Range<usize>,
+        column: u32,
+        rule: &Rule,
+        add_child: impl FnMut(Part),
+    ) {
+        let (column, codes) = (&self.data.columns[column as usize], &mut self.codes);
+        match *rule {
             Rule::Cut { low, .. } if !(column.has_missing && codes.contains(&column.levels)) => {
-                samples.divide_at(range, &codes, low).into_iter().for_each(add_child);
+                samples.divide_at(range, codes, low).into_iter().for_each(add_child);
             }
             _ => {
-                for code in &mut codes {
+                for code in codes.iter_mut() {
                     *code = if *code == column.levels { EVERY_BRANCH } else { rule.branch(*code) };
                 }
-                samples.divide(range, &codes, rule.branches()).into_iter().for_each(add_child);
+                samples.divide(range, codes, rule.branches()).into_iter().for_each(add_child);
             }
         }
-        tree.nodes[id] = test;
     }
-    Ok(tree)
 }
 
 fn dealer(data: Data) -> Dealer {
