@@ -141,3 +141,14 @@ for model in models:
 assert set(os.listdir("/proc/self/task")) <= before
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("preset", ["c45", "cart"])
+def test_rows_that_divide_together_end_as_each_does_alone(preset, mixed):
+    X, y = mixed
+    model = TreeClassifier(preset).fit(X, y).model_
+    query = model.schema.encode(X.mask(np.random.default_rng(0).random(X.shape) < 0.4))
+    # A table that is mostly zeros is read by bits, and its rows then descend one by one.
+    padded = sparse.csr_array(np.pad(query.matrix, [(0, 20 * len(X)), (0, 0)]))
+    alone = model.predict_proba(replace(query, matrix=padded))[: len(X)]
+    assert (model.predict_proba(query) == alone).all()

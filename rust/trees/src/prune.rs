@@ -38,7 +38,7 @@ pub fn on_held_out(tree: &mut Tree, data: Data, held_out: &[Sample], job: &Job) 
                 errors[id] += share * sample.weight;
             }
         };
-        tree.descend(0, |column| data.source.value(row, column), count);
+        tree.descend((0, 1.0), |column| data.source.value(row, column), count);
     }
     cut_back(tree, errors);
     Ok(())
@@ -182,7 +182,7 @@ fn extra_errors(
                     ));
                 }
             };
-            tree.descend(root, |column| data.source.value(row, column), arrive);
+            tree.descend((root, 1.0), |column| data.source.value(row, column), arrive);
         }
     }
     arrivals.sort_unstable_by_key(|&(leaf, _)| leaf);

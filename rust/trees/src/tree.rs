@@ -120,17 +120,17 @@ impl Tree {
         }
     }
 
-    /// Sends a row down from `start`, and calls `visit(node, share)` for each node that it reaches,
-    /// parents first. Where it takes every branch, it divides as the training weight did.
+    /// Sends a share of a row down from a node, and calls `visit(node, share)` for each node that
+    /// it reaches, parents first. Where it takes every branch, it divides as the training rows did.
     #[inline]
     pub fn descend(
         &self,
-        start: usize,
+        start: (usize, f64),
         value: impl Fn(usize) -> f64,
         mut visit: impl FnMut(usize, f64),
     ) {
         let mut pending = Vec::new();
-        let mut next = Some((start, 1.0));
+        let mut next = Some(start);
         while let Some((id, share)) = next.take().or_else(|| pending.pop()) {
             visit(id, share);
             let node = &self.nodes[id];

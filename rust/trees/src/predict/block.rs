@@ -144,6 +144,11 @@ impl<'a> Block<'a> {
         self.rows.len()
     }
 
+    /// Whether the block holds values, and some are missing.
+    pub fn has_missing(&self) -> bool {
+        self.has_missing
+    }
+
     pub fn contents(&self) -> Contents<'_> {
         let width = self.layout.width;
         if self.is_by_bits {

@@ -67,25 +67,37 @@ impl Member {
         self.last_column as usize
     }
 
-    /// Adds to `votes` those for a row that has come as far as `node`.
+    /// Adds to `votes` those of a whole row at a node, if that is a leaf, and says whether it is.
     #[inline(always)]
-    pub fn vote(&self, node: usize, value: impl Fn(usize) -> f64, votes: &mut [f64]) {
-        let (class, vote) = self.sole_votes[node];
+    pub fn vote_if_leaf(&self, id: usize, votes: &mut [f64]) -> bool {
+        let (class, vote) = self.sole_votes[id];
         if vote > 0.0 {
             votes[class as usize] += f64::from(vote);
-        } else {
-            self.vote_below(node, value, votes);
+            return true;
+        }
+        let node = &self.tree.nodes[id];
+        self.vote_at(node, 1.0, votes);
+        node.is_leaf()
+    }
+
+    /// Adds to `votes` those of a share of a row at a node. Only a leaf has any.
+    #[inline(always)]
+    pub fn vote_at(&self, node: &Node, share: f64, votes: &mut [f64]) {
+        for count in self.tree.counts(node) {
+            votes[count.class as usize] += share * count.weight / (node.weight + self.doubt);
         }
     }
 
-    #[inline(never)]
-    fn vote_below(&self, node: usize, value: impl Fn(usize) -> f64, votes: &mut [f64]) {
-        self.tree.descend(node, value, |id, share| {
-            let node = &self.tree.nodes[id];
-            for count in self.tree.counts(node) {
-                votes[count.class as usize] += share * count.weight / (node.weight + self.doubt);
-            }
-        });
+    /// Adds to `votes` those of every leaf that a share of a row goes on to from a node.
+    pub fn vote_below(
+        &self,
+        id: usize,
+        share: f64,
+        value: impl Fn(usize) -> f64,
+        votes: &mut [f64],
+    ) {
+        let vote = |id: usize, share| self.vote_at(&self.tree.nodes[id], share, votes);
+        self.tree.descend((id, share), value, vote);
     }
 
     /// For each leaf, its best class and the probability of that.
@@ -120,7 +132,7 @@ impl Member {
         }
         let probability = |id: usize| hits[id] / nodes[id].weight;
         let mut turns = Vec::new();
-        tree.descend(0, value, |id, share| {
+        tree.descend((0, 1.0), value, |id, share| {
             turns.push((id, share * (probability(id) - probability(parents[id]))));
         });
         turns.into_iter().skip(1)

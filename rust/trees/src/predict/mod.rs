@@ -1,18 +1,20 @@
 //! Prediction with one tree or many.
 //!
 //! Rows go through in blocks, one tree at a time, so that both stay in the cache. Each row first
-//! walks for as long as it has one threshold to follow ([`walk`]), which is usually to a leaf. Only a
-//! test on categories, or a missing value that divides the row, needs the general descent.
+//! walks for as long as it has one threshold to follow ([`walk`]), which is usually to a leaf. Only
+//! a test on categories, or a missing value that divides the row, takes more ([`divide`]).
 //!
 //! A prediction that is called from outside any rayon pool stays on the calling thread.
 
 mod block;
+mod divide;
 mod member;
 mod walk;
 
 use std::hint::select_unpredictable;
 
 use block::{Block, Layout};
+use divide::Divider;
 use member::Member;
 use motifier_runtime::{Job, Result, ensure};
 use motifier_table::Table;
@@ -42,6 +44,7 @@ pub struct Forest {
 struct Worker<'a> {
     block: Block<'a>,
     walker: Walker,
+    divider: Divider,
     /// All zero between blocks.
     votes: Vec<f64>,
 }
@@ -78,8 +81,8 @@ impl Forest {
 
     /// Fills `out`, which must be zeroed, with the probability of each class for each row.
     pub fn probabilities(&self, table: &Table, out: &mut [f64], job: &Job) -> Result<()> {
-        self.for_each_block(table, out, self.classes, job, |Worker { block, walker, .. }, out| {
-            self.vote(block, walker, out, job)?;
+        self.for_each_block(table, out, self.classes, job, |worker, out| {
+            self.vote(worker, out, job)?;
             out.chunks_exact_mut(self.classes).for_each(normalise);
             Ok(())
         })
@@ -105,7 +108,9 @@ impl Forest {
             block.turn_to(index);
             let mut votes = vec![0.0; self.classes];
             let value = |column| block.value(0, column);
-            member.vote(0, value, &mut votes);
+            if !member.vote_if_leaf(0, &mut votes) {
+                member.vote_below(0, 1.0, value, &mut votes);
+            }
             let say: f64 = votes.iter().sum();
             all_votes += say;
             let own = member.trace(value, class);
@@ -139,6 +144,7 @@ impl Forest {
         let worker = || Worker {
             block: Block::new(&self.layout, table),
             walker: Walker::default(),
+            divider: Divider::default(),
             votes: Vec::new(),
         };
         let visit = |worker: &mut Worker, (index, out): (usize, &mut [T])| {
@@ -154,43 +160,51 @@ impl Forest {
     }
 
     /// Adds every tree's votes for the block's rows to `votes`.
-    fn vote(
-        &self,
-        block: &mut Block,
-        walker: &mut Walker,
-        votes: &mut [f64],
-        job: &Job,
-    ) -> Result<()> {
+    fn vote(&self, worker: &mut Worker, votes: &mut [f64], job: &Job) -> Result<()> {
+        let Worker { block, walker, divider, .. } = worker;
         for (index, member) in self.members.iter().enumerate() {
             job.check()?;
             block.turn_to(index);
+            divider.stopped.clear();
             let stops = walker.walk(member, block).iter().enumerate();
             for ((row, &stop), votes) in stops.zip(votes.chunks_exact_mut(self.classes)) {
-                member.vote(stop as usize, |column| block.value(row, column), votes);
+                if !member.vote_if_leaf(stop as usize, votes) {
+                    divider.stopped.push((row, stop as usize));
+                }
             }
+            divider.vote(member, block, votes);
         }
         Ok(())
     }
 
     /// Finds the best class of each of the block's rows.
     fn call(&self, worker: &mut Worker, calls: &mut [(u32, f64)], job: &Job) -> Result<()> {
-        let Worker { block, walker, votes } = worker;
         let [member] = &self.members[..] else {
+            let mut votes = std::mem::take(&mut worker.votes);
             votes.resize(calls.len() * self.classes, 0.0);
-            self.vote(block, walker, votes, job)?;
+            self.vote(worker, &mut votes, job)?;
             let rows = calls.iter_mut().zip(votes.chunks_exact_mut(self.classes));
             rows.for_each(|(call, votes)| *call = take_winner(votes));
+            worker.votes = votes;
             return Ok(());
         };
 
         // One tree needs no votes for the rows that have walked to a leaf.
-        votes.resize(self.classes, 0.0);
+        let Worker { block, walker, divider, votes } = worker;
         block.turn_to(0);
-        for ((row, &stop), call) in walker.walk(member, block).iter().enumerate().zip(calls) {
-            *call = self.calls[stop as usize].unwrap_or_else(|| {
-                member.vote(stop as usize, |column| block.value(row, column), votes);
-                take_winner(votes)
-            });
+        divider.stopped.clear();
+        for (row, &stop) in walker.walk(member, block).iter().enumerate() {
+            match self.calls[stop as usize] {
+                Some(call) => calls[row] = call,
+                None => divider.stopped.push((row, stop as usize)),
+            }
+        }
+        if !divider.stopped.is_empty() {
+            votes.resize(calls.len() * self.classes, 0.0);
+            divider.vote(member, block, votes);
+            for &(row, _) in &divider.stopped {
+                calls[row] = take_winner(&mut votes[row * self.classes..][..self.classes]);
+            }
         }
         Ok(())
     }
