@@ -20,7 +20,7 @@ from typing import Any, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save, save_file
 from xxhash import xxh3_64
 
 from motifier.annotations import conforms_to
@@ -54,11 +54,14 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
     """Write a model file. If that fails, a previous file at ``path`` stays whole."""
     arrays: Arrays = {}
     description = json.dumps(_flatten(saved, arrays))
-    header = f"{VERSION} {_checksum(description, arrays)} {description}"
+    # One key, because safetensors writes several in no fixed order.
+    metadata = {_KEY: f"{VERSION} {_checksum(description, arrays)} {description}"}
     with replacing(path) as draft:
         try:
-            # One key, because safetensors writes several in no fixed order.
-            save_file(arrays, draft, metadata={_KEY: header})
+            if draft.is_file():
+                save_file(arrays, draft, metadata)
+            else:  # save_file renames a new file over its target, which would destroy a device.
+                draft.write_bytes(save(arrays, metadata))
         except SafetensorError as error:
             raise OSError(f"cannot write {path}: {error}") from None
 

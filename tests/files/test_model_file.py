@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import pytest
@@ -62,3 +63,13 @@ def test_a_pickle_from_before_a_field_was_added_gets_its_default(monkeypatch):
     del state["fallbacks"]
     monkeypatch.setattr(type(tree.model_), "__getstate__", lambda _: state)
     assert pickle.loads(pickle.dumps(tree)).predict([[0], [3]]).tolist() == ["a", "b"]
+
+
+def test_a_pipe_gets_the_model_and_stays_a_pipe(tmp_path):
+    model = motifier.NaiveBayes().fit([[0], [1]], ["a", "b"])
+    model.save(tmp_path / "file")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        model.save(pipe)
+        assert reader.read() == (tmp_path / "file").read_bytes()
+    assert pipe.is_fifo()
