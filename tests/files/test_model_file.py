@@ -69,7 +69,7 @@ def test_a_pipe_gets_the_model_and_stays_a_pipe(tmp_path):
     model = motifier.NaiveBayes().fit([[0], [1]], ["a", "b"])
     model.save(tmp_path / "file")
     os.mkfifo(pipe := tmp_path / "pipe")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         model.save(pipe)
         assert reader.read() == (tmp_path / "file").read_bytes()
     assert pipe.is_fifo()
