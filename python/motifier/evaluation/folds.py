@@ -13,13 +13,11 @@ from numpy.typing import NDArray
 from motifier.io.delimited import iter_rows
 from motifier.io.formats import open_stream
 from motifier.io.streams import Source
-from motifier.sequence.batch import pack
+from motifier.sequence.batch import pack, reverse_complement
 
 log = logging.getLogger(__name__)
 
 Rows = NDArray[np.intp]
-
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 def read_groups(source: Source, ids: Sequence[str]) -> list[str | None]:
@@ -54,7 +52,7 @@ def identities(sequences: Any) -> list[str]:
     batch = pack(sequences, None)
     if batch.alphabet != "dna":
         return batch.texts()
-    return [min(text, text[::-1].translate(_COMPLEMENT)) for text in batch.texts()]
+    return [min(text, reverse_complement(text)) for text in batch.texts()]
 
 
 def join_groups(records: int, *groupings: Any) -> Rows:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from motifier.checks import check_choice
+
 METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "mcc", "hierarchical_f")
 """The figures by which models and settings can be chosen."""
 
 
 def check_metric(metric: str | None) -> None:
-    if metric is not None and metric not in METRICS:
-        raise ValueError(f"metric must be one of {', '.join(METRICS)}; got {metric!r}")
+    if metric is not None:
+        check_choice("metric", metric, METRICS)
 
 
 def spell(value: Any) -> str:

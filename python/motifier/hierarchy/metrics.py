@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from motifier.checks import check_choice
 from motifier.hierarchy.tree import Hierarchy, Structure
 from motifier.labels import Targets, number_labels
 
@@ -101,6 +102,5 @@ class HierarchicalScorer:
         # The training classes take part, so that every fold has the same root.
         tree = Hierarchy.of([*estimator.classes_, *y], structure)
         scores = hierarchical_scores(y, estimator.predict(X), tree)
-        if self.metric not in scores:
-            raise ValueError(f"metric must be one of {', '.join(scores)}; got {self.metric!r}")
+        check_choice("metric", self.metric, scores)
         return scores[self.metric]
