@@ -1,6 +1,6 @@
 //! Bindings of the density model's features. Each table has a last column for oddness.
 
-use motifier_motifs::composition::{Composition, Words};
+use motifier_traits::composition::{Composition, Words};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 

@@ -4,11 +4,8 @@
 //! members, and [indexes](index) the gapped patterns that are dense in them. A query's patterns
 //! [vote](vote) for places in those profiles, and a [search](search) aligns it to the most voted
 //! until one wins. Nothing is proportional to queries times classes but a pass over the tallies.
-//!
-//! Classes that share no motif are told apart by their [composition](composition).
 
 mod align;
-pub mod composition;
 pub mod detail;
 mod estimate;
 pub mod family;
