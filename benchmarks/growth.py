@@ -14,8 +14,8 @@ from harness import MOTIFIER, print_table, time_call, time_command
 from sklearn.datasets import make_classification
 
 import motifier
-from motifier.pipeline import as_estimator, compose
-from motifier.registry import MODELS
+from motifier.base.registry import MODELS
+from motifier.models.pipeline import as_estimator, compose
 
 SIZES = 300, 3_000, 30_000
 

@@ -13,9 +13,9 @@ from sklearn.model_selection import StratifiedKFold
 
 import motifier
 from motifier import HierarchicalClassifier, HierarchicalNB, NaiveBayes, TopDownNB
-from motifier.hierarchy.metrics import hierarchical_scores
-from motifier.table.encoded import take_rows
-from motifier.table.schema import Schema
+from motifier.data.schema import Schema
+from motifier.data.table import take_rows
+from motifier.evaluation.hierarchical import hierarchical_scores
 
 # Table II of Silla and Freitas (2009): hP, hR and hF on GPCR-Pfam and on GPCR-Prints.
 TOP_DOWN = ("66.5 / 59.2 / 61.3", "70.1 / 66.3 / 67.0")

@@ -124,8 +124,8 @@ def confidence():
         ("Test set called", percent(calls.notna())),
         ("Calls right", percent((calls == answers)[calls.notna()])),
     ]
-    strangers = {"Shuffled": [shuffled(query, random) for query in queries]} | decoys(random)
-    for name, texts in strangers.items():
+    non_members = {"Shuffled": [shuffled(query, random) for query in queries]} | decoys(random)
+    for name, texts in non_members.items():
         rows.append((f"{name} sequences called", percent(model.classify(texts).label.notna())))
 
     left_out = random.choice(np.unique(labels), 50, replace=False)

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import motifier
+from motifier.base.registry import MODELS
 from motifier.cli import motifier as commands
-from motifier.registry import MODELS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -10,8 +10,8 @@ from sklearn.datasets import load_iris, load_wine
 
 import motifier
 from motifier.evaluation.significance import shaffer_divisors
-from motifier.io.scores import read_scores
-from motifier.pipeline import as_estimator, compose
+from motifier.io.tables.scores import read_scores
+from motifier.models.pipeline import as_estimator, compose
 
 # The hF columns of Table II in Silla and Freitas (2009).
 TABLE_II = """\

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 import motifier
 from motifier.evaluation.folds import assign_folds, join_groups, read_groups
 from motifier.evaluation.scores import forced_scores
-from motifier.pipeline import compose
+from motifier.models.pipeline import compose
 
 pairs = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 9)), min_size=1, max_size=60)
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import motifier
-from motifier.pipeline import compose
-from motifier.registry import MODELS
+from motifier.base.registry import MODELS
+from motifier.models.pipeline import compose
 
 TABLE_MODELS = [name for name, entry in MODELS.items() if entry.takes == "table"]
 

@@ -9,14 +9,14 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
 import motifier
+from motifier.base.registry import MODELS
 from motifier.evaluation import sample as sample_module
 from motifier.evaluation.grids import default_grid
 from motifier.evaluation.sample import Sample
-from motifier.pipeline import as_estimator, compose
-from motifier.registry import MODELS
+from motifier.mining.miner import Miner
+from motifier.models import features
+from motifier.models.pipeline import as_estimator, compose
 from motifier.report.pages import write_tuning
-from motifier.sequence import feature_trainer
-from motifier.sequence.search import Search
 
 WINE = load_wine(return_X_y=True)
 
@@ -46,8 +46,8 @@ def test_it_is_a_grid_search_within_each_fold():
 @pytest.mark.parametrize(
     ("name", "grid", "miner"),
     [
-        ("bsc", {"top_k": [1, 10], "match": ["density", "occurrence"]}, (Search, "rules")),
-        ("c45", {"max_depth": [1, 2, 3, 4]}, (feature_trainer, "choose_patterns")),
+        ("bsc", {"top_k": [1, 10], "match": ["density", "occurrence"]}, (Miner, "rules")),
+        ("c45", {"max_depth": [1, 2, 3, 4]}, (features, "choose_patterns")),
     ],
 )
 def test_mining_is_reused_exactly(records, monkeypatch, name, grid, miner):

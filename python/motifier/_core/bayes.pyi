@@ -3,9 +3,9 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.table.counts import Counts
-from motifier.table.encoded import Encoded
-from motifier.table.trainer import TrainingSet
+from motifier.data.table import Encoded
+from motifier.models.counts import Counts
+from motifier.models.table import TrainingSet
 
 __all__ = [
     "NaiveBayes",

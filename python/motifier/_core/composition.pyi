@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
-from motifier.sequence.density_model import Composition
+from motifier.models.density.model import Composition
 
 __all__ = ["features", "moments", "scores"]
 

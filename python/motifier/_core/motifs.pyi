@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
-from motifier.sequence.motif_model import MotifModel
-from motifier.sequence.profiles import Profiles
+from motifier.models.motif.model import MotifModel
+from motifier.models.motif.profiles import Profiles
 
 __all__ = ["build_index", "column_scores", "scan", "search", "stretches", "train"]
 

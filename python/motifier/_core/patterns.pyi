@@ -3,7 +3,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.sequence.search import Search
+from motifier.mining.miner import Miner
 
 __all__ = [
     "Matcher",
@@ -78,12 +78,12 @@ def letters(alphabet: str) -> bytes: ...
 def spell(patterns: _Patterns, alphabet: str, gap: _Gap) -> list[str]: ...
 def check_pattern_count(found: int, max_patterns: int) -> None: ...
 def mine(
-    sequences: Sequences, labels: NDArray[np.uint32], search: Search
+    sequences: Sequences, labels: NDArray[np.uint32], search: Miner
 ) -> tuple[NDArray[np.uint8], list[_Counts]]: ...
 def train_scis(
     sequences: Sequences,
     labels: NDArray[np.uint32],
-    search: Search,
+    search: Miner,
     min_interest: float,
     min_rule_confidence: float,
 ) -> tuple[_Mined, int]: ...

@@ -3,9 +3,9 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.table.encoded import Encoded
-from motifier.table.trainer import TrainingSet
-from motifier.table.tree_settings import Settings
+from motifier.data.table import Encoded
+from motifier.models.table import TrainingSet
+from motifier.models.trees.settings import Settings
 
 __all__ = ["Forest", "fit", "relieff"]
 

@@ -14,7 +14,7 @@ class Command(click.Command):
     """Checks its outputs before any work: each can be written, and would replace no other file."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        from motifier.io.streams import check_writable
+        from motifier.base.atomic import check_writable
 
         given = [p.name for p in self.params if isinstance(p.type, click.Path)] + ["labels"]
         inputs = [path for name in given if name not in _OUTPUTS for path in _paths(ctx, name)]

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from motifier.base.registry import MODELS
 from motifier.cli import options, results
 from motifier.cli.command import Command
 from motifier.cli.parameters import parse_setting
 from motifier.cli.training import Setup, data_options
-from motifier.registry import MODELS
 
 if TYPE_CHECKING:
     from motifier.evaluation.comparison import Comparison
@@ -76,7 +76,7 @@ def compare(
     if any([inputs, models] if scores else [not inputs, not models, lower_is_better]):
         raise click.UsageError("give either INPUT and --model, or --scores")
     from motifier.evaluation.comparison import compare
-    from motifier.io.scores import read_scores
+    from motifier.io.tables.scores import read_scores
 
     if scores is not None:
         found = compare(scores=read_scores(scores), lower_is_better=lower_is_better, alpha=alpha)

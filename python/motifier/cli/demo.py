@@ -11,8 +11,8 @@ from motifier.cli import options
 @options.running
 def demo() -> None:
     """Train on generated families, classify, and explain one call."""
-    from motifier.generate import generate_families
-    from motifier.sequence.auto_trainer import AutoTrainer
+    from motifier.data.generate import generate_families
+    from motifier.models.auto import AutoTrainer
 
     records = generate_families(families=30, sequences=3000)
     train, test = records[:2400], records[2400:]

@@ -14,7 +14,7 @@ from motifier.cli.command import Command
 from motifier.cli.results import command_line, report_option
 
 if TYPE_CHECKING:
-    from motifier.explanation import Explanation
+    from motifier.base.explanation import Explanation
 
 _HEADINGS = ("id", "label", "confidence", "pattern", "supports", "weight", "positions", "note")
 _REPORTED = 500
@@ -47,9 +47,9 @@ def explain(
     transpose: bool,
 ) -> None:
     """Show what decided each call: patterns with their positions, or a table's cells."""
+    from motifier.base.model import load
     from motifier.cli.queries import iter_queries
     from motifier.io.tsv import open_output, write_rows, write_text
-    from motifier.model import load
 
     model = load(model_file)
     shown: list[tuple[str, Explanation]] = []

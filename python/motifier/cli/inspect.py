@@ -11,7 +11,7 @@ from motifier.cli.command import Command
 from motifier.cli.results import command_line, report_option
 
 if TYPE_CHECKING:
-    from motifier.model import Model
+    from motifier.base.model import Model
 
 
 @click.command(cls=Command)
@@ -50,8 +50,8 @@ def inspect(
 
     Above a table, the training record is on lines that start with `#`.
     """
+    from motifier.base.model import load
     from motifier.io.tsv import open_output, write_text, write_tsv
-    from motifier.model import load
     from motifier.report.summary import training_record
 
     if tree is not None and style == "tsv":
@@ -73,8 +73,8 @@ def inspect(
 
 
 def _drawn(model: Model, style: str, tree: int | None) -> str:
+    from motifier.models.trees.model import ForestModel
     from motifier.report.summary import innermost
-    from motifier.table.forest_model import ForestModel
 
     if not isinstance(forest := innermost(model), ForestModel):
         name = model.training.get("model", type(forest).__name__)

@@ -10,7 +10,7 @@ import click
 
 from motifier.cli import options
 from motifier.cli.command import Command
-from motifier.sequence.limits import MAX_PATTERNS
+from motifier.mining.limits import MAX_PATTERNS
 
 _HEADINGS = ("label", "pattern", "id", "start", "end", "positions")
 _PART_ROWS = 20_000
@@ -44,13 +44,13 @@ def mine(
 
     Sequences whose headers hold no labels, or only descriptions, are one class.
     """
-    from motifier.io.sequences import read_sequences
+    from motifier.data.batch import pack
+    from motifier.io.sequences.reader import read_sequences
     from motifier.io.tsv import open_output, write_tsv
-    from motifier.sequence.batch import pack
-    from motifier.sequence.mining import instances_by_class, pattern_tables
-    from motifier.sequence.search import Search
+    from motifier.mining.miner import Miner
+    from motifier.mining.results import instances_by_class, pattern_tables
 
-    search = Search(**settings)
+    miner = Miner(**settings)
     records = read_sequences(
         inputs, labels=labels, label_regex=label_regex, label_column=label_column
     )
@@ -61,10 +61,10 @@ def mine(
     with open_output(output) as file:
         if occurrences:
             write_tsv(
-                file, _instance_tables(instances_by_class(search, batch, classes), records.ids)
+                file, _instance_tables(instances_by_class(miner, batch, classes), records.ids)
             )
         else:
-            write_tsv(file, pattern_tables(search, batch, classes, _PART_ROWS))
+            write_tsv(file, pattern_tables(miner, batch, classes, _PART_ROWS))
 
 
 def _instance_tables(parts: Iterable[Any], ids: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from motifier import runtime
+from motifier.base import runtime
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -52,7 +52,7 @@ def _set_quiet(context: click.Context, _: click.Parameter, quiet: bool) -> None:
 
 def _set_cluster(context: click.Context, _: click.Parameter, address: str | None) -> None:
     if address is not None:
-        from motifier.cluster import use_cluster
+        from motifier.base.cluster import use_cluster
 
         context.with_resource(use_cluster(address))
 

@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 import click
 
+from motifier.base.registry import DEFAULT_MODEL, MODELS, estimator_of
 from motifier.cli.command import Command
 from motifier.cli.options import Decorator, RangeType
-from motifier.registry import DEFAULT_MODEL, MODELS, estimator_of
 
 # The --threads option serves every model.
 _SHARED = ("n_jobs",)
@@ -68,8 +68,8 @@ class ModelCommand(Command):
 
 
 def make_trainer(name: str, parameters: Mapping[str, Any], **parts: Any) -> Any:
-    """The trainer that a model name stands for; see `motifier.pipeline.compose`."""
-    from motifier.pipeline import UnknownParameter, compose
+    """The trainer that a model name stands for; see `motifier.models.pipeline.compose`."""
+    from motifier.models.pipeline import UnknownParameter, compose
 
     try:
         return compose(name, parameters, **parts)
@@ -96,7 +96,7 @@ def _options(name: str, described: bool = False) -> Iterator[click.Option]:
     entry = MODELS[name]
     yield from _options_of(entry.trainer, entry.preset, described)
     if entry.takes == "table":
-        from motifier.sequence.feature_trainer import FeatureTrainer
+        from motifier.models.features import FeatureTrainer
 
         yield from _options_of(FeatureTrainer, (), described)
 

@@ -11,7 +11,7 @@ from motifier.cli import options
 from motifier.cli.command import Command
 
 if TYPE_CHECKING:
-    from motifier.model import Model
+    from motifier.base.model import Model
 
 
 @click.command(cls=Command)
@@ -37,10 +37,10 @@ def predict(
 
     Where there is no call, `label` is empty and `note` says why.
     """
+    from motifier.base.cluster import spread
+    from motifier.base.model import load
     from motifier.cli.queries import iter_queries
-    from motifier.cluster import spread
     from motifier.io.tsv import open_output, write_tsv
-    from motifier.model import load
 
     model, calls = load(model_file), partial(_calls, min_confidence=min_confidence, top=top)
     with open_output(output) as file:

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from motifier.base.model import Model
+from motifier.base.runtime import report, thread_count
 from motifier.io.formats import open_stream
-from motifier.io.sequences import parse
-from motifier.io.tables import iter_rows_for
-from motifier.model import Model
-from motifier.runtime import report, thread_count
+from motifier.io.sequences.reader import parse
+from motifier.io.tables.reader import iter_rows_for
 
 Batch = tuple[Sequence[str], Any]
 """Some ids, and their records as the model takes them."""

@@ -11,7 +11,7 @@ from motifier.cli import options
 from motifier.cli.command import Command
 
 if TYPE_CHECKING:
-    from motifier.model import Model
+    from motifier.base.model import Model
 
 
 @click.command(cls=Command)
@@ -33,11 +33,11 @@ def scan(
 
     Coordinates are 1-based and inclusive.
     """
+    from motifier.base.cluster import spread
+    from motifier.base.model import load
     from motifier.cli.queries import iter_queries
-    from motifier.cluster import spread
     from motifier.io.gff import write_gff
     from motifier.io.tsv import open_output, write_tsv
-    from motifier.model import load
 
     model, domains = load(model_file), partial(_domains, min_confidence=min_confidence)
     domains(model, ([], []))  # A model that cannot scan says so before any input is read.

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from motifier.base.registry import DEFAULT_MODEL
 from motifier.cli import options
 from motifier.cli.parameters import check_savable, make_trainer, model_option
-from motifier.registry import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from motifier.io.datasets import Dataset
@@ -86,11 +86,11 @@ class Setup:
         return self.model_name or DEFAULT_MODEL[data.holds]
 
     def trainer(self, data: Dataset) -> Any:
-        from motifier.io.parents import read_parents
+        from motifier.io.labels.parents import read_parents
 
         hierarchy = read_parents(self.parents) if self.parents else self.hierarchy
         if hierarchy is not None:
-            from motifier.hierarchy.tree import Hierarchy
+            from motifier.data.hierarchy import Hierarchy
 
             tree = Hierarchy.of(data.y, hierarchy)
             if tree.height == 1 and not tree.root:

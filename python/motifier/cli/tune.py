@@ -60,7 +60,7 @@ def tune(
     """
     from motifier.evaluation.grids import default_grid
     from motifier.evaluation.tuning import tune
-    from motifier.pipeline import as_estimator
+    from motifier.models.pipeline import as_estimator
 
     folding = results.take_folding(settings)
     setup = Setup.of(settings)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from motifier.data.records import Records
 from motifier.evaluation.sample import Sample, are_sequences
 from motifier.evaluation.settings import check_metric
 from motifier.evaluation.significance import RankTest
 from motifier.evaluation.validation import cross_validate
 from motifier.io.datasets import Dataset
-from motifier.io.records import Records
-from motifier.pipeline import compose
+from motifier.models.pipeline import compose
 
 log = logging.getLogger(__name__)
 

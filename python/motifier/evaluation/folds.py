@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from motifier.data.batch import pack, reverse_complement
 from motifier.io.delimited import iter_rows
 from motifier.io.formats import open_stream
 from motifier.io.streams import Source
-from motifier.sequence.batch import pack, reverse_complement
 
 log = logging.getLogger(__name__)
 

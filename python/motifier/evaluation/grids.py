@@ -9,9 +9,9 @@ from typing import Any
 
 from sklearn.model_selection import ParameterGrid
 
+from motifier.base.trainer import layers
+from motifier.data.batch import pack
 from motifier.evaluation.sample import are_sequences
-from motifier.sequence.batch import pack
-from motifier.trainer import layers
 
 log = logging.getLogger(__name__)
 

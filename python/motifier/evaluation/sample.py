@@ -11,20 +11,20 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.cluster import on_cluster, spread
+from motifier.base.cluster import on_cluster, spread
+from motifier.base.labels import Targets, encode_labels
+from motifier.base.runtime import quietly, thread_count, threads
+from motifier.base.trainer import fitted, layers
+from motifier.data.batch import as_texts
+from motifier.data.hierarchy import Hierarchy
+from motifier.data.records import Labels, Records
+from motifier.data.schema import Schema
+from motifier.data.table import row_count, take_rows
 from motifier.evaluation.folds import Rows, assign_folds, identities, join_groups
-from motifier.hierarchy.metrics import hierarchical_part
-from motifier.hierarchy.trainer import HierarchicalTrainer
-from motifier.hierarchy.tree import Hierarchy
-from motifier.io.records import Labels, Records
-from motifier.labels import Targets, encode_labels
-from motifier.runtime import quietly, thread_count, threads
-from motifier.sequence.batch import as_texts
-from motifier.table.encoded import row_count, take_rows
-from motifier.table.schema import Schema
-from motifier.table.selection_trainer import SelectionTrainer
-from motifier.table.trainer import TableTrainer
-from motifier.trainer import fitted, layers
+from motifier.evaluation.hierarchical import hierarchical_part
+from motifier.models.hierarchy.trainer import HierarchicalTrainer
+from motifier.models.selection import SelectionTrainer
+from motifier.models.table import TableTrainer
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from motifier.hierarchy.metrics import hierarchical_scores
-from motifier.hierarchy.tree import Hierarchy
+from motifier.data.hierarchy import Hierarchy
+from motifier.evaluation.hierarchical import hierarchical_scores
 
 THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from motifier.checks import check_choice
+from motifier.base.checks import check_choice
 
 METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "mcc", "hierarchical_f")
 """The figures by which models and settings can be chosen."""

@@ -14,16 +14,16 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
 
-from motifier.estimator import Estimator
+from motifier.data.hierarchy import Hierarchy
+from motifier.data.table import take_rows
+from motifier.estimators.base import Estimator
 from motifier.evaluation.folds import Rows
 from motifier.evaluation.grids import Grid, default_grid, parameter_path
 from motifier.evaluation.sample import Sample, run_folds
 from motifier.evaluation.scores import Evaluation, forced_scores
 from motifier.evaluation.settings import check_metric, describe, spell
 from motifier.evaluation.validation import Outcome, summarise
-from motifier.hierarchy.tree import Hierarchy
-from motifier.sequence.reuse import reusing
-from motifier.table.encoded import take_rows
+from motifier.mining.reuse import reusing
 
 log = logging.getLogger(__name__)
 

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from motifier.base.model import Columns, Model, blank_unless
+from motifier.base.runtime import threads
+from motifier.base.trainer import model_of
+from motifier.data.hierarchy import Hierarchy
+from motifier.data.table import take_rows
 from motifier.evaluation.folds import Rows, identities
+from motifier.evaluation.hierarchical import hierarchical_part
 from motifier.evaluation.sample import Sample, are_sequences, run_folds
 from motifier.evaluation.scores import Evaluation, answers, are_true, forced_scores
-from motifier.hierarchy.metrics import hierarchical_part
-from motifier.hierarchy.tree import Hierarchy
-from motifier.model import Columns, Model, blank_unless
-from motifier.pipeline import compose
-from motifier.runtime import threads
-from motifier.table.encoded import take_rows
-from motifier.trainer import model_of
+from motifier.models.pipeline import compose
 
 log = logging.getLogger(__name__)
 

@@ -11,16 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from motifier.base.registry import Input
+from motifier.data.schema import Schema
+from motifier.data.table import Encoded, NamedColumns, is_sparse
 from motifier.io.formats import Stream, open_stream
-from motifier.io.sequence_table import holds_sequences
-from motifier.io.sequences import read_sequences
-from motifier.io.sheet import UNTYPED
+from motifier.io.sequences.reader import read_sequences
+from motifier.io.sequences.table import holds_sequences
 from motifier.io.streams import Source
-from motifier.io.tables import Rows, for_model, read_rows
-from motifier.registry import Input
-from motifier.table.encoded import Encoded, is_sparse
-from motifier.table.named import NamedColumns
-from motifier.table.schema import Schema
+from motifier.io.tables.reader import Rows, for_model, read_rows
+from motifier.io.tables.sheet import UNTYPED
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,9 @@ import numpy as np
 from xopen import xopen
 
 from motifier._core.records import format_rows
-from motifier.io.records import RowNumbers
-from motifier.io.streams import Source, replacing
+from motifier.base.atomic import replacing
+from motifier.data.records import RowNumbers
+from motifier.io.streams import Source
 
 # So many rows fit in the processor's cache.
 _BATCH_ROWS = 2048

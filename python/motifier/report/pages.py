@@ -15,13 +15,14 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 import motifier
+from motifier.base.atomic import replacing
+from motifier.base.explanation import Explanation
+from motifier.base.model import Model
 from motifier.evaluation.settings import describe, spell
-from motifier.explanation import Explanation
-from motifier.io.streams import Source, replacing
-from motifier.model import Model
+from motifier.io.streams import Source
+from motifier.models.motif.model import MotifModel
 from motifier.report import plots
 from motifier.report.summary import innermost, training_record
-from motifier.sequence.motif_model import MotifModel
 
 if TYPE_CHECKING:
     from motifier.evaluation.comparison import Comparison

@@ -17,8 +17,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Affine2D
 
 from motifier.evaluation.settings import spell
+from motifier.models.motif.model import MotifModel
 from motifier.report.summary import innermost
-from motifier.sequence.motif_model import MotifModel
 
 if TYPE_CHECKING:
     from motifier.evaluation.comparison import Comparison

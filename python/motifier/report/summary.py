@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from motifier.base.model import Model
 from motifier.evaluation.settings import spell
-from motifier.model import Model
 
 
 def innermost(model: Any) -> Model:

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use crate::patterns::{Array, Sequences};
 use crate::run::{run, to_python};
 
-/// The attributes of `motifier.sequence.density_model.Composition`.
+/// The attributes of `motifier.models.density.model.Composition`.
 #[derive(FromPyObject)]
 struct CompositionArrays<'py> {
     lengths: (u8, u8),

@@ -1,6 +1,6 @@
 //! Runs a computation on a private thread pool while the calling thread watches for Ctrl-C.
 //!
-//! The thread count and the progress display are those of `motifier.runtime`.
+//! The thread count and the progress display are those of `motifier.base.runtime`.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
@@ -67,14 +67,14 @@ pub fn to_python(error: Error) -> PyErr {
 
 fn thread_count(py: Python<'_>) -> PyResult<usize> {
     static THREAD_COUNT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    THREAD_COUNT.import(py, "motifier.runtime", "thread_count")?.call0()?.extract()
+    THREAD_COUNT.import(py, "motifier.base.runtime", "thread_count")?.call0()?.extract()
 }
 
 fn poll(py: Python<'_>, job: &Job) -> PyResult<()> {
     py.check_signals()?;
     if let Some(progress) = job.progress() {
         let arguments = (progress.stage, progress.done, progress.total);
-        py.import("motifier.runtime")?.call_method1("report", arguments)?;
+        py.import("motifier.base.runtime")?.call_method1("report", arguments)?;
     }
     Ok(())
 }

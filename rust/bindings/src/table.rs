@@ -22,7 +22,7 @@ enum CellArray<'py> {
     Double(PyReadonlyArrayDyn<'py, f64>),
 }
 
-/// A `motifier.table.schema.Encoded`, as an argument of a function.
+/// A `motifier.data.table.Encoded`, as an argument of a function.
 #[derive(FromPyObject)]
 pub struct Encoded<'py> {
     cells: CellArray<'py>,

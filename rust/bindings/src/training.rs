@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use crate::table::Encoded;
 
-/// A `motifier.table.trainer.TrainingSet`.
+/// A `motifier.models.table.TrainingSet`.
 #[derive(FromPyObject)]
 pub struct TrainingSet<'py> {
     table: Encoded<'py>,

@@ -20,7 +20,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(relieff, module)?)
 }
 
-/// A `motifier.table.tree_settings.Settings`.
+/// A `motifier.models.trees.settings.Settings`.
 #[derive(FromPyObject)]
 struct PySettings {
     criterion: String,

@@ -16,10 +16,10 @@ use crate::training::TrainingSet;
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
-/// The fields of a `motifier.table.counts.Counts`, but for `levels`.
+/// The fields of a `motifier.models.counts.Counts`, but for `levels`.
 type CountArrays<'py> = (Vector<'py, u32>, Vector<'py, f64>, Vector<'py, f64>, Matrix<'py, f64>);
 
-/// A `motifier.table.counts.Counts`.
+/// A `motifier.models.counts.Counts`.
 #[derive(FromPyObject)]
 struct Counts<'py> {
     levels: PyReadonlyArray1<'py, u32>,

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use super::{Array, Matcher, Patterns, Sequences, gap, ragged};
 use crate::run::{run, to_python};
 
-/// The fields of `motifier.sequence.search.Search`.
+/// The fields of `motifier.mining.miner.Miner`.
 #[derive(FromPyObject)]
 pub struct Search {
     gap: [i64; 2],

@@ -1,0 +1,1 @@
+"""What every model builds on: its interface and file, labels, threads and the cluster."""

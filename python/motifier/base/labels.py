@@ -1,0 +1,154 @@
+"""Turns the labels that users pass to ``fit`` into class numbers."""
+
+from __future__ import annotations
+
+import logging
+import re
+import warnings
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Codes = NDArray[np.uint32]
+"""Each training example's class, as an index into the classes."""
+
+log = logging.getLogger(__name__)
+
+_EC_NUMBER = re.compile(r"(?:EC[: ]?\s*)?([1-7](?:\.(?:n?\d+|-)){0,3})", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The training examples that a list of labels stands for.
+
+    Attributes
+    ----------
+    classes : ndarray, shape (n_classes,)
+        The distinct labels, sorted.
+    rows : ndarray of int, shape (n_examples,)
+        The record behind each example. An unlabelled record has none, and one with several EC
+        numbers has several.
+    codes : ndarray of uint32, shape (n_examples,)
+        Each example's class.
+    """
+
+    classes: NDArray[Any]
+    rows: NDArray[np.intp]
+    codes: NDArray[np.uint32]
+
+
+def split_label(label: Any) -> list[Any]:
+    """The classes that one record's label names: none if it is blank, several if it lists enzymes.
+
+    A semicolon separates labels only where every part is an EC number. An EC number loses its
+    prefix and its unknown levels. Other text loses the spaces around it and around its semicolons.
+    A tuple holds several labels of any kind.
+
+    Examples
+    --------
+    >>> split_label("EC:1.1.-.-; 2.7.1.2"), split_label("Bacteria; Firmicutes "), split_label(" ")
+    (['1.1', '2.7.1.2'], ['Bacteria;Firmicutes'], [])
+    """
+    if isinstance(label, tuple):
+        return list(dict.fromkeys(part for one in label for part in split_label(one)))
+    if not isinstance(label, str):
+        return [] if _is_missing(label) else [label]
+    parts = [part.strip() for part in label.split(";")]
+    numbers = [_EC_NUMBER.fullmatch(part) for part in parts if part]
+    # Bare digits, as in "1;2", are the levels of a path.
+    if all(number and not number[0].isdigit() for number in numbers):
+        return list(dict.fromkeys(re.sub(r"(\.-)+$", "", n[1]) for n in numbers if n))
+    return [";".join(parts)]
+
+
+def encode_labels(labels: Any, records: int) -> Targets:
+    """Number the classes, leaving out the records whose label is missing or blank.
+
+    Examples
+    --------
+    >>> targets = encode_labels(["b", "", "a", None], 4)
+    >>> targets.classes.tolist(), targets.rows.tolist(), targets.codes.tolist()
+    (['a', 'b'], [0, 2], [1, 0])
+    """
+    values = _as_column(labels)
+    if len(values) != records:
+        raise ValueError(f"there are {records} records but {len(values)} labels")
+    targets = number_labels(values)
+    if not len(targets.rows):
+        raise ValueError("no record has a label")
+    if unlabelled := records - 1 - np.count_nonzero(np.diff(targets.rows)):
+        log.warning("Left out %d of %d records, which have no label", unlabelled, records)
+    return targets
+
+
+def number_labels(labels: Any) -> Targets:
+    """The examples that labels stand for, with no complaint if some or all are blank."""
+    codes, spellings = _factorize(_as_column(labels))
+    named = [split_label(spelling) for spelling in spellings]
+    flat = [label for group in named for label in group]
+    distinct = sorted(set(flat), key=lambda label: (isinstance(label, str), label))
+    number = {label: code for code, label in enumerate(distinct)}
+    numbers = np.array([number[label] for label in flat], np.uint32)
+
+    # A missing label has the code -1, and so the size that is appended here.
+    sizes = np.array([*map(len, named), 0])
+    counts = sizes[codes]
+    rows = np.repeat(np.arange(len(codes)), counts)
+    place = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    first = np.cumsum(sizes) - sizes
+    return Targets(_class_array(distinct), rows, numbers[first[codes[rows]] + place])
+
+
+def _as_column(labels: Any) -> Any:
+    """The labels as a pandas series, if they are one, or else as an array of one dimension."""
+    if labels is None:
+        raise ValueError("training requires y to be passed, but the target y is None")
+    if hasattr(labels, "factorize"):
+        return labels
+    values = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
+    if values.ndim == 2 and values.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected"
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        values = values[:, 0]
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported: classes are text or whole numbers")
+    if values.ndim != 1:
+        raise ValueError(f"y must hold one label per record; got the shape {values.shape}")
+    return values
+
+
+def _factorize(column: Any) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each record's place among the distinct labels, and those labels."""
+    try:
+        if hasattr(column, "factorize"):
+            codes, distinct = column.factorize()
+        elif column.dtype.kind in "biufmM":
+            distinct = np.unique(column)
+            codes = np.searchsorted(distinct, column)
+        else:
+            labels = column.tolist()
+            places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
+            return np.fromiter(map(places.__getitem__, labels), np.intp, len(labels)), list(places)
+    except TypeError as error:
+        raise ValueError(f"each label must be text or a number: {error}") from None
+    # NumPy would turn times into bare numbers.
+    return codes, list(distinct) if distinct.dtype.kind in "mM" else distinct.tolist()
+
+
+def _is_missing(label: Any) -> bool:
+    """Whether a label is ``None``, or fails to equal itself, as NaN and pandas.NA do."""
+    same = label == label
+    return label is None or not (same is True or same is np.True_)
+
+
+def _class_array(classes: list[Any]) -> NDArray[Any]:
+    """Numbers and times as an array of their type, and anything else as objects."""
+    if any(isinstance(label, float | np.floating) and label % 1 != 0 for label in classes):
+        raise ValueError("Unknown label type: continuous. Classes are text or whole numbers")
+    numeric = all(isinstance(label, Real | np.bool_ | np.datetime64) for label in classes)
+    return np.array(classes, None if numeric else object)

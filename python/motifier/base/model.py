@@ -1,0 +1,257 @@
+"""The fitted model: the one place that predicts, explains and saves.
+
+Models import neither scikit-learn nor, until a data frame is asked for, pandas.
+"""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier.base import modelfile
+from motifier.base.explanation import Explanation
+from motifier.base.registry import Input
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Columns = dict[str, NDArray[Any]]
+"""A table as equally long columns. ``None`` and NaN are empty cells."""
+
+
+@dataclass
+class Ranking:
+    """Each record's most probable classes, best first.
+
+    Attributes
+    ----------
+    classes : ndarray of int, shape (n, top)
+        Indices into the model's classes.
+    probability : ndarray, shape (n, top)
+        Their probabilities, given that the record belongs to some class.
+    membership : ndarray, shape (n,)
+        The chance that it does.
+    score : ndarray, shape (n,)
+        The winner's score, on the model's own scale.
+    note : ndarray of object, shape (n,)
+        Why a record could not be scored, or ``None``. Such a record still has its classes.
+    extra : dict of ndarray
+        Further columns for the user, such as the strand.
+    """
+
+    classes: NDArray[np.integer]
+    probability: NDArray[np.floating]
+    membership: NDArray[np.floating]
+    score: NDArray[np.floating]
+    note: NDArray[np.object_]
+    extra: Columns = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, probabilities: NDArray[np.floating], top: int) -> Ranking:
+        """Rank a records-by-classes matrix. Ties go to the earlier class."""
+        if top == 1:
+            classes = probabilities.argmax(axis=1, keepdims=True)
+        else:
+            classes = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
+        best = np.take_along_axis(probabilities, classes, axis=1)
+        return cls(classes, best, np.ones(len(best)), best[:, 0], np.full(len(best), None))
+
+    @classmethod
+    def concatenate(cls, parts: list[Ranking]) -> Ranking:
+        """The ranking of consecutive batches."""
+        if len(parts) == 1:
+            return parts[0]
+        arrays = [{k: v for k, v in vars(part).items() if k != "extra"} for part in parts]
+        return cls(**concatenate(arrays), extra=concatenate([part.extra for part in parts]))
+
+    def take(self, rows: NDArray[np.integer]) -> Ranking:
+        """The ranking of some records."""
+        arrays = {name: array[rows] for name, array in vars(self).items() if name != "extra"}
+        return Ranking(**arrays, extra={name: array[rows] for name, array in self.extra.items()})
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Model(modelfile.Saved, ABC):
+    """A fitted classifier, as `motifier.load` returns it.
+
+    Attributes
+    ----------
+    classes : ndarray, shape (n_classes,)
+        The labels, in the order of `predict_proba`'s columns.
+    class_names : dict
+        A readable name for each label that has one, such as a Pfam family's ``#=GF ID``.
+    training : dict
+        How the model was trained, as `motifier inspect` prints it.
+    min_confidence : float
+        The confidence below which `classify` makes no call, unless told otherwise.
+    """
+
+    classes: NDArray[Any]
+    class_names: dict[Any, str] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+    min_confidence: float = 0.0
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.classes)} classes>"
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """`classes` under scikit-learn's name, so that a loaded model can replace an estimator."""
+        return self.classes
+
+    @property
+    @abstractmethod
+    def takes(self) -> Input:
+        """Whether the model classifies sequences or the rows of a table."""
+
+    @abstractmethod
+    def predict_proba(self, X: Any) -> NDArray[np.floating]:
+        """Each class's probability, shape (n, n_classes). Rows sum to 1."""
+
+    @abstractmethod
+    def explain(self, record: Any, top: int = 10) -> Explanation:
+        """The best class for one record, with at most ``top`` pieces of evidence for it."""
+
+    @abstractmethod
+    def contents(self, top: int | None = None) -> Columns:
+        """The columns of `inspect`."""
+
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        """`explain` for each of many records. For sequences it is quicker than a call for each."""
+        return (self.explain(record, top) for record in X)
+
+    def rank(self, X: Any, top: int = 1) -> Ranking:
+        """The ``top`` most probable classes of each record, or all if there are fewer."""
+        return Ranking.of(self.predict_proba(X), top)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The best class of each record, however unsure. `classify` can decline to call."""
+        return np.take(self.classes, self.rank(X).classes[:, 0])
+
+    def threshold(self, min_confidence: float | None) -> float:
+        """The confidence that a call needs: the one asked for, or else the model's own."""
+        threshold = self.min_confidence if min_confidence is None else min_confidence
+        if not 0 <= threshold <= 1:
+            raise ValueError(f"min_confidence must be from 0 to 1; got {threshold}")
+        return threshold
+
+    def names_of(self, labels: NDArray[Any]) -> Columns:
+        """The ``name`` column for these labels, if the classes have names."""
+        if not self.class_names:
+            return {}
+        return {"name": np.array([self.class_names.get(label) for label in labels], dtype=object)}
+
+    def calls(self, X: Any, min_confidence: float | None = None, top: int = 1) -> Columns:
+        """The columns of `classify`."""
+        if top < 1:
+            raise ValueError(f"top must be at least 1; got {top}")
+        return self._calls(X, self.threshold(min_confidence), top)
+
+    def _calls(self, X: Any, threshold: float, top: int) -> Columns:
+        ranking = self.rank(X, top)
+        scored = ~ranking.note.astype(bool)
+        confidence = ranking.probability * (ranking.membership * scored)[:, None]
+        called = scored & (confidence[:, 0] >= threshold)
+        labels = self.classes[ranking.classes]
+
+        columns = {
+            "label": blank_unless(called, labels[:, 0]),
+            "confidence": confidence[:, 0],
+            "score": np.where(scored, ranking.score, np.nan),
+        }
+        columns |= self.names_of(columns["label"]) | ranking.extra
+        for place in range(1, labels.shape[1]):
+            possible = scored & (ranking.probability[:, place] > 0)
+            columns[f"label_{place + 1}"] = blank_unless(possible, labels[:, place])
+            columns[f"confidence_{place + 1}"] = np.where(possible, confidence[:, place], np.nan)
+        columns["note"] = note = ranking.note.copy()
+        note[scored & ~called] = f"confidence below {threshold:g}"
+        note[scored & ~called & (ranking.membership < 0.5)] = "like none of the classes"
+        return columns
+
+    def classify(self, X: Any, min_confidence: float | None = None, top: int = 1) -> pd.DataFrame:
+        """Call each record, or say why not.
+
+        Parameters
+        ----------
+        X : sequences, or a table
+        min_confidence : float, optional
+            No call is made below this. The default is the model's own; 0 names the best class of
+            every record that can be scored.
+        top : int, default 1
+            Also give the runners-up to this place, as ``label_2``, ``confidence_2`` and so on.
+
+        Returns
+        -------
+        DataFrame
+            One row per record: ``label`` (missing where there is no call), ``confidence``,
+            ``score`` and ``note`` (why there is no call).
+        """
+        return as_frame(self.calls(X, min_confidence, top))
+
+    def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
+        """The columns of `scan`."""
+        raise ValueError("this model cannot scan: train one with --model motif (MotifClassifier)")
+
+    def scan(self, X: Any, min_confidence: float | None = None) -> pd.DataFrame:
+        """Find the domains in sequences of any length, on both strands of nucleotides.
+
+        Parameters
+        ----------
+        X : str, or list of str
+        min_confidence : float, optional
+            Leave out domains below this. The default is 0.5.
+
+        Returns
+        -------
+        DataFrame
+            One row per domain, in order: ``sequence`` (its index in ``X``), ``label``, ``start``
+            and ``end`` (1-based, inclusive), ``confidence`` and ``score``. None overlap.
+        """
+        return as_frame(self.domains([X] if isinstance(X, str) else X, min_confidence))
+
+    def inspect(self, top: int | None = None) -> pd.DataFrame:
+        """What the model has learned: its rules, patterns or features, ``top`` per class."""
+        return as_frame(self.contents(top))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, atomically. `motifier.load` opens it."""
+        modelfile.write(self, path)
+
+
+def concatenate(parts: list[Columns]) -> Columns:
+    """One table from consecutive parts."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def blank_unless(shown: NDArray[np.bool_], column: NDArray[Any]) -> NDArray[np.object_]:
+    """A column with ``None`` in the cells that are not to be shown."""
+    cells = column.astype(object)
+    cells[~shown] = None
+    return cells
+
+
+def as_frame(columns: Columns) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(columns)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a saved model. Its arrays are memory-mapped, and nothing in the file is run.
+
+    Raises
+    ------
+    ValueError
+        If the file is not a model, is damaged, or comes from a newer release.
+    """
+    model = modelfile.read(path)
+    if not isinstance(model, Model):
+        raise ValueError(f"{path} is not a motifier model file")
+    return model

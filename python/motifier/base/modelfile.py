@@ -1,0 +1,167 @@
+"""The model file: arrays and one JSON description in a safetensors container.
+
+A saved object is a dataclass listed in ``registry.SAVED_KINDS``. Its fields hold JSON values,
+NumPy arrays and other saved objects, so loading runs no code from the file. The fields' names are
+part of the format: a new field needs a default, and any other change needs a new ``VERSION`` with
+a migration, such as `Saved.from_format_1`. Loading checks each field against its annotation.
+Arrays are memory-mapped, and read-only.
+"""
+
+from __future__ import annotations
+
+import json
+import mmap
+import os
+from dataclasses import fields
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save, save_file
+from xxhash import xxh3_64
+
+from motifier.base.annotations import conforms_to
+from motifier.base.atomic import replacing
+from motifier.base.registry import SAVED_KINDS
+
+VERSION = 2
+
+Arrays = dict[str, NDArray[Any]]
+
+_KEY = "motifier"
+_KINDS = {path: kind for kind, path in SAVED_KINDS.items()}
+
+
+class Saved:
+    """Base of the dataclasses that go into a model file.
+
+    Anything derived from the fields, such as an object of the Rust core, belongs in a
+    ``cached_property``: it is neither saved nor pickled.
+    """
+
+    @classmethod
+    def from_format_1(cls, old: dict[str, Any]) -> dict[str, Any]:
+        """The constructor's arguments, from the fields that a file of format 1 holds.
+
+        Saved objects among them are already migrated. An array that is passed on stays mapped.
+        """
+        return old
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Through the constructor, so that a field which an older pickle lacks gets its default."""
+        type(self).__init__(self, **state)
+
+
+def write(saved: Saved, path: str | os.PathLike[str]) -> None:
+    """Write a model file. If that fails, a previous file at ``path`` stays whole."""
+    arrays: Arrays = {}
+    description = json.dumps(_flatten(saved, arrays))
+    # One key, because safetensors writes several in no fixed order.
+    metadata = {_KEY: f"{VERSION} {_checksum(description, arrays)} {description}"}
+    with replacing(path) as draft:
+        try:
+            if draft.is_file():
+                save_file(arrays, draft, metadata)
+            else:  # save_file renames a new file over its target, which would destroy a device.
+                draft.write_bytes(save(arrays, metadata))
+        except SafetensorError as error:
+            raise OSError(f"cannot write {path}: {error}") from None
+
+
+def read(path: str | os.PathLike[str]) -> Any:
+    """Open a model file, or say whether it is foreign, damaged or from a newer release."""
+    with Path(path).open("rb") as file:
+        if not file.seekable():
+            raise ValueError(f"{path} is a pipe: a model is mapped into memory, so give its file")
+        if f'"{_KEY}":'.encode() not in file.read(64):
+            raise ValueError(f"{path} is not a motifier model file")
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    try:
+        with safe_open(path, framework="numpy") as container:
+            version, checksum, description = container.metadata()[_KEY].split(" ", 2)
+        if int(version) > VERSION:
+            raise NotImplementedError(f"it has format {version}, and this one reads {VERSION}")
+        arrays = _map_arrays(mapped)
+        if checksum != _checksum(description, arrays):
+            raise ValueError("its checksum does not match")
+        return _rebuild(json.loads(description), arrays, int(version))
+    except NotImplementedError as error:
+        raise ValueError(f"{path} is from a newer motifier ({error}): upgrade to open it") from None
+    except (SafetensorError, ValueError, LookupError, TypeError) as error:
+        raise ValueError(f"{path} is a damaged model file: {error}") from None
+
+
+def _map_arrays(mapped: mmap.mmap) -> Arrays:
+    """Views of the arrays in a validated container. The library's own loader would copy them."""
+    start = 8 + int.from_bytes(mapped[:8], "little")
+    layout = json.loads(mapped[8:start])
+    del layout["__metadata__"]
+    arrays = {}
+    for name, entry in layout.items():
+        code = entry["dtype"]
+        dtype = "?" if code == "BOOL" else f"<{code[0].lower()}{int(code[1:]) // 8}"
+        first, last = (start + offset for offset in entry["data_offsets"])
+        arrays[name] = np.frombuffer(memoryview(mapped)[first:last], dtype).reshape(entry["shape"])
+    return arrays
+
+
+def _checksum(description: str, arrays: Arrays) -> str:
+    digest = xxh3_64(description.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def _flatten(value: Any, arrays: Arrays) -> Any:
+    """The JSON form of a value. Numeric arrays move to ``arrays``; every dict is tagged."""
+    if isinstance(value, Saved):
+        kind = _KINDS.get(f"{type(value).__module__}:{type(value).__name__}")
+        if kind is None:
+            raise ValueError("a model with parts from another library cannot be saved: pickle it")
+        state = value.__getstate__()
+        return {"kind": kind, "fields": {name: _flatten(state[name], arrays) for name in state}}
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind in "OU":
+            return {"objects": _flatten(value.tolist(), arrays)}
+        name = str(len(arrays))
+        arrays[name] = np.ascontiguousarray(value)
+        return {"array": name}
+    if isinstance(value, dict):
+        return {"items": _flatten(list(value.items()), arrays)}
+    if isinstance(value, list | tuple):
+        return [_flatten(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _rebuild(value: Any, arrays: Arrays, version: int) -> Any:
+    match value:
+        case list():
+            return [_rebuild(item, arrays, version) for item in value]
+        case {"array": name}:
+            return arrays[name]
+        case {"objects": items}:
+            return np.array(items, dtype=object)
+        case {"items": items}:
+            return dict(_rebuild(items, arrays, version))
+        case {"kind": kind, "fields": state}:
+            if kind not in SAVED_KINDS:
+                raise NotImplementedError(f"it holds a model of kind {kind!r}")
+            cls = resolve_name(SAVED_KINDS[kind])
+            values = {name: _rebuild(state[name], arrays, version) for name in state}
+            if version == 1:
+                values = cls.from_format_1(values)
+            if unknown := set(values) - {field.name for field in fields(cls)}:
+                raise NotImplementedError(f"its {kind} model has the field {min(unknown)!r}")
+            hints = get_type_hints(cls)
+            for name, item in values.items():
+                if not conforms_to(hints[name])(item):
+                    raise ValueError(f"the field {name!r} of its {kind} model is malformed")
+            return cls(**values)
+    return value

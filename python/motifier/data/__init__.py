@@ -1,0 +1,1 @@
+"""What models take: records, packed sequences, tables with their schema, and the class tree."""

@@ -1,0 +1,1 @@
+"""Every scikit-learn class."""

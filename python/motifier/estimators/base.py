@@ -1,0 +1,162 @@
+"""The scikit-learn face of a model: an estimator fits one, and passes every question on to it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from motifier.base.explanation import Explanation
+from motifier.base.labels import encode_labels
+from motifier.base.runtime import threads
+from motifier.base.trainer import M, Trainer
+from motifier.data.schema import Schema
+from motifier.models.sequence import SequenceModel
+from motifier.models.table import TableModel, TableTrainer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+S = TypeVar("S", bound=SequenceModel)
+T = TypeVar("T", bound=TableModel)
+
+
+class Estimator(ClassifierMixin, BaseEstimator, Trainer[M]):
+    """Base of every classifier. A subclass also extends the trainer that has its parameters.
+
+    Attributes
+    ----------
+    model_ : Model
+        The fitted model.
+    classes_ : ndarray, shape (n_classes,)
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the records ``X`` and their labels ``y``. Blank labels are left out."""
+        return self._keep(self.train(X, y))
+
+    def _keep(self, model: M) -> Self:
+        self.model_ = model
+        self.classes_ = model.classes
+        return self
+
+    @property
+    def _model(self) -> M:
+        check_is_fitted(self, "model_")
+        return self.model_
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The best class of each record, however unsure. `classify` can decline to call."""
+        with threads(self.n_jobs):
+            return self._model.predict(X)
+
+    def predict_proba(self, X: Any) -> NDArray[np.floating]:
+        """Each class's probability, shape (n, n_classes). Rows sum to 1."""
+        with threads(self.n_jobs):
+            return self._model.predict_proba(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the labelled records whose prediction is right.
+
+        Labels are read as `fit` reads them, and any of a record's several labels is right.
+        """
+        predicted = self.predict(X)
+        truth = encode_labels(y, len(predicted))
+        right = truth.classes.astype(object)[truth.codes] == predicted.astype(object)[truth.rows]
+        rows, records = np.unique(truth.rows, return_inverse=True)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
+        return float(np.average(np.bincount(records, right) > 0, weights=weights))
+
+    def classify(self, X: Any, min_confidence: float | None = None, top: int = 1) -> pd.DataFrame:
+        """A data frame of calls with their confidence; see `motifier.base.model.Model.classify`."""
+        with threads(self.n_jobs):
+            return self._model.classify(X, min_confidence, top)
+
+    def explain(self, record: Any, top: int = 10) -> Explanation:
+        """The best class for one record, with at most ``top`` pieces of evidence for it."""
+        with threads(self.n_jobs):
+            return self._model.explain(record, top)
+
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        """`explain` for each of many records. For sequences it is quicker than a call for each."""
+        with threads(self.n_jobs):
+            return self._model.explanations(X, top)
+
+    def inspect(self, top: int | None = None) -> pd.DataFrame:
+        """What the model has learned: its rules, patterns or features, ``top`` per class."""
+        with threads(self.n_jobs):
+            return self._model.inspect(top)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file, atomically. `motifier.load` opens it."""
+        self._model.save(path)
+
+
+class TakesSequences:
+    """Tells scikit-learn that an estimator's input is a list of strings."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.two_d_array = False
+        tags.input_tags.string = True
+        return tags
+
+
+class SequenceEstimator(TakesSequences, Estimator[S]):
+    """Base of the classifiers of sequences."""
+
+
+class TableInput(BaseEstimator):
+    """Base of whatever is fitted on a table: a data frame, an array or a sparse matrix.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+    feature_names_in_ : ndarray of object, shape (n_features_in_,)
+        Only if the table's columns had names.
+    """
+
+    def _note_columns(self, schema: Schema) -> None:
+        self.n_features_in_ = schema.width
+        if schema.names:
+            self.feature_names_in_ = np.array(schema.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        return tags
+
+
+class TableEstimator(Estimator[T], TableInput):
+    """Base of the classifiers of tables."""
+
+    def _keep(self, model: T) -> Self:
+        self._note_columns(model.schema)
+        return super()._keep(model)
+
+
+class WeighingEstimator(TableEstimator[T], TableTrainer[T]):
+    """Base of the classifiers of tables whose rows may have weights."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table.
+
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix, shape (n_rows, n_columns)
+            Categorical, text and boolean columns are nominal. NaN is a missing value.
+        y : array-like, shape (n_rows,)
+        sample_weight : array-like, shape (n_rows,), optional
+            A row of weight 2 counts as two rows. For trees, weights whose mean is below 1 are
+            scaled up to it.
+        """
+        return self._keep(self.train(X, y, sample_weight))

@@ -1,0 +1,101 @@
+"""Makes any classifier with probabilities hierarchical."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Tags, get_tags
+
+from motifier.base.model import Model
+from motifier.base.registry import Input
+from motifier.base.trainer import fitted, model_of
+from motifier.estimators.base import Estimator
+from motifier.models.hierarchy.model import HierarchicalModel
+from motifier.models.hierarchy.trainer import HierarchicalTrainer
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Foreign(Model):
+    """A fitted estimator of another library, as a model that only gives probabilities."""
+
+    estimator: Any
+
+    @property
+    def takes(self) -> Input:
+        return "table"
+
+    def predict_proba(self, X: Any) -> NDArray[np.floating]:
+        return np.asarray(self.estimator.predict_proba(X))
+
+    def explain(self, record: Any, top: int = 10) -> NoReturn:
+        self.refuse("explain a call")
+
+    def contents(self, top: int | None = None) -> NoReturn:
+        self.refuse("be inspected")
+
+    def refuse(self, what: str) -> NoReturn:
+        name = type(self.estimator).__name__
+        raise ValueError(f"{name} is not a motifier estimator, and cannot {what}")
+
+
+class HierarchicalClassifier(Estimator[HierarchicalModel], HierarchicalTrainer):
+    """Predicts nodes of a tree from the class probabilities of a flat classifier.
+
+    `predict` takes the node with the highest expected hierarchical F-measure. `classify` takes
+    the deepest node that is confident enough, and gives the confidence at every level. Either may
+    name an ancestor of the ``classes_``, which are the training labels.
+
+    If a sequence model reports how well each sequence fits its class, as the motif classifier does,
+    the confidence is calibrated on held-out sequences. That takes one to five further fits.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Anything with ``predict_proba``, for tables or for sequences.
+    hierarchy : str, mapping or Hierarchy, optional
+        The separator of the labels' levels, or a mapping from child to parent. The default is
+        whichever of ``/``, ``;`` and ``.`` most labels hold.
+    min_confidence : float, default 0.8
+        The confidence that `classify` asks of a node, unless told otherwise.
+    min_class_size : int, default 1
+        Merge each class with fewer records into its parent, and drop those that reach the root.
+    n_jobs : int, optional
+        The number of threads. The default is all cores.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The fitted flat classifier.
+
+    Examples
+    --------
+    >>> from motifier import NaiveBayes
+    >>> rows, labels = [[1, 0], [1, 0], [0, 1]], ["2.7.1", "2.7.2", "3.1.1"]
+    >>> model = HierarchicalClassifier(NaiveBayes()).fit(rows, labels)
+    >>> model.classify([[1, 0], [0, 1]])["label"].tolist()
+    ['2.7', '3.1.1']
+    """
+
+    def _train_flat(self, X: Any, y: list[Any]) -> Model:
+        if not hasattr(self.estimator, "predict_proba"):
+            raise ValueError(f"{type(self.estimator).__name__} has no predict_proba")
+        self.estimator_ = flat = fitted(self.estimator, X, y)
+        return model_of(flat) or _Foreign(classes=flat.classes_, estimator=flat)
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.estimator_.n_features_in_)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        if isinstance(self._model.flat, _Foreign):
+            self._model.flat.refuse("go into a model file: pickle it")
+        super().save(path)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.estimator).input_tags
+        return tags

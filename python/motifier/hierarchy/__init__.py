@@ -1,1 +1,0 @@
-"""Labels that form a tree: the tree, its metrics, and classifiers that use it."""

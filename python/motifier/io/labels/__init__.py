@@ -1,0 +1,1 @@
+"""Reading labels, and the tree that they form."""

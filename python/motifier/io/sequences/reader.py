@@ -1,0 +1,128 @@
+"""Reads sequence files of any supported format."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from motifier._core.records import Reader
+from motifier.data.records import Labels, Records
+from motifier.io.formats import Stream, naming, open_stream
+from motifier.io.labels.labelling import Labeller
+from motifier.io.sequences.table import parse_sequence_table
+from motifier.io.streams import Source, stem
+from motifier.io.text import whole_lines
+
+Sources = Source | Stream | Iterable[Source | Stream]
+
+_LABEL_OPTIONS = (
+    "say where the labels are with --labels filename, --labels TABLE, --label-regex or "
+    "--label-column (in Python: labels, label_regex, label_column)"
+)
+
+
+def read_sequences(
+    sources: Sources,
+    *,
+    labels: Source | None = None,
+    label_regex: str | None = None,
+    label_column: str | None = None,
+) -> Records:
+    """Read FASTA, FASTQ, Stockholm, CSV or TSV, compressed or not, into memory.
+
+    By default a label is the header after the id, an alignment's accession, or a table's label
+    column.
+
+    Parameters
+    ----------
+    sources : path, or list of paths
+        ``"-"`` is standard input.
+    labels : "filename" or path, optional
+        Label each record by its file's name, or from a table of ids and labels.
+    label_regex : str, optional
+        Label each record by this expression's first group (or whole match) in its header.
+    label_column : str, optional
+        The label's column in a table of sequences, or in the table given as ``labels``.
+
+    Returns
+    -------
+    Records
+        With the lists ``ids``, ``sequences`` and ``labels``.
+    """
+    labeller = Labeller(labels, label_regex, label_column)
+    records, in_headers = Records(), list[str]()
+    for stream in _streams(sources):
+        for batch in parse(stream, labeller.column):
+            batch = labeller.relabel(batch, stream.name)
+            records.extend(batch)
+            if stream.format in ("fasta", "fastq") and labels is None and label_regex is None:
+                in_headers += batch.labels
+    records.labels.problem = _problem(records.labels, in_headers)
+    if records and labels is not None and not any(records.labels):
+        raise ValueError(f"{labels} has no label for any id, such as {records.ids[0]!r}")
+    return records
+
+
+def iter_sequences(
+    sources: Sources,
+    batch_size: int = 50_000,
+    *,
+    labels: Source | None = None,
+    label_regex: str | None = None,
+    label_column: str | None = None,
+) -> Iterator[Records]:
+    """Read as `read_sequences` does, but ``batch_size`` records at a time, in bounded memory."""
+    if batch_size < 1:
+        raise ValueError(f"batch_size must be at least 1; got {batch_size}")
+    labeller = Labeller(labels, label_regex, label_column)
+    pending = Records()
+    for stream in _streams(sources):
+        for batch in parse(stream, labeller.column):
+            pending.extend(labeller.relabel(batch, stream.name))
+            if full := len(pending) - len(pending) % batch_size:
+                yield from (pending[i : i + batch_size] for i in range(0, full, batch_size))
+                pending = pending[full:]
+    if pending:
+        yield pending
+
+
+def parse(stream: Stream, label_column: str | None = None) -> Iterator[Records]:
+    """A stream's records in the batches that suit its format, with their labels as written."""
+    if stream.format == "arff":
+        raise ValueError(f"{stream.name} is a table of features, not a file of sequences")
+    if stream.format == "delimited":
+        yield from parse_sequence_table(stream, label_column)
+    elif stream.format != "empty":
+        reader = Reader(stream.format, os.fsencode(stem(stream.name)))
+        for text in whole_lines(stream.blocks):
+            yield from _records(partial(reader.read, text), stream.name)
+        yield from _records(reader.finish, stream.name)
+
+
+def _records(read: Callable[[], Any], name: str) -> list[Records]:
+    """The batch that a parser gives, unless it is empty."""
+    with naming(name):
+        ids, sequences, labels, names = read()
+    return [Records(ids, sequences, Labels(labels, names))] if ids else []
+
+
+def _streams(sources: Sources) -> Iterator[Stream]:
+    several = [sources] if isinstance(sources, str | os.PathLike | Stream) else sources
+    return map(open_stream, several)
+
+
+def _problem(labels: Labels, in_headers: list[str]) -> str | None:
+    if not labels:
+        return "there are no sequences to train on"
+    if not any(labels):
+        return f"no record has a label: {_LABEL_OPTIONS}"
+    labelled = len(labels) - labels.count("")
+    if 2 * len(set(in_headers)) <= labelled:  # Quicker than counting them.
+        return None
+    unique = [label for label, count in Counter(in_headers).items() if count == 1 and label]
+    if 2 * len(unique) > labelled:
+        return f"the headers hold descriptions, such as {unique[0][:60]!r}: {_LABEL_OPTIONS}"
+    return None

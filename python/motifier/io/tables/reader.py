@@ -1,0 +1,246 @@
+"""Reads tables of features from ARFF, CSV and TSV files."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier.data.records import RowNumbers
+from motifier.data.schema import Schema
+from motifier.data.table import NamedColumns, Nominal
+from motifier.io.delimited import BATCH_BYTES
+from motifier.io.formats import Stream, open_stream
+from motifier.io.labels.labelling import LabelTable, tidy
+from motifier.io.streams import Source, stem
+from motifier.io.tables.arff import CLASS_JOINER, LEVEL_SEPARATOR, Arff
+from motifier.io.tables.roles import Roles, assign_roles
+from motifier.io.tables.sheet import Sheet, iter_sheets
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# In fewer rows than this, a column of categories may well have no two alike.
+_MANY_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A `Table`, or a batch of one, whose features are not yet a data frame."""
+
+    features: NamedColumns
+    y: NDArray[np.object_]
+    ids: Sequence[str]
+    hierarchy: str | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """A table of features, with a label and an id for each row.
+
+    Attributes
+    ----------
+    X : DataFrame
+        Numeric columns are floats, and nominal ones categorical.
+    y : ndarray of object
+        The labels as text, and ``None`` where a row has none.
+    ids : list of str
+        The table's ids, or its row numbers from 1.
+    hierarchy : str or None
+        The separator of the labels' levels, if the file declares them hierarchical.
+    """
+
+    X: pd.DataFrame
+    y: NDArray[np.object_]
+    _ids: Sequence[str]
+    hierarchy: str | None = None
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return list(self._ids)
+
+    def __repr__(self) -> str:
+        return f"<Table of {len(self.X)} rows and {self.X.shape[1]} features>"
+
+
+def read_table(
+    source: Source | Stream,
+    *,
+    labels: Source | None = None,
+    label_column: str | Literal[False] | None = None,
+    transpose: bool = False,
+    like: Schema | None = None,
+) -> Table:
+    """Read an ARFF, CSV or TSV file, compressed or not, into memory.
+
+    The labels are in the column named ``class``, ``label`` or ``target``, or else in the last. Ids
+    are in the column ``id``, or in the first if it is headed as such or is text with no two alike.
+
+    Parameters
+    ----------
+    source : path
+        ``"-"`` is standard input.
+    labels : "filename" or path, optional
+        Label the rows by the file's name, or from a table of ids and labels.
+    label_column : str or False, optional
+        The labels' column, in this table or in the one given as ``labels``. False if there is none.
+    transpose : bool, default False
+        The file has a row for each feature, and a column for each record.
+    like : Schema, optional
+        A model's ``schema``. Its columns get the types that they had in training.
+    """
+    rows = read_rows(open_stream(source), labels, label_column, transpose, like)
+    return Table(rows.features.to_frame(), rows.y, rows.ids, rows.hierarchy)
+
+
+def read_rows(
+    stream: Stream,
+    labels: Source | None,
+    label_column: str | Literal[False] | None,
+    transpose: bool,
+    like: Schema | None,
+) -> Rows:
+    """`read_table` without pandas."""
+    own_column = label_column if labels is None else False
+    lookup = (
+        None if not labels or labels == "filename" else LabelTable(labels, label_column or None)
+    )
+    [rows] = _iter_rows(stream, own_column, transpose, like, labels is not None, math.inf, lookup)
+    if labels is None:
+        return rows
+    if lookup is None:
+        found = [stem(stream.name)] * len(rows.ids)
+    else:
+        found = list(map(lookup.label, rows.ids))
+        if rows.ids and not any(found):
+            raise ValueError(
+                f"{lookup.name} has no label for any id of {stream.name}, such as "
+                f"{rows.ids[0]!r}" + ("" if transpose else ": does the table need --transpose?")
+            )
+    return replace(rows, y=np.array(_labels(found), dtype=object), hierarchy=None)
+
+
+def iter_rows_for(
+    schema: Schema, stream: Stream, transpose: bool
+) -> Iterator[tuple[Sequence[str], Any]]:
+    """Batches of ids, and of features as a model with this schema takes them."""
+    if stream.format == "empty":
+        return
+    for rows in _iter_rows(stream, False, transpose, schema, True, BATCH_BYTES):
+        features = rows.features
+        if schema.names and set(schema.names).isdisjoint(features.columns):
+            raise ValueError(
+                f"{stream.name} has none of the model's columns, such as {schema.names[0]!r}"
+                + ("" if transpose else ": does it need --transpose?")
+            )
+        # Columns without names go by position, and labels after them are passed over.
+        if schema.names is None and features.shape[1] == schema.width + 1:
+            features = features.select(range(schema.width))
+        yield rows.ids, for_model(schema, features)
+
+
+def for_model(schema: Schema, features: NamedColumns) -> Any:
+    """Features, encoded if all are there. A model that selects columns does without the others."""
+    return schema.encode(features) if features.shape[1] == schema.width else features.to_frame()
+
+
+def _iter_rows(
+    stream: Stream,
+    label_column: str | Literal[False] | None,
+    transpose: bool,
+    like: Schema | None,
+    needs_ids: bool,
+    size: float,
+    lookup: LabelTable | None = None,
+) -> Iterator[Rows]:
+    known = set(like.names or ()) if like else set()
+    done = 0
+    for part in _parts(stream, transpose, like, size):
+        hierarchical = part.hierarchical if isinstance(part, Arff) else None
+        wanted = hierarchical if label_column is None else label_column
+        roles = assign_roles(part.names, wanted, known, lookup.key if lookup else None, stream.name)
+        features, ids = _features_and_ids(part, roles, bool(known), needs_ids, lookup)
+        if roles.label is None:
+            y, hierarchy = np.empty(len(features), object), None
+        else:
+            hierarchy = LEVEL_SEPARATOR if part.names[roles.label] == hierarchical else None
+            y = _cells(part.texts(roles.label), _paths if hierarchy else _labels, None)
+        numbers = RowNumbers(range(done + 1, done + len(features) + 1))
+        yield Rows(features, y, ids if any(ids) else numbers, hierarchy)
+        done += len(features)
+
+
+def _parts(
+    stream: Stream, transpose: bool, like: Schema | None, size: float
+) -> Iterable[Sheet | Arff]:
+    if stream.format == "delimited":
+        return iter_sheets(stream, transpose, like, size)
+    if stream.format != "arff":
+        what = "is empty" if stream.format == "empty" else "holds sequences, not a table"
+        raise ValueError(f"{stream.name} {what}")
+    if transpose:
+        raise ValueError(f"{stream.name} is an ARFF file, which cannot be transposed")
+    return [Arff(stream)]
+
+
+def _features_and_ids(
+    part: Sheet | Arff,
+    roles: Roles,
+    features_are_known: bool,
+    needs_ids: bool,
+    lookup: LabelTable | None,
+) -> tuple[NamedColumns, list[str]]:
+    """Whatever its heading, a first column holds ids if it cannot be a feature."""
+    features = part.read(roles.features)
+    candidates = [(part.names[column], part.texts(column)) for column in roles.ids]
+    _, ids = max(candidates, key=lambda column: _merit(lookup, *column), default=("", None))
+    if roles.maybe_ids is not None:
+        place = roles.features.index(roles.maybe_ids)
+        texts = features.nominal.get(place)
+        if texts is None and (lookup or features_are_known):
+            texts = _as_numbered_ids(part.texts(roles.maybe_ids), lookup)
+        may_be_names = needs_ids or len(features) >= _MANY_ROWS
+        if features_are_known or (texts and may_be_names and _are_distinct(texts)):
+            ids = texts
+            features = features.select([i for i in range(features.shape[1]) if i != place])
+    return features, _cells(ids, list, "").tolist() if ids else []
+
+
+def _as_numbered_ids(column: Nominal, lookup: LabelTable | None) -> Nominal | None:
+    """A column of numbers, if they are distinct, and either have labels or are whole."""
+    names = column.categories.tolist()
+    are_names = lookup.knows(names) if lookup else all(map(str.isdigit, names))
+    return column if are_names and _are_distinct(column) else None
+
+
+def _merit(lookup: LabelTable | None, heading: str, ids: Nominal) -> tuple[bool, ...]:
+    """Of several columns of ids, that of the labels is best, and one that only counts worst."""
+    names = ids.categories.tolist()
+    labelled = (heading == lookup.key, lookup.knows(names)) if lookup else ()
+    return *labelled, not all(map(str.isdigit, names))
+
+
+def _are_distinct(column: Nominal) -> bool:
+    return bool(np.bincount(column.codes.astype(np.intp) + 1).max(initial=0) <= 1)
+
+
+def _cells(
+    column: Nominal, convert: Callable[[list[str]], Iterable[Any]], missing: Any
+) -> NDArray[np.object_]:
+    """A column's cells. Each distinct text is converted once."""
+    return np.fromiter([*convert(column.categories.tolist()), missing], object).take(column.codes)
+
+
+def _labels(texts: list[str]) -> list[str | None]:
+    return [None if label in ("", "?") else label for label in tidy(texts)]
+
+
+def _paths(texts: list[str]) -> list[Any]:
+    """The labels of a ``hierarchical`` attribute. Several classes make a tuple."""
+    pairs = zip(texts, _labels(texts), strict=True)
+    return [tuple(text.split(CLASS_JOINER)) if CLASS_JOINER in text else one for text, one in pairs]

@@ -1,0 +1,1 @@
+"""The miner of density-aware patterns."""

@@ -1,0 +1,1 @@
+"""Each method's model and trainer. None imports scikit-learn."""

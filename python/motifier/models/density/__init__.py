@@ -1,0 +1,1 @@
+"""The density model: a classifier of traits."""

@@ -1,0 +1,1 @@
+"""Makes a flat model hierarchical."""

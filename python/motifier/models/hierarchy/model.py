@@ -1,0 +1,176 @@
+"""A flat model whose classes are arranged in a tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier.base.explanation import Explanation
+from motifier.base.model import Columns, Model, Ranking, blank_unless, concatenate
+from motifier.base.registry import Input
+from motifier.data.hierarchy import Hierarchy
+from motifier.data.table import row_count, take_rows
+from motifier.models.hierarchy import calibration
+from motifier.models.table import TableModel
+
+# A sequence model ranks this many classes. The rest hold next to nothing, and would cost time.
+_RANKED = 32
+# Other models give all their probabilities, for as many records at a time as make this many.
+_BATCH_CELLS = 1 << 22
+_MAJORITY = 0.5
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class HierarchicalModel(Model):
+    """Chooses nodes of a tree from the probabilities of a flat model.
+
+    `predict` takes the node with the highest expected hierarchical F-measure, and `classify` the
+    deepest node that is confident enough. ``classes`` and `predict_proba` are the flat model's.
+
+    Attributes
+    ----------
+    flat : Model
+    hierarchy : Hierarchy
+    calibration : ndarray or None
+        Weights that correct the confidence at each level; see the `calibration` module.
+    least_fit : float
+        Calibration saw few right calls below this fit, so there the flat model's membership counts.
+    """
+
+    flat: Model
+    hierarchy: Hierarchy
+    calibration: NDArray[np.float64] | None = None
+    least_fit: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not len(self.classes) or self.classes.shape != self.flat.classes.shape:
+            raise ValueError("the classes must be those of the flat model")
+
+    @property
+    def takes(self) -> Input:
+        return self.flat.takes
+
+    @cached_property
+    def _nodes(self) -> NDArray[np.uint32]:
+        return self.hierarchy.nodes(self.flat.classes).astype(np.uint32)
+
+    def predict_proba(self, X: Any) -> NDArray[np.floating]:
+        return self.flat.predict_proba(X)
+
+    def rank(self, X: Any, top: int = 1) -> Ranking:
+        """The flat model's ranking. One that is already made passes through."""
+        return X if isinstance(X, Ranking) else self.flat.rank(X, top)
+
+    def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
+        return self.flat.domains(X, min_confidence)
+
+    def contents(self, top: int | None = None) -> Columns:
+        return self.flat.contents(top)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The node of each record with the highest expected hierarchical F-measure."""
+        nodes = [self._best_expected_f(*self._beliefs(batch, top=1)) for batch in self._batches(X)]
+        return np.asarray(self.hierarchy.labels[np.concatenate(nodes)])
+
+    def _best_expected_f(self, ranking: Ranking, *beliefs: Any) -> NDArray[np.integer]:
+        if self.calibration is None:
+            return self.hierarchy.core.best_expected_f(*beliefs)
+        # The true class may be unknown to the tree. It is taken to lie as deep as the best one.
+        path, confidence = self._lineages(ranking, *beliefs, threshold=_MAJORITY)
+        depths = np.arange(1, path.shape[1] + 1) + (path >= 0).sum(axis=1, keepdims=True)
+        return np.asarray(
+            path[np.arange(len(path)), (confidence.cumsum(axis=1) / depths).argmax(axis=1)]
+        )
+
+    def uncalibrated(self, X: Any) -> tuple[NDArray[np.int32], NDArray[np.float64], Ranking]:
+        """What calibration learns from: each record's path, its probabilities, its ranking."""
+        ranking, nodes, probabilities = self._beliefs(X, top=1)
+        path, mass = self.hierarchy.core.lineages(nodes, probabilities, _MAJORITY)
+        return path, mass * ~ranking.note.astype(bool)[:, None], ranking
+
+    def explain(self, record: Any, top: int = 10) -> Explanation:
+        """The flat model's explanation, and the confidence at each level above its class."""
+        records = record if getattr(record, "ndim", 1) == 2 else [record]
+        if isinstance(self.flat, TableModel) and records is not record:
+            records = self.flat.schema.encode_record(record)
+        return next(self._with_levels(iter([self.flat.explain(record, top)]), records))
+
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        batches = self._batches(X)
+        return chain(*(self._with_levels(self.flat.explanations(b, top), b) for b in batches))
+
+    def _with_levels(self, explanations: Iterator[Explanation], X: Any) -> Iterator[Explanation]:
+        def noted(explanation: Explanation, path: Any, confidence: Any, why: Any) -> Explanation:
+            levels = zip(self.hierarchy.labels[path[path >= 0]], confidence[path >= 0], strict=True)
+            lineage = ", ".join(f"{label} {sure:.4f}" for label, sure in levels)
+            note = f"{explanation.note} Confidence by level: {lineage}".strip()
+            return explanation if why else replace(explanation, note=note)
+
+        ranking, *beliefs = self._beliefs(X, top=1)
+        paths, confidences = self._lineages(ranking, *beliefs, threshold=0)
+        return map(noted, explanations, paths, confidences, ranking.note)
+
+    def _calls(self, X: Any, threshold: float, top: int) -> Columns:
+        return concatenate([self._batch_calls(batch, threshold, top) for batch in self._batches(X)])
+
+    def _batch_calls(self, X: Any, threshold: float, top: int) -> Columns:
+        ranking, *beliefs = self._beliefs(X, top)
+        path, confidence = self._lineages(ranking, *beliefs, threshold=threshold)
+        scored = ~ranking.note.astype(bool)
+        reached = (path >= 0) & scored[:, None]
+        depth = (reached & (confidence >= threshold)).sum(axis=1)
+        records, level = np.arange(len(path)), np.maximum(depth - 1, 0)
+        labels = self.hierarchy.labels
+
+        flat = replace(ranking, classes=ranking.classes[:, :top])
+        columns = super()._calls(flat, threshold, top)
+        del columns["note"]
+        columns["label"] = blank_unless(depth > 0, labels[path[records, level]])
+        columns["confidence"] = confidence[records, level] * scored
+        columns |= self.names_of(columns["label"])
+        columns["best_class"] = blank_unless(scored, labels[path[records, reached.sum(axis=1) - 1]])
+        for index, column in enumerate(np.where(reached, confidence, np.nan).T):
+            columns[f"confidence_level_{index + 1}"] = column
+        columns["note"] = note = ranking.note.copy()
+        note[scored & (depth == 0)] = f"confidence below {threshold:g}"
+        note[scored & (depth == 0) & (ranking.membership < 0.5)] = "like none of the classes"
+        return columns
+
+    def _batches(self, X: Any) -> list[Any]:
+        size = max(1, _BATCH_CELLS // len(self.classes))
+        if self.takes == "sequences":
+            return [X]
+        if (rows := row_count(X)) <= size:
+            return [X]
+        return [take_rows(X, slice(first, first + size)) for first in range(0, rows, size)]
+
+    def _beliefs(self, X: Any, top: int) -> tuple[Ranking, NDArray[np.uint32], NDArray[np.float64]]:
+        """The flat model's ranking, and the nodes and probabilities to decode."""
+        if self.takes == "sequences":
+            ranking = self.flat.rank(X, max(top, _RANKED))
+            nodes, probabilities = self._nodes[ranking.classes], ranking.probability
+        else:
+            nodes, probabilities = self._nodes, self.flat.predict_proba(X)
+            ranking = Ranking.of(probabilities, top)
+        return ranking, np.ascontiguousarray(nodes), np.ascontiguousarray(probabilities, np.float64)
+
+    def _lineages(
+        self, ranking: Ranking, nodes: Any, probabilities: Any, *, threshold: float
+    ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """Each record's path from the top down, and the confidence at each level of it."""
+        path, mass = self.hierarchy.core.lineages(nodes, probabilities, threshold)
+        membership = np.asarray(ranking.membership, np.float64)
+        if self.calibration is not None:
+            # The relative of a class is no member of it, and yet belongs to its parent.
+            fit = ranking.extra.get("fit")
+            if fit is None:
+                raise ValueError("the model's calibration does not suit its flat model")
+            mass = calibration.apply(self.calibration, mass, fit, membership)
+            membership = np.where(fit >= self.least_fit, 1, membership)
+        return path, mass * membership[:, None]

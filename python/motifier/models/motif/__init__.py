@@ -1,0 +1,1 @@
+"""The motif classifier: profiles, their index, the search and its confidence."""

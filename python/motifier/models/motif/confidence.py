@@ -1,0 +1,108 @@
+"""From a search's hits to probabilities: which class, and whether any at all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier.base.modelfile import Saved
+from motifier.base.probability import LEAST_BITS, Floats, sigmoid, softmax
+
+
+@dataclass(frozen=True)
+class Hits:
+    """Each query's classes, best first, as the sparse rows that the Rust core gives."""
+
+    columns: dict[str, NDArray[Any]]
+    class_count: int
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        return np.diff(self.columns["offsets"])
+
+    @cached_property
+    def rows(self) -> NDArray[np.intp]:
+        """The query of each hit."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    def best(self, column: str) -> NDArray[Any]:
+        """A column's value for each query's best hit, or zero if it has none."""
+        values, found = self.columns[column], self.counts > 0
+        best = np.zeros(len(found), values.dtype)
+        best[found] = values[self.columns["offsets"][:-1][found]]
+        return best
+
+    @cached_property
+    def evidence(self) -> tuple[Floats, Floats]:
+        """Each hit's evidence, and each query's for the classes that it was not aligned to."""
+        # Chance gives the best of all classes about -5 bits, and a typical one that much less.
+        rest = np.minimum(self.best("evidence") - 1.0, -5 - np.log2(self.class_count))
+        return np.maximum(self.columns["evidence"], rest[self.rows]), rest
+
+    def dense_evidence(self) -> Floats:
+        """The evidence as a queries-by-classes matrix, for models of few classes."""
+        listed, rest = self.evidence
+        dense = np.repeat(rest[:, None], self.class_count, axis=1)
+        dense[self.rows, self.columns["classes"]] = listed
+        return dense
+
+    @cached_property
+    def significance(self) -> Floats:
+        """The best hit's evidence, less what its composition alone explains."""
+        unbiased = self.best("evidence").astype(float) - self.best("bias").clip(0)
+        return np.where(self.counts > 0, unbiased, -100.0)
+
+    @cached_property
+    def fit(self) -> Floats:
+        """The best hit's bits over what a typical member gets for the same stretch."""
+        fit: Floats = self.best("bits").astype(float) / self.best("typical").clip(1)
+        return fit
+
+
+@dataclass(eq=False)
+class Calibration(Saved):
+    """The few numbers that make confidence honest. The defaults suit protein domain families.
+
+    Attributes
+    ----------
+    temperature : list of float
+        The evidence that doubles a class's odds: a constant, and a share of the winner's bits.
+    beyond_chance : list of float
+        The log-odds that a hit is not chance: a constant, and a factor of its significance.
+    beyond_kinship : list of float
+        The log-odds that it is a member and not just a relative: a constant, and factors of the
+        significance's logarithm and of the fit.
+    """
+
+    temperature: list[float] = field(default_factory=lambda: [0.9, 0.02])
+    beyond_chance: list[float] = field(default_factory=lambda: [-0.5, 0.5])
+    beyond_kinship: list[float] = field(default_factory=lambda: [-2.0, 1.5, 3.5])
+
+    def __post_init__(self) -> None:
+        if (len(self.temperature), len(self.beyond_chance), len(self.beyond_kinship)) != (2, 2, 3):
+            raise ValueError("the calibration has the wrong number of terms")
+
+    def temperatures(self, hits: Hits) -> Floats:
+        temperatures: Floats = self.temperature[0] + self.temperature[1] * hits.best("bits").clip(0)
+        return temperatures.astype(float)
+
+    def odds(self, hits: Hits) -> tuple[Floats, Floats]:
+        """Against the best class: the odds of each hit, and of each query's other classes."""
+        (listed, rest), best, scale = hits.evidence, hits.best("evidence"), self.temperatures(hits)
+        listed, rest = (listed - best[hits.rows]) / scale[hits.rows], (rest - best) / scale
+        return np.exp2(listed.clip(LEAST_BITS)), np.exp2(rest.clip(LEAST_BITS))
+
+    def blended(self, hits: Hits, composition: Floats) -> Floats:
+        """Every class's probability, given also the bits that composition gives each."""
+        return softmax(hits.dense_evidence() / self.temperatures(hits)[:, None] + composition)
+
+    def membership(self, hits: Hits) -> Floats:
+        """The chance that each query belongs to any of the classes."""
+        significance, chance, kinship = hits.significance, self.beyond_chance, self.beyond_kinship
+        strength = np.log1p(significance.clip(0))
+        real = sigmoid(chance[0] + chance[1] * significance)
+        return real * sigmoid(kinship[0] + kinship[1] * strength + kinship[2] * hits.fit.clip(0, 2))

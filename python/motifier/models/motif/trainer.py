@@ -1,0 +1,100 @@
+"""Trains a motif model: profiles, their index, and a confidence calibrated on a pilot model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core.patterns import Sequences
+from motifier.base.labels import Codes
+from motifier.base.voting import places
+from motifier.data.batch import Alphabet
+from motifier.models.density.trainer import train_density
+from motifier.models.holdout import FEW_CLASSES, Holdout
+from motifier.models.motif.calibration import calibrate
+from motifier.models.motif.confidence import Hits
+from motifier.models.motif.index import build_indexes
+from motifier.models.motif.model import MotifModel
+from motifier.models.motif.profiles import Profiles
+from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, SequenceTrainer, spare_bytes
+
+# Composition joins in if this share of the held-out sequences resembles no training sequence.
+_MAX_UNMATCHED = 0.05
+_COMPOSITION_SIZE = 20_000
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """A slice of the data, and an uncalibrated model that has not seen its held-out part."""
+
+    holdout: Holdout
+    model: MotifModel
+
+    @cached_property
+    def hits(self) -> Hits:
+        """Those of the held-out sequences."""
+        return self.model.search(self.holdout.queries)
+
+
+@dataclass(eq=False, kw_only=True)
+class MotifTrainer(SequenceTrainer[MotifModel]):
+    """The parameters of `MotifClassifier`."""
+
+    public_name = "MotifClassifier"
+
+    both_strands: bool = True
+    memory: str | None = None
+    alphabet: Alphabet | None = None
+    random_state: int | None = 0
+    n_jobs: int | None = None
+
+    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
+        return self._finish(self._pilot(batch, codes), batch, codes, classes)
+
+    def _pilot(self, batch: Sequences, codes: Codes) -> Pilot:
+        spare_bytes(self.memory, batch)  # Too little is refused before any work.
+        holdout = Holdout(batch, codes, self.random_state, size=8_000, per_class=1_000)
+        return Pilot(holdout, self._index(holdout.batch, holdout.codes, holdout.classes))
+
+    def _finish(
+        self, pilot: Pilot, batch: Sequences, codes: Codes, classes: NDArray[Any]
+    ) -> MotifModel:
+        holdout = pilot.holdout
+        longest, spare = 6 if batch.alphabet == "dna" else 2, spare_bytes(self.memory, batch)
+        train_composition = partial(train_density, max_length=longest, spare=spare / 2)
+        if 1 < len(classes) == len(holdout.classes) <= FEW_CLASSES:
+            unmatched = pilot.hits.significance < 0
+            if unmatched.sum() > max(10, _MAX_UNMATCHED * len(unmatched)):
+                pilot.model.composition = train_composition(
+                    holdout.batch, holdout.codes, holdout.classes
+                )
+        calibration, composition_weight = calibrate(pilot.model, holdout)
+
+        model = self._index(batch, codes, classes)
+        model.calibration = calibration
+        if composition_weight > 0:
+            per_class = _COMPOSITION_SIZE // len(classes)
+            some = np.flatnonzero(places(codes) < per_class).astype(np.uint32)
+            model.composition = train_composition(batch.take(some), codes[some], classes)
+            model.composition_weight = composition_weight
+        return model
+
+    def _index(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
+        profiles = Profiles.train(batch, codes)
+        indexes = build_indexes(profiles, spare_bytes(self.memory, batch))
+        return MotifModel(
+            classes=classes,
+            alphabet=batch.alphabet,
+            min_confidence=DEFAULT_MIN_CONFIDENCE,
+            profiles=profiles,
+            indexes=indexes,
+            both_strands=bool(self.both_strands),
+            training={
+                "profiles": len(profiles.columns),
+                "indexed_patterns": sum(len(index.postings) for index in indexes),
+            },
+        )

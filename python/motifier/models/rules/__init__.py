@@ -1,0 +1,1 @@
+"""The rule classifiers: BSC, SCIS and CBA."""

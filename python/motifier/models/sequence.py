@@ -1,0 +1,131 @@
+"""What the models of sequences share, and what their trainers do."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core.patterns import Sequences, clean
+from motifier.base.cluster import spread
+from motifier.base.explanation import Evidence, Explanation
+from motifier.base.labels import Codes
+from motifier.base.model import Model, Ranking
+from motifier.base.registry import Input
+from motifier.base.runtime import parse_size, threads
+from motifier.base.trainer import Trainer
+from motifier.data.batch import OTHER_ALPHABET, Alphabet, as_texts, pack, pack_queries
+from motifier.data.records import Labels
+from motifier.data.shards import in_order
+from motifier.mining.results import labelled
+
+DEFAULT_MIN_CONFIDENCE = 0.8
+"""For models with a calibrated confidence. Higher gives fewer wrong calls, and fewer calls."""
+
+Reason = tuple[list[Evidence], str]
+"""The evidence for a call, and a note on how to read it."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SequenceModel(Model):
+    """A classifier of sequences in one alphabet. Subclasses see only packed batches."""
+
+    alphabet: str
+
+    @property
+    def takes(self) -> Input:
+        return "sequences"
+
+    @abstractmethod
+    def _rank(self, batch: Sequences, top: int) -> Ranking:
+        """`rank`, for a ``top`` of at most the number of classes."""
+
+    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> Reason:
+        """The reason for the ranking of a batch of one."""
+        raise NotImplementedError
+
+    def _reasons(
+        self, batch: Sequences, ranking: Ranking, rows: list[int], top: int
+    ) -> Iterator[Reason]:
+        """The reason for each of some rows. A model overrides either this or `_evidence`."""
+        for row in rows:
+            chosen = np.array([row], np.uint32)
+            yield self._evidence(batch.take(chosen), ranking.take(chosen), top)
+
+    def rank(self, X: Any, top: int = 1) -> Ranking:
+        batch = pack_queries(X, self.alphabet)
+        rank = partial(type(self)._rank, top=min(top, len(self.classes)))
+        ranking = Ranking.concatenate(list(spread(rank, self, in_order(batch))))
+        ranking.note[batch.foreign] = f"looks like a {OTHER_ALPHABET[self.alphabet]} sequence"
+        ranking.note[batch.lengths == 0] = "empty sequence"
+        return ranking
+
+    def predict_proba(self, X: Any) -> NDArray[np.floating]:
+        ranking = self.rank(X, len(self.classes))
+        probabilities = np.empty(ranking.probability.shape)
+        np.put_along_axis(probabilities, ranking.classes, ranking.probability, axis=1)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def explain(self, record: Any, top: int = 10) -> Explanation:
+        return next(self.explanations([record], top))
+
+    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+        texts = as_texts(X)
+        batch = pack_queries(texts, self.alphabet)
+        ranking = self.rank(batch)
+        scored = np.flatnonzero(~ranking.note.astype(bool)).tolist()
+        reasons = self._reasons(batch, ranking, scored, top)
+
+        def explain(sequence: str, label: Any, confidence: float, note: str | None) -> Explanation:
+            if note:
+                return Explanation(None, 0.0, [], sequence, note)
+            evidence, note = next(reasons)
+            return Explanation(label, confidence, evidence, sequence, note)
+
+        labels = self.classes[ranking.classes[:, 0]].tolist()
+        confidence = (ranking.probability[:, 0] * ranking.membership).tolist()
+        sequences = clean([text.encode() for text in texts])
+        return map(explain, sequences, labels, confidence, ranking.note)
+
+
+M = TypeVar("M", bound=SequenceModel)
+
+
+class SequenceTrainer(Trainer[M]):
+    """Subclasses train on a packed batch and class numbers."""
+
+    alphabet: Alphabet | None
+
+    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> M:
+        raise NotImplementedError
+
+    def train(self, X: Any, y: Any) -> M:
+        with threads(self.n_jobs):
+            batch, codes, classes = labelled(pack(X, self.alphabet), y)
+            if not batch.lengths.any():
+                raise ValueError("every training sequence is empty")
+            model = self._train(batch, codes, classes)
+        if isinstance(y, Labels):
+            model.class_names = {label: y.names[label] for label in classes if label in y.names}
+        model.training["alphabet"] = batch.alphabet
+        return self._signed(model, len(batch))
+
+
+def spare_bytes(memory: str | None, batch: Sequences) -> float:
+    """What a limit leaves for the model. It is reckoned, not measured, so that training repeats."""
+    if memory is None:
+        return inf
+    # The libraries; then each record's strings and each residue, in the reader and the core.
+    used = 300e6 + 250 * len(batch) + 3.5 * float(batch.lengths.sum())
+    if (spare := parse_size(memory) - used) <= 0:
+        raise ValueError(
+            f"memory must be more than the {used / 2**30:.2f}G that Python and the input take"
+        )
+    return spare

@@ -1,1 +1,0 @@
-"""Classifiers of protein and nucleotide sequences."""

@@ -1,1 +1,0 @@
-"""Classifiers for tables of nominal and numeric columns."""

@@ -1,0 +1,75 @@
+import os
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import motifier
+from motifier.base import modelfile
+
+
+@pytest.fixture(scope="module")
+def model():
+    estimator = motifier.BSCClassifier(gap=(0, 1), max_length=2, min_density=0)
+    return estimator.fit(["MKWW", "WWLE", "MKHH", "HHLE"], [1, 1, 2, 2]).model_
+
+
+@pytest.fixture(scope="module")
+def saved(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "model.motifier"
+    model.save(path)
+    return path.read_bytes()
+
+
+@given(st.data())
+def test_any_damage_is_refused(saved, tmp_path_factory, data):
+    damaged, where = bytearray(saved), data.draw(st.integers(0, len(saved) - 1))
+    if data.draw(st.booleans()):
+        del damaged[where:]
+    else:
+        damaged[where] ^= data.draw(st.sampled_from([0x04, 0x40, 0x80]))
+    path = tmp_path_factory.getbasetemp() / "bad.motifier"
+    path.write_bytes(damaged)
+    with pytest.raises(ValueError, match=r"damaged|not a motifier model|newer"):
+        motifier.load(path)
+
+
+def test_a_pickle_is_foreign(model, tmp_path):
+    (tmp_path / "model").write_bytes(pickle.dumps(model))
+    with pytest.raises(ValueError, match="not a motifier model"):
+        motifier.load(tmp_path / "model")
+
+
+def test_a_newer_format_says_so(model, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(modelfile, "VERSION", modelfile.VERSION + 1)
+        model.save(tmp_path / "model")
+    with pytest.raises(ValueError, match="newer motifier"):
+        motifier.load(tmp_path / "model")
+
+
+def test_an_open_model_survives_being_overwritten(model, tmp_path):
+    model.save(tmp_path / "model")
+    loaded = motifier.load(tmp_path / "model")
+    loaded.save(tmp_path / "model")
+    assert loaded.predict(["AHHA", "AWWA"]).tolist() == [2, 1]
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_a_pickle_from_before_a_field_was_added_gets_its_default(monkeypatch):
+    tree = motifier.TreeClassifier().fit([[0], [1], [2], [3]], [*"aabb"])
+    state = tree.model_.__getstate__()
+    del state["fallbacks"]
+    monkeypatch.setattr(type(tree.model_), "__getstate__", lambda _: state)
+    assert pickle.loads(pickle.dumps(tree)).predict([[0], [3]]).tolist() == ["a", "b"]
+
+
+def test_a_pipe_gets_the_model_and_stays_a_pipe(tmp_path):
+    model = motifier.NaiveBayes().fit([[0], [1]], ["a", "b"])
+    model.save(tmp_path / "file")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        model.save(pipe)
+        assert reader.read() == (tmp_path / "file").read_bytes()
+    assert pipe.is_fifo()
