@@ -103,7 +103,8 @@ def test_stockholm_gives_one_class_per_alignment(read):
     records = read(STOCKHOLM)
     expected = [("a/1-4", "MKVW", "PF00001"), ("b/2-3", "GH", "PF00001"), ("a/1-4", "GG", "Second")]
     assert triples(records) == expected
-    assert records.labels.names["PF00001"] == "First"
+    for labels in records.labels, records.labels[:1], records.labels.copy():
+        assert labels.names["PF00001"] == "First"
 
 
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
@@ -205,6 +206,9 @@ def test_descriptions_are_not_trained_on(read):
     records = read(b">a a kinase\nMK\n>b a lyase\nMV\n")
     with pytest.raises(ValueError, match=r"descriptions.*--label-regex"):
         motifier.BSCClassifier().fit(records.sequences, records.labels)
+    for labels in records.labels[:2], records[:].labels, records.labels[:1] + records.labels[1:]:
+        with pytest.raises(ValueError, match="descriptions"):
+            motifier.BSCClassifier().fit(records.sequences, labels)
 
 
 @pytest.mark.parametrize(

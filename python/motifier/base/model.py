@@ -75,6 +75,27 @@ class Ranking:
         arrays = {name: array[rows] for name, array in vars(self).items() if name != "extra"}
         return Ranking(**arrays, extra={name: array[rows] for name, array in self.extra.items()})
 
+    @property
+    def scored(self) -> NDArray[np.bool_]:
+        """Which records have no `note`."""
+        return ~self.note.astype(bool)
+
+    @property
+    def confidence(self) -> NDArray[np.floating]:
+        """The chance that each record is a member of each of its `classes`; 0 if not scored."""
+        return np.asarray(self.probability * (self.membership * self.scored)[:, None])
+
+    def called(self, threshold: float) -> NDArray[np.bool_]:
+        """Which records are sure enough of their best class."""
+        return self.scored & (self.confidence[:, 0] >= threshold)
+
+    def notes(self, called: NDArray[np.bool_], threshold: float) -> NDArray[np.object_]:
+        """Why each record that is not ``called`` has no call."""
+        notes, unsure = self.note.copy(), self.scored & ~called
+        notes[unsure] = f"confidence below {threshold:g}"
+        notes[unsure & (self.membership < 0.5)] = "like none of the classes"
+        return notes
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Model(modelfile.Saved, ABC):
@@ -155,9 +176,7 @@ class Model(modelfile.Saved, ABC):
 
     def _calls(self, X: Any, threshold: float, top: int) -> Columns:
         ranking = self.rank(X, top)
-        scored = ~ranking.note.astype(bool)
-        confidence = ranking.probability * (ranking.membership * scored)[:, None]
-        called = scored & (confidence[:, 0] >= threshold)
+        scored, confidence, called = ranking.scored, ranking.confidence, ranking.called(threshold)
         labels = self.classes[ranking.classes]
 
         columns = {
@@ -170,10 +189,7 @@ class Model(modelfile.Saved, ABC):
             possible = scored & (ranking.probability[:, place] > 0)
             columns[f"label_{place + 1}"] = blank_unless(possible, labels[:, place])
             columns[f"confidence_{place + 1}"] = np.where(possible, confidence[:, place], np.nan)
-        columns["note"] = note = ranking.note.copy()
-        note[scored & ~called] = f"confidence below {threshold:g}"
-        note[scored & ~called & (ranking.membership < 0.5)] = "like none of the classes"
-        return columns
+        return columns | {"note": ranking.notes(called, threshold)}
 
     def classify(self, X: Any, min_confidence: float | None = None, top: int = 1) -> pd.DataFrame:
         """Call each record, or say why not.

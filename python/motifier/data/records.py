@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 
 class Labels(list[str]):
     """A list of labels, blank where a record has none, with what the file said about them.
+
+    A slice, a copy and a sum keep the attributes.
 
     Attributes
     ----------
@@ -18,10 +20,30 @@ class Labels(list[str]):
         Why the labels cannot be trained on. Reading for prediction is no error, so it waits here.
     """
 
-    def __init__(self, labels: Iterable[str] = (), names: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        labels: Iterable[str] = (),
+        names: dict[str, str] | None = None,
+        problem: str | None = None,
+    ) -> None:
         super().__init__(labels)
-        self.names = dict(names or {})
-        self.problem: str | None = None
+        self.names, self.problem = dict(names or {}), problem
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Labels(found, self.names, self.problem) if isinstance(index, slice) else found
+
+    def __iadd__(self, other: Iterable[str]) -> Self:  # type: ignore[override]
+        """More labels may mend a problem, so it stays only if they have one too."""
+        self.names |= other.names if isinstance(other, Labels) else {}
+        self.problem = self.problem and getattr(other, "problem", None)
+        return super().__iadd__(other)
+
+    def __add__(self, other: list[str]) -> Labels:  # type: ignore[override]
+        return self.copy().__iadd__(other)
+
+    def copy(self) -> Labels:
+        return Labels(self, self.names, self.problem)
 
     def check(self) -> None:
         """Raise `problem`, if there is one."""
@@ -56,14 +78,12 @@ class Records:
     def __getitem__(self, part: slice) -> Records:
         if not isinstance(part, slice):
             raise TypeError("records can only be sliced; index their ids, sequences or labels")
-        labels = Labels(self.labels[part], self.labels.names)
-        return Records(self.ids[part], self.sequences[part], labels)
+        return Records(self.ids[part], self.sequences[part], self.labels[part])
 
     def extend(self, other: Records) -> None:
         self.ids += other.ids
         self.sequences += other.sequences
         self.labels += other.labels
-        self.labels.names |= other.labels.names
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from motifier.data.batch import pack, reverse_complement
 from motifier.io.delimited import iter_rows
 from motifier.io.formats import open_stream
+from motifier.io.labels.labelling import find_id
 from motifier.io.streams import Source
 
 log = logging.getLogger(__name__)
@@ -33,8 +34,8 @@ def read_groups(source: Source, ids: Sequence[str]) -> list[str | None]:
         groups: dict[str, set[str]] = {}
         for cells in rows:
             groups.setdefault(cells[member], set()).update(filter(None, [cells[1 - member]]))
-        keys = ([name, *name.split("|")[1:2]] for name in ids)
-        return [next((groups[key] for key in pair if key in groups), set()) for pair in keys]
+        keys = (find_id(name, groups) for name in ids)
+        return [set() if key is None else groups[key] for key in keys]
 
     found = max(matched(0), matched(1), key=lambda groups: sum(len(g) == 1 for g in groups))
     for name, groups in zip(ids, found, strict=True):

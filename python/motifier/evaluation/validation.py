@@ -136,9 +136,8 @@ class Outcome:
 def _ranked_calls(model: Model, queries: Any) -> Columns:
     """What a flat model's ``predict`` and ``classify`` give, from one pass over the queries."""
     ranking = model.rank(queries)
-    best, scored = model.classes[ranking.classes[:, 0]].astype(object), ~ranking.note.astype(bool)
-    confidence = ranking.probability[:, 0] * (ranking.membership * scored)
-    call = blank_unless(scored & (confidence >= model.min_confidence), best)
+    best, confidence = model.classes[ranking.classes[:, 0]].astype(object), ranking.confidence[:, 0]
+    call = blank_unless(ranking.called(model.min_confidence), best)
     return {"predicted": best, "best": best, "confidence": confidence, "call": call}
 
 

@@ -80,7 +80,7 @@ class SequenceModel(Model):
         texts = as_texts(X)
         batch = pack_queries(texts, self.alphabet)
         ranking = self.rank(batch)
-        scored = np.flatnonzero(~ranking.note.astype(bool)).tolist()
+        scored = np.flatnonzero(ranking.scored).tolist()
         reasons = self._reasons(batch, ranking, scored, top)
 
         def explain(sequence: str, label: Any, confidence: float, note: str | None) -> Explanation:
@@ -90,7 +90,7 @@ class SequenceModel(Model):
             return Explanation(label, confidence, evidence, sequence, note)
 
         labels = self.classes[ranking.classes[:, 0]].tolist()
-        confidence = (ranking.probability[:, 0] * ranking.membership).tolist()
+        confidence = ranking.confidence[:, 0].tolist()
         sequences = clean([text.encode() for text in texts])
         return map(explain, sequences, labels, confidence, ranking.note)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 
 from motifier.data.records import Labels, Records
 from motifier.io.delimited import NUMBER, iter_rows, split_header
@@ -34,6 +34,19 @@ def _tidied(label: str) -> str:
     if "PF" in text:
         return _PFAM_VERSION.sub(r"\1", text)
     return "" if text in _BLANKS else text
+
+
+def find_id(identifier: str, keys: Container[str]) -> str | None:
+    """The key under which a table lists a record: its id, or the accession within it.
+
+    Examples
+    --------
+    >>> [find_id(name, {"P1", "P2"}) for name in ("sp|P1|NAME", "P2|reviewed|name", "P3")]
+    ['P1', 'P2', None]
+    """
+    if identifier in keys:
+        return identifier
+    return next((key for key in identifier.split("|")[:2] if key in keys), None)
 
 
 class LabelTable:
@@ -84,14 +97,12 @@ class LabelTable:
 
     def knows(self, identifiers: Collection[str]) -> bool:
         """Whether most of these ids have a label."""
-        return 2 * sum(name in self._labels for name in identifiers) > len(identifiers)
+        known = sum(find_id(name, self._labels) is not None for name in identifiers)
+        return 2 * known > len(identifiers)
 
     def label(self, identifier: str) -> str:
-        """An id's label, or a blank. UniProt's ``sp|P12345|NAME`` is also found as ``P12345``."""
-        for key in identifier, *identifier.split("|")[:2]:
-            if key in self._labels:
-                break
-        else:
+        """An id's label, or a blank."""
+        if (key := find_id(identifier, self._labels)) is None:
             return ""
         if key in self._rivals:
             labels = sorted([self._labels[key], self._rivals[key]])

@@ -92,7 +92,7 @@ class HierarchicalModel(Model):
         """What calibration learns from: each record's path, its probabilities, its ranking."""
         ranking, nodes, probabilities = self._beliefs(X, top=1)
         path, mass = self.hierarchy.core.lineages(nodes, probabilities, _MAJORITY)
-        return path, mass * ~ranking.note.astype(bool)[:, None], ranking
+        return path, mass * ranking.scored[:, None], ranking
 
     def explain(self, record: Any, top: int = 10) -> Explanation:
         """The flat model's explanation, and the confidence at each level above its class."""
@@ -122,7 +122,7 @@ class HierarchicalModel(Model):
     def _batch_calls(self, X: Any, threshold: float, top: int) -> Columns:
         ranking, *beliefs = self._beliefs(X, top)
         path, confidence = self._lineages(ranking, *beliefs, threshold=threshold)
-        scored = ~ranking.note.astype(bool)
+        scored = ranking.scored
         reached = (path >= 0) & scored[:, None]
         depth = (reached & (confidence >= threshold)).sum(axis=1)
         records, level = np.arange(len(path)), np.maximum(depth - 1, 0)
@@ -137,10 +137,7 @@ class HierarchicalModel(Model):
         columns["best_class"] = blank_unless(scored, labels[path[records, reached.sum(axis=1) - 1]])
         for index, column in enumerate(np.where(reached, confidence, np.nan).T):
             columns[f"confidence_level_{index + 1}"] = column
-        columns["note"] = note = ranking.note.copy()
-        note[scored & (depth == 0)] = f"confidence below {threshold:g}"
-        note[scored & (depth == 0) & (ranking.membership < 0.5)] = "like none of the classes"
-        return columns
+        return columns | {"note": ranking.notes(depth > 0, threshold)}
 
     def _batches(self, X: Any) -> list[Any]:
         size = max(1, _BATCH_CELLS // len(self.classes))

@@ -94,7 +94,7 @@ class MotifModel(SequenceModel):
             "label": self.classes[ranking.classes[:, 0]],
             "start": hits.best("start").astype(np.int64) + 1,
             "end": hits.best("end").astype(np.int64),
-            "confidence": ranking.probability[:, 0] * ranking.membership,
+            "confidence": ranking.confidence[:, 0],
             "score": ranking.score,
         }
         columns |= self.names_of(columns["label"]) | ranking.extra
