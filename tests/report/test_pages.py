@@ -14,7 +14,7 @@ LABELS = ["<b>x", "$a$", "β-蛋白 & \\beta_{"]
 
 @pytest.fixture(scope="module")
 def records():
-    records = motifier.generate_families(families=3, sequences=90)
+    records = motifier.generate_families(families=3, sequences=90, seed=3)
     renamed = dict(zip(sorted(set(records.labels)), LABELS, strict=True))
     records.labels[:] = map(renamed.get, records.labels)
     return records
