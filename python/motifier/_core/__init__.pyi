@@ -1,5 +1,15 @@
-from . import bayes, composition, motifs, patterns, records, table, trees
+from . import bayes, cba, composition, motifs, patterns, records, table, trees
 
-__all__ = ["__version__", "bayes", "composition", "motifs", "patterns", "records", "table", "trees"]
+__all__ = [
+    "__version__",
+    "bayes",
+    "cba",
+    "composition",
+    "motifs",
+    "patterns",
+    "records",
+    "table",
+    "trees",
+]
 
 __version__: str

@@ -13,11 +13,9 @@ __all__ = [
     "Tree",
     "count",
     "count_families",
-    "first_matches",
     "merge",
     "merge_bins",
     "roll_up",
-    "train_cba",
     "tree_augmented",
 ]
 
@@ -54,16 +52,6 @@ class Network:
 def merge_bins(counts: Counts) -> _CountArrays: ...
 def tree_augmented(training: TrainingSet, margins: Counts, linked: int) -> _Indices: ...
 def count_families(training: TrainingSet, margins: Counts, edges: _Indices) -> _Floats: ...
-def train_cba(
-    training: TrainingSet,
-    margins: Counts,
-    min_rows: _Indices,
-    min_rule_confidence: float,
-    max_conditions: int | None,
-) -> tuple[_Indices, _Indices, _Indices, int]: ...
-def first_matches(
-    table: Encoded, margins: Counts, conditions: _Indices, lengths: _Indices
-) -> _Indices: ...
 def count(training: TrainingSet, bins: int | None, like: Counts | None) -> _CountArrays: ...
 def merge(a: Counts, b: Counts) -> _CountArrays: ...
 def roll_up(own: Counts, tree: Tree) -> _CountArrays: ...

@@ -8,38 +8,18 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use motifier_runtime::{Job, Result, ensure};
-use motifier_table::{Kind, Table};
+use motifier_table::Kind;
 use rayon::prelude::*;
 
+use crate::examples::remainder;
 use crate::moments::{Moments, count_numeric};
 use crate::terms::add_scaled;
-use crate::{Coding, Plan, Tree, ones};
+use crate::{Coding, Examples, Plan, Tree, ones};
 
 /// The most numbers in a count table: 2 GiB of them.
 pub(crate) const MAX_COUNTS: usize = 1 << 28;
 /// Columns read in one pass over the rows.
 const STRIP: usize = 64;
-/// What is left of a sum of weights, relative to it, is rounding error below this.
-const ROUNDING: f64 = 1e-10;
-
-/// The rows of a table, each with a class and a weight.
-#[derive(Debug, Clone, Copy)]
-pub struct Examples<'a> {
-    pub table: Table<'a>,
-    pub classes: &'a [u32],
-    pub weights: &'a [f64],
-}
-
-impl Examples<'_> {
-    pub(crate) fn check_classes(&self, classes: usize) -> Result<()> {
-        ensure!(
-            [self.classes.len(), self.weights.len()] == [self.table.rows(); 2]
-                && self.classes.iter().all(|&class| (class as usize) < classes),
-            "each row needs a known class and a weight"
-        );
-        Ok(())
-    }
-}
 
 /// What naive Bayes needs to know of its training rows.
 #[derive(Debug, Clone, PartialEq)]
@@ -197,9 +177,4 @@ pub(crate) fn count_block(
         record(class, 0.0, remainder(totals[class], listed[class]));
     }
     block
-}
-
-/// What is left of a weight without a part of it, unless that is only rounding error.
-pub(crate) fn remainder(total: f64, part: f64) -> f64 {
-    if total - part > ROUNDING * total { total - part } else { 0.0 }
 }

@@ -8,6 +8,7 @@ mod coding;
 mod counts;
 pub mod decode;
 mod discrete;
+mod examples;
 mod model;
 mod moments;
 pub mod network;
@@ -16,7 +17,8 @@ mod terms;
 mod tree;
 
 pub use coding::{Coding, Plan};
-pub use counts::{CountTable, Examples};
+pub use counts::CountTable;
+pub use examples::Examples;
 pub use model::{Decision, NaiveBayes};
 pub use terms::Smoothing;
 pub use tree::Tree;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use motifier_runtime::{Job, Result, vectorized};
 use motifier_table::Dense;
 
-use crate::counts::remainder;
+use crate::examples::remainder;
 use crate::{Coding, Examples};
 
 /// A weighted sample of numbers, in a form that adds up without loss of precision.

@@ -10,7 +10,7 @@ use motifier_runtime::{Job, Result, vectorized};
 use motifier_table::{Dense, Table};
 
 use crate::Examples;
-use crate::counts::remainder;
+use crate::examples::remainder;
 use crate::terms::Term;
 
 /// The nodes in one vector.

@@ -2,8 +2,11 @@
 
 use pyo3::prelude::*;
 
+mod arrays;
 mod bayes;
+mod cba;
 mod composition;
+mod counts;
 mod motifs;
 mod patterns;
 mod records;
@@ -16,6 +19,7 @@ mod trees;
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
     add_submodule(core, "bayes", bayes::register)?;
+    add_submodule(core, "cba", cba::register)?;
     add_submodule(core, "composition", composition::register)?;
     add_submodule(core, "motifs", motifs::register)?;
     add_submodule(core, "patterns", patterns::register)?;

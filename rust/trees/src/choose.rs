@@ -5,7 +5,7 @@ use rand::{Rng, RngExt};
 use rayon::prelude::*;
 
 use crate::columns::MAX_BUFFER_SETS;
-use crate::grow::Data;
+use crate::examples::Data;
 use crate::impurity::{Entropy, Gini, Impurity, Weight, WholeEntropy};
 use crate::settings::Criterion;
 use crate::split::{Node, Outcome, Split, Splitter, TIE};

@@ -3,7 +3,6 @@
 //! Each tree has its own stream of random numbers, so the result is the same on any threads.
 
 use motifier_runtime::{Job, Result, ensure};
-use motifier_table::Table;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -11,7 +10,8 @@ use rayon::prelude::*;
 
 use crate::arrays::Arrays;
 use crate::columns;
-use crate::grow::{Data, grow, quote_training_values};
+use crate::examples::{Data, Examples};
+use crate::grow::{grow, quote_training_values};
 use crate::impurity::{Entropy, Gini, WholeEntropy};
 use crate::prune::{self, ErrorBound};
 use crate::rotation::{Projections, Rotation, Standardised};
@@ -21,39 +21,6 @@ use crate::tree::Tree;
 
 /// The most cells in a nominal column's table of categories by classes.
 const MAX_COUNTS: usize = 1 << 27;
-
-/// A table's rows with their classes and weights.
-#[derive(Clone, Copy)]
-pub struct Examples<'a> {
-    pub table: Table<'a>,
-    pub labels: &'a [u32],
-    pub weights: &'a [f64],
-    pub classes: usize,
-}
-
-impl Examples<'_> {
-    pub(crate) fn check(&self) -> Result<()> {
-        let rows = self.table.rows();
-        ensure!((1..1 << 30).contains(&rows), "a table must have 1 to 2^30 rows; got {rows}");
-        ensure!(
-            self.labels.len() == rows && self.labels.iter().all(|&l| (l as usize) < self.classes),
-            "each row needs one of the {} classes",
-            self.classes
-        );
-        ensure!(
-            self.weights.len() == rows && self.weights.iter().all(|&w| w > 0.0 && w < 1e100),
-            "each row needs a weight above 0 and below 1e100"
-        );
-        Ok(())
-    }
-
-    /// The rows of each class.
-    pub(crate) fn rows_by_class(&self) -> Vec<Vec<u32>> {
-        let mut rows = vec![Vec::new(); self.classes];
-        (0..).zip(self.labels).for_each(|(row, &class)| rows[class as usize].push(row));
-        rows
-    }
-}
 
 #[derive(Debug, Clone, Copy)]
 pub enum Ensemble {

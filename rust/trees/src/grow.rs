@@ -6,7 +6,8 @@ use motifier_runtime::{Job, Result};
 use rand::{Rng, RngExt};
 
 use crate::choose::Chooser;
-use crate::columns::{Codes, Column, Source};
+use crate::columns::{Codes, Column};
+use crate::examples::Data;
 use crate::samples::{EVERY_BRANCH, Part, Sample, Samples, Tally};
 use crate::settings::Settings;
 use crate::sparse::{ABSENT, Dealer, Members};
@@ -15,17 +16,6 @@ use crate::tree::{Node, Span, Tree};
 
 /// A node with at most one row in this many has its sparse entries dealt to it.
 const DEALT_ONE_IN: usize = 4;
-
-/// What a tree learns from.
-#[derive(Clone, Copy)]
-pub struct Data<'a> {
-    pub source: &'a dyn Source,
-    pub columns: &'a [Column<'a>],
-    pub labels: &'a [u32],
-    pub classes: usize,
-    /// See [`crate::impurity::WholeEntropy::table`].
-    pub entropy_terms: &'a [f64],
-}
 
 struct Pending {
     id: usize,

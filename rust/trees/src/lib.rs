@@ -7,6 +7,7 @@ mod ahead;
 mod arrays;
 mod choose;
 mod columns;
+mod examples;
 mod fit;
 mod grow;
 mod impurity;
@@ -22,7 +23,8 @@ mod split;
 mod tree;
 
 pub use arrays::Arrays;
-pub use fit::{Ensemble, Examples, Fitted, fit};
+pub use examples::Examples;
+pub use fit::{Ensemble, Fitted, fit};
 pub use predict::{Forest, Turn};
 pub use relieff::relieff;
 pub use rotation::{Input, Rotation};

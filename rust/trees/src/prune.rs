@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use motifier_runtime::{Job, Result};
 
-use crate::grow::Data;
+use crate::examples::Data;
 use crate::samples::{Part, Sample, Samples, Tally};
 use crate::tree::{Count, Span, Tree};
 

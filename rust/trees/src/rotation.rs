@@ -13,7 +13,7 @@ use rand::{Rng, RngExt};
 use rayon::prelude::*;
 
 use crate::columns::{self, Column, Encoder, Source};
-use crate::fit::Examples;
+use crate::examples::Examples;
 use crate::tree::Tree;
 
 /// Only this many of a nominal column's commonest categories get an indicator.

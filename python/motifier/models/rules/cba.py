@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier._core import bayes as core
+from motifier._core import cba as core
 from motifier.base.checks import whole_number
 from motifier.base.explanation import Evidence, Explanation
 from motifier.base.model import Columns, Ranking
@@ -113,7 +113,7 @@ class CBATrainer(TableTrainer[CBAModel]):
             whole_number("max_conditions", self.max_conditions, most=_MAX_CONDITIONS)
         counts = Counts.discrete(training, self.bins)
         min_rows = self._min_rows(counts.totals)
-        conditions, lengths, matches, limit = core.train_cba(
+        conditions, lengths, matches, limit = core.train(
             training, counts, min_rows, self.min_rule_confidence, self.max_conditions
         )
         default_class = training.classes.item(matches[-1].argmax())

@@ -1,53 +1,19 @@
 //! Bindings of `motifier-bayes`.
 
-mod discrete;
+mod network;
 
 use motifier_bayes::decode::{self, Beliefs};
-use motifier_bayes::{Coding, CountTable, Decision, NaiveBayes, Plan, Smoothing, Tree};
+use motifier_bayes::{CountTable, Decision, NaiveBayes, Plan, Smoothing, Tree};
 use numpy::prelude::*;
-use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::arrays::{Matrix, Vector, matrices, matrix};
+use crate::counts::{CountArrays, Counts, count_arrays};
 use crate::run::{run, to_python};
 use crate::table::Encoded;
 use crate::training::TrainingSet;
-
-type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
-
-/// The fields of a `motifier.models.counts.Counts`, but for `levels`.
-type CountArrays<'py> = (Vector<'py, u32>, Vector<'py, f64>, Vector<'py, f64>, Matrix<'py, f64>);
-
-/// A `motifier.models.counts.Counts`.
-#[derive(FromPyObject)]
-struct Counts<'py> {
-    levels: PyReadonlyArray1<'py, u32>,
-    bins: PyReadonlyArray1<'py, u32>,
-    cuts: PyReadonlyArray1<'py, f64>,
-    totals: PyReadonlyArray1<'py, f64>,
-    sums: PyReadonlyArray2<'py, f64>,
-}
-
-impl Counts<'_> {
-    fn codings(&self) -> PyResult<Vec<Coding>> {
-        let mut cuts = self.cuts.as_slice()?;
-        let coding = |(&levels, &bins): (&u32, &u32)| match (levels as usize, bins as usize) {
-            (0, 0) => Ok(Coding::Normal),
-            (0, bins) => match cuts.split_off(..bins - 1) {
-                Some(cuts) => Ok(Coding::Binned(cuts.into())),
-                None => Err(PyValueError::new_err("the count table lacks some of its cuts")),
-            },
-            (levels, _) => Ok(Coding::Nominal(levels)),
-        };
-        self.levels.as_slice()?.iter().zip(self.bins.as_slice()?).map(coding).collect()
-    }
-
-    fn table(&self) -> PyResult<CountTable> {
-        CountTable::from_parts(self.totals.to_vec()?, self.codings()?, self.sums.as_slice()?)
-            .map_err(to_python)
-    }
-}
 
 fn smoothing(name: &str) -> PyResult<Smoothing> {
     match name {
@@ -56,32 +22,6 @@ fn smoothing(name: &str) -> PyResult<Smoothing> {
         "laplace" => Ok(Smoothing::Laplace),
         other => Err(PyValueError::new_err(format!("unknown smoothing {other:?}"))),
     }
-}
-
-fn count_arrays(py: Python<'_>, table: CountTable) -> PyResult<CountArrays<'_>> {
-    let (mut bins, mut all_cuts) = (vec![0; table.codings.len()], Vec::new());
-    for (bins, coding) in bins.iter_mut().zip(&table.codings) {
-        if let Coding::Binned(cuts) = coding {
-            *bins = coding.slots() as u32;
-            all_cuts.extend(cuts);
-        }
-    }
-    let sums = matrix(py, table.blocks.concat(), table.totals.len())?;
-    Ok((bins.into_pyarray(py), all_cuts.into_pyarray(py), table.totals.into_pyarray(py), sums))
-}
-
-fn matrix<T: Element>(py: Python<'_>, cells: Vec<T>, width: usize) -> PyResult<Matrix<'_, T>> {
-    let rows = cells.len() / width.max(1);
-    cells.into_pyarray(py).reshape([rows, width])
-}
-
-fn matrices<A: Element, B: Element>(
-    py: Python<'_>,
-    pairs: Vec<(A, B)>,
-    width: usize,
-) -> PyResult<(Matrix<'_, A>, Matrix<'_, B>)> {
-    let (first, second) = pairs.into_iter().unzip();
-    Ok((matrix(py, first, width)?, matrix(py, second, width)?))
 }
 
 #[pyfunction]
@@ -108,6 +48,13 @@ fn merge<'py>(py: Python<'py>, a: Counts<'py>, b: Counts<'py>) -> PyResult<Count
 fn roll_up<'py>(py: Python<'py>, own: Counts<'py>, tree: &PyTree) -> PyResult<CountArrays<'py>> {
     let mut table = own.table()?;
     run(py, |_| table.roll_up(&tree.0))?;
+    count_arrays(py, table)
+}
+
+#[pyfunction]
+fn merge_bins<'py>(py: Python<'py>, counts: Counts<'py>) -> PyResult<CountArrays<'py>> {
+    let mut table = counts.table()?;
+    run(py, |job| table.merge_bins(job))?;
     count_arrays(py, table)
 }
 
@@ -214,6 +161,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyNaiveBayes>()?;
     module.add_function(wrap_pyfunction!(count, module)?)?;
     module.add_function(wrap_pyfunction!(merge, module)?)?;
+    module.add_function(wrap_pyfunction!(merge_bins, module)?)?;
     module.add_function(wrap_pyfunction!(roll_up, module)?)?;
-    discrete::register(module)
+    network::register(module)
 }

@@ -12,7 +12,7 @@ use motifier_runtime::{Job, Result, ensure};
 use points::{Points, TILE};
 use rayon::prelude::*;
 
-use crate::fit::Examples;
+use crate::examples::Examples;
 use crate::sort;
 
 /// A band holds about this many distances.
