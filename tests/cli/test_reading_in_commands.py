@@ -58,8 +58,8 @@ def model(tmp_path_factory):
 
 
 def test_a_late_fault_is_reported_after_the_rows_before_it(cli, model):
-    result = cli("predict", model, "-", "--threads", 2, stdin=FASTA + b"7\n", status=1)
-    assert "standard input, line 16001: '7'" in result.stderr
+    result = cli("predict", model, "-", "--threads", 2, stdin=FASTA + b"%\n", status=1)
+    assert "standard input, line 16001: '%'" in result.stderr
     assert result.stdout.count("\n") > 7000
 
 

@@ -157,7 +157,7 @@ def test_block_boundaries_do_not_matter(spell, records, end, size):
     found = read(text)
     assert list(zip(found.ids, found.sequences, strict=True)) == records
     with pytest.raises(ValueError, match=f"line {len(text.splitlines()) + 1}:"):
-        read(text + b"7")
+        read(text + b"%")
 
 
 @settings(max_examples=400)

@@ -183,3 +183,15 @@ def test_columns_are_matched_by_name():
 def test_floats_are_not_copied(X):
     stored = X.data if sparse.issparse(X) else X
     assert np.shares_memory(Schema.of(X).encode(X).cells, stored)
+
+
+@pytest.mark.parametrize(
+    "rows", ["red 1 'a, b'\n'dark blue'  2.5 c % one, two\n", "{1 1}\n{0 'dark blue' 1 2.5 2 c}\n"]
+)
+def test_arff_values_may_be_separated_by_spaces(tmp_path, rows):
+    columns = "colour {red 'dark blue'}", "size real", "class {'a, b', c}"
+    header = "".join(f"@attribute {column}\n" for column in columns)
+    (tmp_path / "table").write_text(f"@relation r\n{header}@data\n{rows}")
+    table = read_table(tmp_path / "table")
+    assert table.X.to_dict("list") == {"colour": ["red", "dark blue"], "size": [1, 2.5]}
+    assert table.y.tolist() == ["a, b", "c"]

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from motifier._core.patterns import Sequences
-from motifier.data.records import Records, decode
+from motifier.data.records import AlignedSequence, Records, decode
 
 Alphabet = Literal["protein", "dna"]
 
@@ -23,7 +23,8 @@ def reverse_complement(text: str) -> str:
 
 
 def _reduce(batch: Sequences) -> tuple[Any, ...]:
-    return Sequences, (batch.texts(), batch.alphabet)
+    rows = batch.alignment_rows()
+    return Sequences, (batch.texts(), batch.alphabet, rows if any(rows) else None)
 
 
 copyreg.pickle(Sequences, _reduce)  # So that a batch can go to a cluster's workers.
@@ -54,7 +55,21 @@ def pack(sequences: Any, alphabet: str | None) -> Sequences:
     """Encode sequences, recognising their alphabet unless it is given."""
     if isinstance(sequences, Sequences):
         return sequences
-    return Sequences(as_texts(sequences), alphabet)
+    texts = as_texts(sequences)
+    return Sequences(texts, alphabet, _alignment_rows(texts))
+
+
+def _alignment_rows(texts: list[str]) -> list[tuple[int, str] | None] | None:
+    """Each text's alignment, numbered from 0, and its row there, unless none has one."""
+    if AlignedSequence not in set(map(type, texts)):
+        return None
+    numbers: dict[int, int] = {}
+    return [
+        (numbers.setdefault(text.alignment, len(numbers)), text.a3m)
+        if isinstance(text, AlignedSequence)
+        else None
+        for text in texts
+    ]
 
 
 def pack_queries(sequences: Any, alphabet: str) -> Sequences:

@@ -51,6 +51,30 @@ class Labels(list[str]):
             raise ValueError(self.problem)
 
 
+class AlignedSequence(str):
+    """A sequence's residues, which remember their row in the alignment that they were read from.
+
+    Being a string, it keeps its row through slices, folds and whatever else moves strings about.
+
+    Attributes
+    ----------
+    alignment : int
+        The same for the rows of one alignment, and for no others.
+    a3m : str
+        The row: upper case in a match column, lower case between them, ``-`` for a deletion.
+    """
+
+    __slots__ = ("a3m", "alignment")
+    alignment: int
+    a3m: str
+
+    @classmethod
+    def of(cls, residues: str, alignment: int, a3m: str) -> Self:
+        sequence = cls(residues)
+        sequence.alignment, sequence.a3m = alignment, a3m
+        return sequence
+
+
 @dataclass(repr=False)
 class Records:
     """Parallel lists with one entry per record, in file order.
@@ -60,7 +84,8 @@ class Records:
     ids : list of str
         Verbatim. A byte that is not UTF-8 is kept as Python's ``surrogateescape`` keeps it.
     sequences : list of str
-        In upper case, without spaces, alignment gaps or a final stop.
+        In upper case, without spaces, alignment gaps or a final stop. Those of an alignment are
+        each an `AlignedSequence`.
     labels : list of str
         Blank where a record has none.
     """

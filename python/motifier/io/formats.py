@@ -17,7 +17,7 @@ Format = Literal["empty", "fasta", "fastq", "stockholm", "arff", "delimited"]
 _SIGNATURES: dict[Format, bytes] = {
     "empty": rb"\s*\Z",
     "stockholm": rb"\s*#\s*STOCKHOLM",
-    "fasta": rb"\s*(?:[;#][^\r\n]*[\r\n]\s*+)*+>",
+    "fasta": rb"[\s\0]*(?:[;#][^\r\n]*[\r\n]\s*+)*+>",
     "arff": rb"\s*(?:%[^\r\n]*[\r\n]\s*+)*+@(?:relation|attribute)\s",
     "fastq": rb"\s*@",
 }

@@ -1,10 +1,11 @@
 //! Bindings of `motifier-records`.
 
-use motifier_records::{self as core, Fasta, Fastq, Records, Stockholm, tsv};
+use motifier_records::{self as core, Alignment, Fasta, Fastq, Records, Stockholm, tsv};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString};
 use rustc_hash::FxHashMap;
 
@@ -47,26 +48,55 @@ fn batch<'py>(py: Python<'py>, records: &Records) -> PyResult<Batch<'py>> {
 }
 
 #[pyclass(module = "motifier._core.records")]
-struct Reader(core::Reader);
+struct Reader {
+    reader: core::Reader,
+    alignments: Vec<(usize, Alignment)>,
+}
+
+impl Reader {
+    fn batch<'py>(&mut self, py: Python<'py>, mut records: Records) -> PyResult<Batch<'py>> {
+        self.alignments.append(&mut records.alignments);
+        batch(py, &records)
+    }
+}
 
 #[pymethods]
 impl Reader {
     #[new]
-    fn new(format: &str, file_name: &[u8]) -> PyResult<Self> {
-        match format {
-            "fasta" => Ok(Self(core::Reader::new(Fasta::default()))),
-            "fastq" => Ok(Self(core::Reader::new(Fastq::default()))),
-            "stockholm" => Ok(Self(core::Reader::new(Stockholm::new(file_name)))),
-            _ => Err(PyValueError::new_err(format!("{format} is not a format of sequences"))),
-        }
+    fn new(format: &str, file_name: &[u8], keeps_alignments: bool) -> PyResult<Self> {
+        let reader = match format {
+            "fasta" => core::Reader::new(Fasta::new(keeps_alignments)),
+            "fastq" => core::Reader::new(Fastq::default()),
+            "stockholm" => core::Reader::new(Stockholm::new(file_name, keeps_alignments)),
+            _ => return Err(PyValueError::new_err(format!("{format} holds no sequences"))),
+        };
+        Ok(Self { reader, alignments: Vec::new() })
     }
 
     fn read<'py>(&mut self, py: Python<'py>, text: &[u8]) -> PyResult<Batch<'py>> {
-        batch(py, &py.detach(|| self.0.read(text)).map_err(to_python)?)
+        let records = py.detach(|| self.reader.read(text)).map_err(to_python)?;
+        self.batch(py, records)
     }
 
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Batch<'py>> {
-        batch(py, &self.0.finish().map_err(to_python)?)
+        let records = self.reader.finish().map_err(to_python)?;
+        self.batch(py, records)
+    }
+
+    /// For each alignment, the place of its first row among the file's `sequences`, and its rows.
+    fn a3m_rows<'py>(
+        &self,
+        sequences: &Bound<'py, PyList>,
+    ) -> PyResult<Vec<(usize, Bound<'py, PyList>)>> {
+        let rows = |(start, alignment): &(usize, Alignment)| {
+            let rows = PyList::empty(sequences.py());
+            for index in 0..alignment.height() {
+                let residues: PyBackedStr = sequences.get_item(start + index)?.extract()?;
+                rows.append(decode(sequences.py(), &alignment.a3m(index, residues.as_bytes()))?)?;
+            }
+            Ok((*start, rows))
+        };
+        self.alignments.iter().map(rows).collect()
     }
 }
 

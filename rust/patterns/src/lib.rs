@@ -23,4 +23,4 @@ pub mod trie;
 pub use alphabet::Alphabet;
 pub use gap::Gap;
 pub use ragged::Ragged;
-pub use sequences::Sequences;
+pub use sequences::{AlignedRow, Sequences};

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use motifier_runtime::{Error, Job, Result, ensure};
+use rustc_hash::FxHashMap;
 
 use crate::alphabet::{Alphabet, clean};
 use crate::ragged::Ragged;
@@ -21,6 +22,19 @@ pub struct Sequences {
     /// Marks the sequences that are clearly of the other alphabet.
     pub foreign: Vec<bool>,
     codes: Ragged<u8>,
+    /// Each sequence's alignment, if it has one, and its row there. Both are empty if none has.
+    alignments: Vec<Option<u32>>,
+    a3m: Ragged<u8>,
+}
+
+/// A sequence's row in an alignment that its file gave.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct AlignedRow<'a> {
+    /// Rows with the same number have the same match columns.
+    pub alignment: u32,
+    /// A letter for each residue, in upper case in a match column and in lower case between them,
+    /// and a `-` for each match column without one.
+    pub a3m: &'a [u8],
 }
 
 impl Sequences {
@@ -62,14 +76,50 @@ impl Sequences {
             alphabet,
             foreign: foreign.into_iter().map(AtomicBool::into_inner).collect(),
             codes,
+            alignments: Vec::new(),
+            a3m: Ragged::default(),
         })
+    }
+
+    /// Gives each sequence its row in an alignment, or none.
+    pub fn with_rows(mut self, rows: &[Option<AlignedRow>]) -> Result<Self> {
+        ensure!(rows.len() == self.len(), "{} sequences have {} rows", self.len(), rows.len());
+        let mut widths = FxHashMap::default();
+        for (index, row) in rows.iter().enumerate() {
+            let Some(AlignedRow { alignment, a3m }) = row else { continue };
+            let count = |is_counted: fn(&u8) -> bool| a3m.iter().filter(|b| is_counted(b)).count();
+            let (letters, gaps) = (count(u8::is_ascii_alphabetic), count(|&byte| byte == b'-'));
+            let width = a3m.len() - count(u8::is_ascii_lowercase);
+            ensure!(
+                (letters, letters + gaps) == (self[index].len(), a3m.len())
+                    && width == *widths.entry(alignment).or_insert(width),
+                "sequence {} does not fit its row in an alignment",
+                index + 1
+            );
+        }
+        self.alignments = rows.iter().map(|row| row.map(|row| row.alignment)).collect();
+        self.a3m = rows.iter().map(|row| row.map_or(&[][..], |row| row.a3m)).collect();
+        Ok(self)
+    }
+
+    /// A sequence's row in the alignment from which it was read.
+    pub fn aligned(&self, index: usize) -> Option<AlignedRow<'_>> {
+        let alignment = (*self.alignments.get(index)?)?;
+        Some(AlignedRow { alignment, a3m: &self.a3m[index] })
     }
 
     /// A batch of the chosen sequences.
     pub fn select(&self, rows: &[u32]) -> Result<Self> {
         ensure!(rows.iter().all(|&row| (row as usize) < self.len()), "there is no such sequence");
         let foreign = rows.iter().map(|&row| self.foreign[row as usize]).collect();
-        Ok(Self { alphabet: self.alphabet, foreign, codes: self.take(rows) })
+        let aligned = if self.alignments.is_empty() { &[] } else { rows };
+        Ok(Self {
+            alphabet: self.alphabet,
+            foreign,
+            codes: self.take(rows),
+            alignments: aligned.iter().map(|&row| self.alignments[row as usize]).collect(),
+            a3m: self.a3m.take(aligned),
+        })
     }
 
     /// The sequences of each class, given every sequence's class number.

@@ -5,7 +5,7 @@
 
 use motifier_runtime::{Result, ensure};
 
-use crate::{Draft, Parser, Records};
+use crate::{Draft, Parser, Records, first_word};
 
 /// What the next line should hold.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,8 @@ impl Parser for Fastq {
         if self.expected == Expected::Qualities && self.unmatched <= 0 {
             self.expected = Expected::Header;
             self.end(number, records)?;
-            self.draft.finish(records)?;
+            let (id, description) = first_word(&self.draft.header);
+            records.push(id, description, self.draft.body(), self.draft.line + 1)?;
         }
         Ok(())
     }

@@ -3,17 +3,20 @@
 //! A parser is given a file line by line, and holds only the record or the alignment that it is
 //! in. Ids and labels stay bytes. Every error starts with the number of a line.
 
+mod alignment;
 mod fasta;
 mod fastq;
+mod residues;
 mod stockholm;
 pub mod tsv;
 
 use memchr::memchr_iter;
-use motifier_patterns::alphabet::clean;
-use motifier_runtime::{Error, Result};
+use motifier_runtime::Result;
 
+pub use alignment::Alignment;
 pub use fasta::Fasta;
 pub use fastq::Fastq;
+pub use residues::append_residues;
 pub use stockholm::Stockholm;
 
 /// One format's reading of a file's lines.
@@ -64,6 +67,9 @@ pub struct Records {
     bounds: Vec<[usize; 4]>,
     /// Labels, and the readable names that the file gives them.
     pub names: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The alignments that end here, if they are kept, each with the place of its first row among
+    /// all the records of the file.
+    pub alignments: Vec<(usize, Alignment)>,
 }
 
 impl Records {
@@ -117,21 +123,14 @@ impl Draft {
         self.body.extend_from_slice(line);
     }
 
-    fn finish(&self, records: &mut Records) -> Result<()> {
-        let (id, label) = first_word(&self.header);
-        records.push(id, label, self.body.get(1..).unwrap_or_default(), self.line + 1)
+    fn body(&self) -> &[u8] {
+        self.body.get(1..).unwrap_or_default()
     }
-}
 
-/// Cleans a sequence that starts on `line`. A byte that is no residue is an error.
-pub fn append_residues(written: &[u8], line: usize, residues: &mut Vec<u8>) -> Result<()> {
-    clean(written, residues).map_err(|offset| {
-        let line = line + memchr_iter(b'\n', &written[..offset]).count();
-        let stray = String::from_utf8_lossy(&written[offset..]).chars().next().unwrap_or_default();
-        let hint =
-            if ">@#".contains(stray) { ": were files joined without a final newline?" } else { "" };
-        Error::Invalid(format!("line {line}: {stray:?} is not a residue{hint}"))
-    })
+    /// Whether the last line held residues.
+    fn is_begun(&self) -> bool {
+        self.body.last().is_some_and(|&last| last != b'\n')
+    }
 }
 
 /// The first word of a line and the rest, both without the spaces around them.

@@ -1,27 +1,37 @@
 //! Stockholm alignments, as Pfam and Rfam publish them: each alignment is one class.
 
 use std::mem::take;
+use std::ops::Range;
 
 use motifier_runtime::{Result, ensure};
 use rustc_hash::FxHashMap;
 
+use crate::alignment::{Marks, Rows, columns_of};
 use crate::{Parser, Records, first_word};
 
 /// An alignment's label is its accession, else its name, else the file's name and its number.
 #[derive(Debug)]
 pub struct Stockholm {
     file_name: Vec<u8>,
+    keeps_alignments: bool,
+    /// The numbers of alignments and of rows so far.
     finished: usize,
-    alignment: Alignment,
+    rows: usize,
+    alignment: Draft,
 }
 
 #[derive(Debug, Default)]
-struct Alignment {
+struct Draft {
     is_begun: bool,
     accession: Option<Vec<u8>>,
     name: Option<Vec<u8>>,
     /// Each row by its name.
     rows: FxHashMap<Vec<u8>, Row>,
+    marks: Marks,
+    /// Where Pfam's `#=GF NL` lines place nested domains, as `accession/start-end`.
+    nested: Vec<Vec<u8>>,
+    /// The accessions of the rows, by their names, if `nested` needs them.
+    accessions: FxHashMap<Vec<u8>, Vec<u8>>,
 }
 
 #[derive(Debug)]
@@ -33,12 +43,14 @@ struct Row {
 }
 
 impl Stockholm {
-    pub fn new(file_name: &[u8]) -> Self {
-        Self { file_name: file_name.into(), finished: 0, alignment: Alignment::default() }
+    pub fn new(file_name: &[u8], keeps_alignments: bool) -> Self {
+        let (file_name, alignment) = (file_name.into(), Draft::default());
+        Self { file_name, keeps_alignments, finished: 0, rows: 0, alignment }
     }
 
     fn finish_alignment(&mut self, records: &mut Records) -> Result<()> {
-        let Alignment { accession, name, rows, .. } = take(&mut self.alignment);
+        self.alignment.marks.nested = self.alignment.nested_columns();
+        let Draft { accession, name, rows, marks, .. } = take(&mut self.alignment);
         self.finished += 1;
         let label = accession.or_else(|| name.clone()).unwrap_or_else(|| match self.finished {
             1 => self.file_name.clone(),
@@ -47,7 +59,7 @@ impl Stockholm {
         let mut rows: Vec<_> = rows.iter().collect();
         rows.sort_unstable_by_key(|(_, row)| row.first_line);
         let blocks = rows.iter().map(|(_, row)| row.blocks).min().unwrap_or(0);
-        for (id, row) in rows {
+        for (id, row) in &rows {
             // Two sequences of one name would otherwise be joined into one.
             ensure!(
                 row.blocks == blocks,
@@ -59,6 +71,12 @@ impl Stockholm {
             records.push(id, &label, &row.written, row.first_line)?;
         }
         records.names.extend(name.map(|name| (label, name)));
+        if self.keeps_alignments {
+            let mut aligned = Rows::default();
+            rows.iter().for_each(|(_, row)| aligned.push(&row.written));
+            records.alignments.extend(aligned.finish(&marks).map(|whole| (self.rows, whole)));
+        }
+        self.rows += rows.len();
         Ok(())
     }
 }
@@ -69,6 +87,17 @@ impl Parser for Stockholm {
         match first_word(line) {
             (b"", _) => {}
             (b"#=GF", feature) => alignment.note(feature),
+            (b"#=GC", annotation) => {
+                if let (b"RF", reference) = first_word(annotation) {
+                    extend_row(&mut alignment.marks.reference, reference);
+                }
+            }
+            (b"#=GS", annotation) if !alignment.nested.is_empty() => {
+                let (name, feature) = first_word(annotation);
+                if let (b"AC", accession) = first_word(feature) {
+                    alignment.accessions.insert(name.into(), accession.into());
+                }
+            }
             (b"#", [b'S', b'T', b'O', b'C', b'K', ..]) | (b"#STOCKHOLM", _) => ensure!(
                 alignment.rows.is_empty(),
                 "line {number}: the alignment before this lacks its '//'"
@@ -79,7 +108,7 @@ impl Parser for Stockholm {
                 ensure!(!residues.is_empty(), "line {number}: expected a name and then residues");
                 let new = || Row { first_line: number, blocks: 0, written: Vec::new() };
                 let row = alignment.rows.entry(id.into()).or_insert_with(new);
-                row.written.extend_from_slice(residues);
+                extend_row(&mut row.written, residues);
                 row.blocks += 1;
                 alignment.is_begun = true;
             }
@@ -96,7 +125,7 @@ impl Parser for Stockholm {
     }
 }
 
-impl Alignment {
+impl Draft {
     /// Takes what follows `#=GF`.
     fn note(&mut self, feature: &[u8]) {
         self.is_begun = true;
@@ -104,7 +133,40 @@ impl Alignment {
             (_, b"") => {}
             (b"AC", accession) => _ = self.accession.get_or_insert_with(|| accession.into()),
             (b"ID", name) => _ = self.name.get_or_insert_with(|| name.into()),
+            (b"NE", _) => self.marks.has_nested = true,
+            (b"NL", location) => self.nested.push(location.into()),
             _ => {}
         }
     }
+
+    /// The columns of each nested domain, found in the row that holds its location.
+    fn nested_columns(&self) -> Vec<Range<usize>> {
+        let columns = |location: &Vec<u8>| {
+            let (protein, first, last) = stretch(location)?;
+            self.rows
+                .iter()
+                .filter_map(|(name, row)| {
+                    let (id, start, _) = stretch(name)?;
+                    let accession = self.accessions.get(name).map(Vec::as_slice);
+                    (id == protein || accession == Some(protein)).then_some(())?;
+                    let (first, last) = (first.checked_sub(start)?, last.checked_sub(start)?);
+                    Some((row.first_line, columns_of(&row.written, first, last)?))
+                })
+                .min_by_key(|(line, _)| *line)
+                .map(|(_, columns)| columns)
+        };
+        self.nested.iter().filter_map(columns).collect()
+    }
+}
+
+/// Adds a block's part of a row. Stockholm alone has `_` for a gap.
+fn extend_row(row: &mut Vec<u8>, part: &[u8]) {
+    row.extend(part.iter().map(|&byte| if byte == b'_' { b'-' } else { byte }));
+}
+
+/// The parts of `name/start-end`.
+fn stretch(text: &[u8]) -> Option<(&[u8], usize, usize)> {
+    let (name, range) = str::from_utf8(text).ok()?.trim_end_matches(';').rsplit_once('/')?;
+    let (start, end) = range.split_once('-')?;
+    Some((name.as_bytes(), start.parse().ok()?, end.parse().ok()?))
 }

@@ -83,23 +83,25 @@ impl<'a> Arff<'a> {
         let (width, first) = (self.attributes.len(), self.cells.len());
         if line.skip(b'{') {
             self.sparse = true;
-            let mut next = 0;
+            let (mut next, at_spaces) = (0, !line.has_delimiter());
             while !line.skip(b'}') {
                 let index = line.word()?;
                 let column = index.parse().ok().filter(|column| (next..width).contains(column));
                 let column = column.ok_or_else(|| {
                     format!("expected a rising index below {width}, or '}}'; got {index:?}")
                 })?;
-                self.read_cell(column, &mut line)?;
+                self.read_cell(column, line.value(at_spaces)?)?;
                 next = column + 1;
             }
             line.skip(b',');
         } else {
+            // Elsewhere a space is part of a value, which many files leave unquoted.
+            let at_spaces = width > 1 && !line.has_delimiter();
             for column in 0..width {
                 if line.peek().is_none() {
                     return Err(format!("there are {column} values for {width} attributes"));
                 }
-                self.read_cell(column, &mut line)?;
+                self.read_cell(column, line.value(at_spaces)?)?;
             }
         }
         match line.peek() {
@@ -111,8 +113,8 @@ impl<'a> Arff<'a> {
     }
 
     #[inline]
-    fn read_cell(&mut self, column: usize, line: &mut Line<'a>) -> Parsed<()> {
-        let cell = match line.value()? {
+    fn read_cell(&mut self, column: usize, value: Option<Cow<'a, str>>) -> Parsed<()> {
+        let cell = match value {
             Some(value) => self.attributes[column].cell(value)?,
             None => f64::NAN,
         };
@@ -140,8 +142,11 @@ impl<'a> Attribute<'a> {
         let mut attribute =
             Self { name, kind, values: Vec::new(), declared: 0, codes: FxHashMap::default() };
         if matches!(kind, Type::Nominal | Type::Hierarchical) {
+            let at_spaces = !line.has_delimiter();
             while line.peek().is_some_and(|next| next != b'}') {
-                if let Some(value) = line.value()?.filter(|value| attribute.code(value).is_none()) {
+                if let Some(value) =
+                    line.value(at_spaces)?.filter(|value| attribute.code(value).is_none())
+                {
                     attribute.add(value);
                 }
             }
@@ -206,12 +211,31 @@ impl<'a> Line<'a> {
         }
     }
 
+    /// Whether commas or tabs part the line's values, and not spaces alone.
+    #[inline]
+    fn has_delimiter(&self) -> bool {
+        let (mut quote, mut before) = (None, b' ');
+        for next in self.0.trim_ascii().bytes() {
+            match (quote, next) {
+                (None, b',' | b'\t') => return true,
+                (None, b'%') => break,
+                (None, b'\'' | b'"') if before == b' ' => quote = Some(next),
+                (Some(open), _) if next == open && before != b'\\' => quote = None,
+                _ => {}
+            }
+            before = next;
+        }
+        false
+    }
+
     /// A value, or `None` for a missing one, and the comma or tab after it.
     #[inline]
-    fn value(&mut self) -> Parsed<Option<Cow<'a, str>>> {
+    fn value(&mut self, at_spaces: bool) -> Parsed<Option<Cow<'a, str>>> {
         let value = match self.peek() {
             Some(quote @ (b'\'' | b'"')) => Some(self.quoted(quote.into())?),
-            _ => match self.until(|next| matches!(next, b',' | b'\t' | b'}' | b'%')) {
+            _ => match self.until(|next| {
+                matches!(next, b',' | b'\t' | b'}' | b'%') || (at_spaces && next == b' ')
+            }) {
                 "?" | "" => None,
                 bare => Some(bare.into()),
             },

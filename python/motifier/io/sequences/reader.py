@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
+from xxhash import xxh3_64_intdigest
+
 from motifier._core.records import Reader
-from motifier.data.records import Labels, Records
+from motifier.data.records import AlignedSequence, Labels, Records
 from motifier.io.formats import Stream, naming, open_stream
 from motifier.io.labels.labelling import Labeller
 from motifier.io.sequences.table import parse_sequence_table
@@ -55,11 +57,10 @@ def read_sequences(
     labeller = Labeller(labels, label_regex, label_column)
     records, in_headers = Records(), list[str]()
     for stream in _streams(sources):
-        for batch in parse(stream, labeller.column):
-            batch = labeller.relabel(batch, stream.name)
-            records.extend(batch)
-            if stream.format in ("fasta", "fastq") and labels is None and label_regex is None:
-                in_headers += batch.labels
+        batch = labeller.relabel(_read_whole(stream, labeller.column), stream.name)
+        records.extend(batch)
+        if stream.format in ("fasta", "fastq") and labels is None and label_regex is None:
+            in_headers += batch.labels
     records.labels.problem = _problem(records.labels, in_headers)
     if records and labels is not None and not any(records.labels):
         raise ValueError(f"{labels} has no label for any id, such as {records.ids[0]!r}")
@@ -96,10 +97,32 @@ def parse(stream: Stream, label_column: str | None = None) -> Iterator[Records]:
     if stream.format == "delimited":
         yield from parse_sequence_table(stream, label_column)
     elif stream.format != "empty":
-        reader = Reader(stream.format, os.fsencode(stem(stream.name)))
-        for text in whole_lines(stream.blocks):
-            yield from _records(partial(reader.read, text), stream.name)
-        yield from _records(reader.finish, stream.name)
+        yield from _batches(_reader(stream, keeps_alignments=False), stream)
+
+
+def _read_whole(stream: Stream, label_column: str | None) -> Records:
+    """All that `parse` gives, with the rows of any alignments."""
+    is_alignable = stream.format in ("fasta", "stockholm")
+    reader = _reader(stream, keeps_alignments=True) if is_alignable else None
+    records = Records()
+    for batch in _batches(reader, stream) if reader else parse(stream, label_column):
+        records.extend(batch)
+    for start, rows in reader.a3m_rows(records.sequences) if reader else ():
+        # Alignments from separate calls may meet in one list, so a count would not tell them apart.
+        alignment = xxh3_64_intdigest(" ".join(rows).encode())
+        for place, row in enumerate(rows, start):
+            records.sequences[place] = AlignedSequence.of(records.sequences[place], alignment, row)
+    return records
+
+
+def _reader(stream: Stream, keeps_alignments: bool) -> Reader:
+    return Reader(stream.format, os.fsencode(stem(stream.name)), keeps_alignments)
+
+
+def _batches(reader: Reader, stream: Stream) -> Iterator[Records]:
+    for text in whole_lines(stream.blocks):
+        yield from _records(partial(reader.read, text), stream.name)
+    yield from _records(reader.finish, stream.name)
 
 
 def _records(read: Callable[[], Any], name: str) -> list[Records]:

@@ -1,6 +1,8 @@
 //! Sequences and their alphabets.
 
-use motifier_patterns::{self as core, alphabet};
+use std::borrow::Cow;
+
+use motifier_patterns::{self as core, AlignedRow, alphabet};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -17,9 +19,27 @@ pub struct Sequences(pub core::Sequences);
 #[pymethods]
 impl Sequences {
     #[new]
-    fn new(py: Python<'_>, texts: Vec<PyBackedStr>, alphabet: Option<&str>) -> PyResult<Self> {
+    #[pyo3(signature = (texts, alphabet, rows=None))]
+    fn new(
+        py: Python<'_>,
+        texts: Vec<PyBackedStr>,
+        alphabet: Option<&str>,
+        rows: Option<Vec<Option<(u32, PyBackedStr)>>>,
+    ) -> PyResult<Self> {
         let alphabet = alphabet.map(str::parse).transpose().map_err(to_python)?;
-        run(py, |job| core::Sequences::encode(&texts, alphabet, job)).map(Self)
+        let batch = run(py, |job| core::Sequences::encode(&texts, alphabet, job))?;
+        let Some(rows) = rows else { return Ok(Self(batch)) };
+        let rows = rows.iter().map(|row| {
+            row.as_ref()
+                .map(|(alignment, a3m)| AlignedRow { alignment: *alignment, a3m: a3m.as_bytes() })
+        });
+        batch.with_rows(&rows.collect::<Vec<_>>()).map(Self).map_err(to_python)
+    }
+
+    /// Each sequence's alignment and A3M row, as `rows` gave them.
+    fn alignment_rows(&self) -> Vec<Option<(u32, Cow<'_, str>)>> {
+        let rows = (0..self.0.len()).map(|index| self.0.aligned(index));
+        rows.map(|row| row.map(|row| (row.alignment, String::from_utf8_lossy(row.a3m)))).collect()
     }
 
     fn __len__(&self) -> usize {
