@@ -95,6 +95,12 @@ def test_training_does_without_scikit_learn(families, tmp_path, options):
     assert not modules & {"sklearn", "pandas"}
 
 
+def test_tuning_does_without_scikit_learn(families, tmp_path):
+    options = ["--model", "c45", "--n-patterns", "50", "--hierarchy", "/", "--folds", "2"]
+    grid = ["--grid", "max-depth=1,2", "--inner-folds", "2"]
+    assert "sklearn" not in imported("tune", families, "-o", tmp_path / "m", *options, *grid)
+
+
 def test_no_output_replaces_an_input_or_another_output(cli, families, bsc_file, tmp_path):
     (copy := tmp_path / "copy.fasta").write_bytes(families.read_bytes())
     for arguments in [

@@ -67,6 +67,15 @@ def test_mining_is_reused_exactly(records, monkeypatch, name, grid, miner):
         assert scores({key: [row[key]] for key in grid})["score"][0] == row["score"]
 
 
+def test_a_trainer_is_tuned_as_its_estimator_is():
+    trainer = compose("c45", hierarchy="/", select="relieff:5")
+    grid = {"max_depth": [1, 3], "min_class_size": [1, 20]}
+    plain, full = (motifier.tune(e, *WINE, grid, folds=2) for e in (trainer, as_estimator(trainer)))
+    assert plain.candidates["score"].nunique() > 2
+    assert plain.candidates["score"].equals(full.candidates["score"])
+    assert (plain.best_params, plain.nested) == (full.best_params, full.nested)
+
+
 def test_a_failing_setting_is_reported_and_passed_over(caplog):
     found = motifier.tune(motifier.TreeClassifier(), *WINE, {"max_depth": [-1, 2]})
     assert found.best_params == {"max_depth": 2}
@@ -78,9 +87,7 @@ def test_a_failing_setting_is_reported_and_passed_over(caplog):
 
 
 def test_candidates_are_drawn_from_the_grid():
-    found = motifier.tune(
-        as_estimator(compose("cart")), *WINE, {"max_depth": range(1, 50)}, candidates=3
-    )
+    found = motifier.tune("cart", *WINE, {"max_depth": range(1, 50)}, candidates=3)
     assert found.curve("max_depth")["max_depth"].is_monotonic_increasing
     assert len(found.candidates) == 3
 

@@ -60,24 +60,23 @@ def tune(
     """
     from motifier.evaluation.grids import default_grid
     from motifier.evaluation.tuning import tune
-    from motifier.models.pipeline import as_estimator
 
     folding = results.take_folding(settings)
     setup = Setup.of(settings)
     if output is not None:
         check_savable(setup.model_name)
     data = setup.read(inputs)
-    estimator = as_estimator(setup.trainer(data))
+    trainer = setup.trainer(data)
     values: dict[str, list[Any]] = {}
     for name, more in (parse_setting(setup.name(data), setting) for setting in grid):
         if name in setup.parameters:
             raise click.UsageError(f"{name} is both set by its option and in the grid")
         values.setdefault(name, []).extend(more)
     found = tune(
-        estimator,
+        trainer,
         data.X,
         data.y,
-        values or default_grid(estimator, data.X, setup.parameters),
+        values or default_grid(trainer, data.X, setup.parameters),
         metric=metric,
         candidates=candidates,
         groups=setup.groups(groups, data),
@@ -86,7 +85,7 @@ def tune(
     )
     best = describe(found.best_params) or "no parameter changed"
     if output is not None:
-        model = found.best_estimator.model_
+        model = found.best_estimator
         estimate = {"tuned": best, f"nested_{found.metric}": round(found.nested[found.metric], 4)}
         model.training = {"model": setup.name(data)} | model.training | estimate
         model.save(output)

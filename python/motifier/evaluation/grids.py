@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import inspect
 import logging
-from collections.abc import Container, Mapping, Sequence
+import warnings
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from itertools import product
 from typing import Any
-
-from sklearn.model_selection import ParameterGrid
 
 from motifier.base.trainer import layers
 from motifier.data.batch import pack
@@ -16,6 +17,7 @@ from motifier.evaluation.sample import are_sequences
 log = logging.getLogger(__name__)
 
 Grid = Mapping[str, Sequence[Any]]
+Setting = dict[str, Any]
 
 _DENSITIES = [0.1, 0.01, 0.001, 0.0001]
 
@@ -55,7 +57,8 @@ _GRIDS: dict[str, Grid] = {
 def default_grid(estimator: Any, X: Any, fixed: Container[str] = ()) -> list[Grid]:
     """The usual settings of a model, without the parameters that are ``fixed`` or already set."""
     *_, (_, model) = layers(estimator)
-    name, defaults = type(model).__name__, inspect.signature(type(model)).parameters
+    name = getattr(model, "public_name", type(model).__name__)
+    defaults = inspect.signature(type(model)).parameters
     if name == "BSCClassifier" and are_sequences(X):
         grids = _BSC[pack(X, model.alphabet).alphabet]
     else:
@@ -65,7 +68,7 @@ def default_grid(estimator: Any, X: Any, fixed: Container[str] = ()) -> list[Gri
         return key not in fixed and getattr(model, key) == defaults[key].default
 
     settings: list[Grid] = []
-    for setting in ParameterGrid([{k: v for k, v in g.items() if is_free(k)} for g in grids]):
+    for setting in settings_of([{k: v for k, v in g.items() if is_free(k)} for g in grids]):
         if (single := {key: [value] for key, value in setting.items()}) not in [{}, *settings]:
             settings.append(single)
     if not settings:
@@ -73,9 +76,55 @@ def default_grid(estimator: Any, X: Any, fixed: Container[str] = ()) -> list[Gri
     return settings or [{}]
 
 
-def parameter_path(estimator: Any, name: str) -> str:
-    """The name that ``set_params`` needs: that of the innermost estimator with this parameter."""
-    paths = [prefix + name for prefix, part in layers(estimator) if name in part.get_params()]
+def settings_of(
+    grid: Grid | Sequence[Grid], candidates: int | None = None, seed: int = 0
+) -> list[Setting]:
+    """Every setting in scikit-learn's order, or as many as ``candidates``, drawn at random.
+
+    Examples
+    --------
+    >>> settings_of({"b": [1, 2], "a": [0]})
+    [{'a': 0, 'b': 1}, {'a': 0, 'b': 2}]
+    """
+    if candidates is not None:
+        from sklearn.model_selection import ParameterSampler
+
+        with warnings.catch_warnings(action="ignore"):  # That the grid has fewer is no concern.
+            return list(ParameterSampler(grid, candidates, random_state=seed))
+    settings = []
+    for part in [grid] if isinstance(grid, Mapping) else grid:
+        for name, values in part.items():
+            if isinstance(values, str) or not isinstance(values, Iterable):
+                raise TypeError(f"the grid needs a list of values for {name}; got {values!r}")
+            if not len(values):
+                raise ValueError(f"the grid has no values for {name}")
+        names = sorted(part)
+        rows = product(*(part[name] for name in names))
+        settings += [dict(zip(names, row, strict=True)) for row in rows]
+    return settings
+
+
+def configured(estimator: Any, setting: Setting) -> Any:
+    """An unfitted copy of an estimator or trainer. A name goes to the innermost part with it."""
+    paths = {_path(estimator, name): value for name, value in setting.items()}
+    if hasattr(estimator, "fit"):
+        from sklearn.base import clone
+
+        return clone(estimator).set_params(**paths)
+    inner: Setting = {}
+    for prefix, part in reversed(list(layers(estimator))):
+        own = {name: value for name, value in setting.items() if prefix + name in paths}
+        inner = {"estimator": replace(part, **own | inner)}
+    return inner["estimator"]
+
+
+def _path(estimator: Any, name: str) -> str:
+    """The name that ``set_params`` needs."""
+    paths = [prefix + name for prefix, part in layers(estimator) if name in _parameters(part)]
     if not paths:
         raise ValueError(f"the model has no parameter {name} for this input")
     return paths[-1]
+
+
+def _parameters(part: Any) -> Container[str]:
+    return set(part.get_params() if hasattr(part, "fit") else (f.name for f in fields(part)))

@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 import logging
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
-from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
 
+from motifier.base.registry import Input
+from motifier.base.trainer import Trainer, fitted
 from motifier.data.hierarchy import Hierarchy
 from motifier.data.table import take_rows
-from motifier.estimators.base import Estimator
 from motifier.evaluation.folds import Rows
-from motifier.evaluation.grids import Grid, default_grid, parameter_path
-from motifier.evaluation.sample import Sample, run_folds
+from motifier.evaluation.grids import Grid, Setting, configured, default_grid, settings_of
+from motifier.evaluation.sample import Sample, are_sequences, run_folds
 from motifier.evaluation.scores import Evaluation, forced_scores
 from motifier.evaluation.settings import check_metric, describe, spell
 from motifier.evaluation.validation import Outcome, summarise
 from motifier.mining.reuse import reusing
+from motifier.models.pipeline import as_estimator, compose
 
 log = logging.getLogger(__name__)
-
-Setting = dict[str, Any]
 
 
 @dataclass(frozen=True, repr=False)
@@ -119,17 +116,20 @@ def tune(
     {'max_depth': 2}
     """
     check_metric(metric)
+    if isinstance(estimator, str):
+        holds: Input = "sequences" if are_sequences(X) else "table"
+        estimator = as_estimator(compose(estimator, holds=holds))
     sample = Sample.of(X, y, groups, split_identical)
     tree = sample.hierarchy(estimator)
     if metric == "hierarchical_f" and tree is None:
         raise ValueError("the metric hierarchical_f needs a hierarchy")
     metric = metric or ("accuracy" if tree is None else "hierarchical_f")
-    settings = _settings(default_grid(estimator, X) if grid is None else grid, candidates, seed)
+    settings = settings_of(default_grid(estimator, X) if grid is None else grid, candidates, seed)
     if not settings:
         raise ValueError("the grid has no settings")
     names = list(dict.fromkeys(name for setting in settings for name in setting))
-    for name in names:
-        parameter_path(estimator, name)
+    for setting in settings:
+        configured(estimator, setting)  # An unknown name is refused before any work.
 
     search = _Search(estimator, sample.encoded_for(estimator), settings, metric, tree, inner_folds)
     everything = np.arange(len(sample))
@@ -141,24 +141,12 @@ def tune(
             log.warning("Warning: %s failed: %s", describe(setting), error)
 
     best = search.best(table)
-    winner = _configured(estimator, best)
+    winner = configured(estimator, best)
     # Our own estimators read the labels as they were given, with their classes' names.
-    fitted = winner.fit(X, y) if isinstance(winner, Estimator) else sample.fit(winner, everything)
+    final = fitted(winner, X, y) if isinstance(winner, Trainer) else sample.fit(winner, everything)
     nested = summarise([outcome for _, outcome in outer], sample, tree, repeats)
     table = pd.concat([pd.DataFrame(settings, dtype=object), table], axis=1)
-    return Tuning(fitted, best, metric, nested, table, names, [setting for setting, _ in outer])
-
-
-def _settings(grid: Grid | Sequence[Grid], candidates: int | None, seed: int) -> list[Setting]:
-    if candidates is None:
-        return list(ParameterGrid(grid))
-    with warnings.catch_warnings(action="ignore"):  # That the grid has fewer is no concern.
-        return list(ParameterSampler(grid, candidates, random_state=seed))
-
-
-def _configured(estimator: Any, setting: Setting) -> Any:
-    paths = {parameter_path(estimator, name): value for name, value in setting.items()}
-    return clone(estimator).set_params(**paths)
+    return Tuning(final, best, metric, nested, table, names, [setting for setting, _ in outer])
 
 
 @dataclass(frozen=True)
@@ -174,61 +162,36 @@ class _Search:
 
     def run(self, rows: Rows, seed: int) -> pd.DataFrame:
         """Score every setting by cross-validation within some rows."""
-        errors: dict[int, str] = {}
-        search = GridSearchCV(
-            _Candidate(self, errors.setdefault),
-            {"number": range(len(self.settings))},
-            cv=self.sample.splits(self.folds, 1, seed, rows),
-            refit=False,
-            error_score="raise",
-        )
-        with reusing(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "One or more of the test scores are non-finite")
-            results = search.fit(np.arange(len(self.sample))).cv_results_
-        if len(errors) == len(self.settings):
-            raise ValueError(f"every setting failed, the first with: {errors[0]}")
-        table = {
-            "score": results["mean_test_score"],
-            "score_sd": results["std_test_score"],
-            "fit_seconds": results["mean_fit_time"],
-            "error": [errors.get(number) for number in range(len(self.settings))],
+        splits = self.sample.splits(self.folds, 1, seed, rows)
+        with reusing():
+            table = pd.DataFrame([self._score(setting, splits) for setting in self.settings])
+        if table["error"].notna().all():
+            raise ValueError(f"every setting failed, the first with: {table['error'][0]}")
+        return table
+
+    def _score(self, setting: Setting, splits: list[tuple[Rows, Rows]]) -> dict[str, Any]:
+        """A row of `run`. A setting that the data rules out scores NaN, and gives the reason."""
+        estimator, sample = configured(self.estimator, setting), self.sample
+        scores, seconds, error = [], [], None
+        for training, held_out in splits:
+            start = perf_counter()
+            try:
+                model = sample.fit(estimator, training)
+            except ValueError as refusal:
+                scores, seconds, error = [np.nan], [perf_counter() - start], str(refusal)
+                break
+            seconds.append(perf_counter() - start)
+            predicted = model.predict(take_rows(sample.X, held_out))
+            scores.append(forced_scores(sample.labels[held_out], predicted, self.tree)[self.metric])
+        return {
+            "score": np.mean(scores),
+            "score_sd": np.std(scores),
+            "fit_seconds": np.mean(seconds),
+            "error": error,
         }
-        return pd.DataFrame(table)
 
     def best(self, table: pd.DataFrame) -> Setting:
         return self.settings[int(table["score"].argmax())]
-
-
-class _Candidate(BaseEstimator):
-    """One setting, as an estimator of row numbers.
-
-    scikit-learn can then search whatever a `Sample` holds: an encoded table, or records with
-    several labels. A setting that the data rules out scores NaN, and tells ``on_error`` why.
-    """
-
-    def __init__(self, search: _Search, on_error: Any, number: int = 0) -> None:
-        self.search = search
-        self.on_error = on_error
-        self.number = number
-
-    def __sklearn_clone__(self) -> _Candidate:
-        return _Candidate(self.search, self.on_error, self.number)
-
-    def fit(self, rows: Rows) -> Self:
-        search, self.fitted_ = self.search, None
-        try:
-            estimator = _configured(search.estimator, search.settings[self.number])
-            self.fitted_ = search.sample.fit(estimator, rows)
-        except ValueError as error:
-            self.on_error(self.number, str(error))
-        return self
-
-    def score(self, rows: Rows) -> float:
-        if self.fitted_ is None:
-            return np.nan
-        search = self.search
-        predicted = self.fitted_.predict(take_rows(search.sample.X, rows))
-        return forced_scores(search.sample.labels[rows], predicted, search.tree)[search.metric]
 
 
 def _tune_fold(shared: tuple[_Search, int], split: tuple[Rows, Rows]) -> Any:
@@ -240,6 +203,6 @@ def _tune_fold(shared: tuple[_Search, int], split: tuple[Rows, Rows]) -> Any:
     if not len(held_out):
         return search.run(training, seed)
     best = search.best(search.run(training, seed)) if search.settings[1:] else search.settings[0]
-    estimator = _configured(search.estimator, best)
-    fitted = search.sample.fit(estimator, training)
-    return best, Outcome.of(estimator, fitted, search.sample, held_out, perf_counter() - start)
+    estimator = configured(search.estimator, best)
+    model = search.sample.fit(estimator, training)
+    return best, Outcome.of(estimator, model, search.sample, held_out, perf_counter() - start)
