@@ -69,7 +69,7 @@ def test_mining_is_reused_exactly(records, monkeypatch, name, grid, miner):
 
 def test_a_trainer_is_tuned_as_its_estimator_is():
     trainer = compose("c45", hierarchy="/", select="relieff:5")
-    grid = {"max_depth": [1, 3], "min_class_size": [1, 20]}
+    grid = {"max_depth": [1, 3], "min_class_size": [1, 35]}
     plain, full = (motifier.tune(e, *WINE, grid, folds=2) for e in (trainer, as_estimator(trainer)))
     assert plain.candidates["score"].nunique() > 2
     assert plain.candidates["score"].equals(full.candidates["score"])
