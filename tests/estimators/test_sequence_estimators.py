@@ -106,7 +106,7 @@ def test_a_released_model_still_predicts_the_same(name):
 
 def test_score_reads_labels_as_fit_does():
     sequences = ["MKWWLEWW", "WWLEWWMK", "MKHHLEHH", "HHLEHHMK", "AAAAAAAA"]
-    labels = ["EC:1.1.-.-", "1.1 ", "2.7.1.2", "2.7.1.2", None]
+    labels = ["1.1", "1.1", "2.7.1.2", "2.7.1.2", None]
     model = motifier.BSCClassifier(gap=(0, 0), max_length=2, min_density=0).fit(sequences, labels)
     assert model.score(sequences, labels) == 1
     assert model.score(sequences, ["3.1.1.1; 1.1", "3.1", *labels[2:]]) == 0.75

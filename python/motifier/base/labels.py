@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 import warnings
+from collections.abc import Iterable, Iterator, Mapping, MappingView
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -17,7 +18,7 @@ Codes = NDArray[np.uint32]
 
 log = logging.getLogger(__name__)
 
-_EC_NUMBER = re.compile(r"(?:EC[: ]?\s*)?([1-7](?:\.(?:n?\d+|-)){0,3})", re.IGNORECASE)
+_EC_NUMBER = re.compile(r"(?:EC[: ]\s*|EC(?=\d\.))?([1-7](?:\.(?:n?\d+|-)){0,3})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,31 +42,45 @@ class Targets:
 
 
 def split_label(label: Any) -> list[Any]:
-    """The classes that one record's label names: none if it is blank, several if it lists enzymes.
+    """The classes that one record's label names, as it spells them.
 
-    A semicolon separates labels only where every part is an EC number. An EC number loses its
-    prefix and its unknown levels. Other text loses the spaces around it and around its semicolons.
-    A tuple holds several labels of any kind.
+    A blank label names none. A tuple names several, and so does a list of EC numbers.
 
     Examples
     --------
-    >>> split_label("EC:1.1.-.-; 2.7.1.2"), split_label("Bacteria; Firmicutes "), split_label(" ")
-    (['1.1', '2.7.1.2'], ['Bacteria;Firmicutes'], [])
+    >>> split_label("EC:1.1.-.-; 2.7.1.2"), split_label("k__A; p__B"), split_label(" ")
+    (['EC:1.1.-.-', '2.7.1.2'], ['k__A; p__B'], [])
     """
     if isinstance(label, tuple):
         return list(dict.fromkeys(part for one in label for part in split_label(one)))
     if not isinstance(label, str):
         return [] if _is_missing(label) else [label]
-    parts = [part.strip() for part in label.split(";")]
-    numbers = [_EC_NUMBER.fullmatch(part) for part in parts if part]
+    parts = [text for part in label.split(";") if (text := part.strip())]
     # Bare digits, as in "1;2", are the levels of a path.
-    if all(number and not number[0].isdigit() for number in numbers):
-        return list(dict.fromkeys(re.sub(r"(\.-)+$", "", n[1]) for n in numbers if n))
-    return [";".join(parts)]
+    if len(parts) != 1 and all(_EC_NUMBER.fullmatch(p) and not p.isdigit() for p in parts):
+        return list(dict.fromkeys(parts))
+    return [label]
 
 
-def encode_labels(labels: Any, records: int) -> Targets:
+def unified(label: Any) -> Any:
+    """The one spelling that the readers and a hierarchy give to an EC number or a path.
+
+    Examples
+    --------
+    >>> unified("EC:1.1.-.-"), unified("Bacteria; Firmicutes "), unified("EC1")
+    ('1.1', 'Bacteria;Firmicutes', 'EC1')
+    """
+    if not isinstance(label, str):
+        return label
+    if number := _EC_NUMBER.fullmatch(label.strip("; \t")):
+        return re.sub(r"(\.-)+$", "", number[1])
+    return ";".join(part.strip() for part in label.split(";"))
+
+
+def encode_labels(labels: Any, records: int, ids: Iterable[Any] | None = None) -> Targets:
     """Number the classes, leaving out the records whose label is missing or blank.
+
+    If the records have ``ids``, the labels may be a mapping from those.
 
     Examples
     --------
@@ -73,6 +88,10 @@ def encode_labels(labels: Any, records: int) -> Targets:
     >>> targets.classes.tolist(), targets.rows.tolist(), targets.codes.tolist()
     (['a', 'b'], [0, 2], [1, 0])
     """
+    if isinstance(labels, Mapping):
+        if ids is None:
+            raise ValueError("the labels are a mapping, but the records have no ids to look up")
+        labels = [labels.get(key) for key in ids]
     values = _as_column(labels)
     if len(values) != records:
         raise ValueError(f"there are {records} records but {len(values)} labels")
@@ -108,6 +127,11 @@ def _as_column(labels: Any) -> Any:
         raise ValueError("training requires y to be passed, but the target y is None")
     if hasattr(labels, "factorize"):
         return labels
+    if hasattr(labels, "to_list") or hasattr(labels, "to_pylist"):
+        # NumPy would turn whole numbers into floats, if one of Polars' or Arrow's is missing.
+        labels = labels.to_list() if hasattr(labels, "to_list") else labels.to_pylist()
+    elif isinstance(labels, Iterator | MappingView):
+        labels = list(labels)
     values = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
     if values.ndim == 2 and values.shape[1] == 1:
         from sklearn.exceptions import DataConversionWarning

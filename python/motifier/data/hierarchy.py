@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from numbers import Integral
@@ -13,17 +14,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.bayes import Tree
+from motifier.base.labels import number_labels, unified
 from motifier.base.modelfile import Saved
 
 Path = tuple[Any, ...]
 
 _SEPARATORS = "/;."
 _UNKNOWN_LEVELS = ("", "-")
+_EC_PREFIX = re.compile(r"^\s*EC[: ]?\s*(?=[1-7](\.|\s*$))", re.IGNORECASE)
 
 
 @dataclass(eq=False, kw_only=True)
 class Hierarchy(Saved):
     """A tree of classes. A node is a number, and -1 is the root, which is not a class.
+
+    Labels that differ only in the spaces around their levels, in unknown levels or in the prefix of
+    an EC number are one node. If there are any, all labels take their unified spelling.
 
     Attributes
     ----------
@@ -60,15 +66,14 @@ class Hierarchy(Saved):
             class with no parent hangs from the root; or a tree to take the labels' places from.
             The default is whichever of ``/``, ``;`` and ``.`` most labels hold.
         """
-        from motifier.base.labels import number_labels
-
         classes = number_labels(labels if hasattr(labels, "__len__") else list(labels)).classes
         if structure is None:
             structure = _usual_separator(classes) or {}
         if isinstance(structure, Hierarchy):
             return cls._grown(classes, structure.path, structure.separator, tuple(structure.root))
         if isinstance(structure, Mapping):
-            return cls._grown(classes, partial(_climb, structure), None)
+            named = {*structure, *structure.values()}
+            return cls._grown(classes, lambda label: _climb(structure, _among(named, label)), None)
         if not isinstance(structure, str) or not structure:
             raise ValueError(f"a hierarchy is a separator or a table of parents; got {structure!r}")
         return cls._grown(classes, partial(_split, structure), structure)
@@ -84,15 +89,18 @@ class Hierarchy(Saved):
         if not len(classes):
             raise ValueError("a hierarchy needs at least one label")
         spelled = {path_of(label): label for label in reversed(classes.tolist())}
+        if len(spelled) < len(classes):
+            plain = {path: unified(label) for path, label in spelled.items()}
+            spelled |= {path: label for path, label in plain.items() if path_of(label) == path}
         for path in spelled:
             root = path[:-1] if root is None else root
             while root != path[:-1][: len(root)]:
                 root = root[:-1]
         top = len(root or ())
         named = dict(spelled)
-        for path in spelled:
+        for path, label in reversed(spelled.items()):
             while len(path := path[:-1]) > top and path not in named:
-                named[path] = separator.join(path) if separator else path[-1]
+                named[path] = _cut(separator, str(label), len(path)) if separator else path[-1]
 
         if len(named) == len(classes) == len(spelled):
             place = {label: index for index, label in enumerate(classes.tolist())}
@@ -143,9 +151,9 @@ class Hierarchy(Saved):
         """A label's levels from the top down, those of the root included."""
         if self.separator:
             return _split(self.separator, label)
-        if label not in self._nodes:
+        if (key := self._key(label)) not in self._nodes:
             return (*self.root, label)
-        lineage = self.lineages[self._nodes[label]]
+        lineage = self.lineages[self._nodes[key]]
         return (*self.root, *self.labels[lineage[lineage >= 0]].tolist())
 
     def nodes(self, labels: Iterable[Any]) -> NDArray[np.int32]:
@@ -155,12 +163,24 @@ class Hierarchy(Saved):
         except KeyError as error:
             raise ValueError(f"the hierarchy has no class {error}") from None
 
+    def respelled(self, labels: NDArray[Any]) -> NDArray[np.object_]:
+        """Labels as this tree spells them. Those that it lacks stay as they are."""
+        spellings = {
+            label: self.labels.item(node)
+            for label in set(labels.tolist())
+            if (node := self._nodes.get(self._key(label))) is not None
+        }
+        return np.array([spellings.get(label, label) for label in labels.tolist()], dtype=object)
+
     @cached_property
     def _nodes(self) -> dict[Any, int]:
-        return {self._key(label): node for node, label in enumerate(self.labels.tolist())}
+        nodes = {label: node for node, label in enumerate(self.labels.tolist())}
+        if self.separator:
+            return {self._key(label): node for label, node in nodes.items()}
+        return {unified(label): node for label, node in nodes.items()} | nodes
 
     def _key(self, label: Any) -> Any:
-        return _split(self.separator, label) if self.separator else label
+        return _split(self.separator, label) if self.separator else _among(self._nodes, label)
 
 
 Structure = str | Mapping[Any, Any] | Hierarchy | None
@@ -174,8 +194,21 @@ def _usual_separator(classes: NDArray[Any]) -> str | None:
 
 
 def _split(separator: str, label: Any) -> Path:
-    levels = [level.strip() for level in str(label).split(separator)]
+    text = _EC_PREFIX.sub("", str(label)) if separator == "." else str(label)
+    levels = [level.strip() for level in text.split(separator)]
     return tuple([level for level in levels if level not in _UNKNOWN_LEVELS]) or (str(label),)
+
+
+def _cut(separator: str, label: str, depth: int) -> str:
+    """A label's ancestor at some depth, spelled as the label is."""
+    levels = label.split(separator)
+    ends = [end for end, level in enumerate(levels, 1) if level.strip() not in _UNKNOWN_LEVELS]
+    return separator.join(levels[: ends[depth - 1]]).rstrip()
+
+
+def _among(known: Container[Any], label: Any) -> Any:
+    """A label as it is, unless only its unified spelling is known."""
+    return unified(label) if label not in known and unified(label) in known else label
 
 
 def _climb(parents: Mapping[Any, Any], label: Any) -> Path:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, repeat
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier.base.modelfile import Saved
-from motifier.data.table import Encoded, NamedColumns, Nominal, as_floats, is_frame, is_sparse
+from motifier.data.table import (
+    Encoded,
+    NamedColumns,
+    Nominal,
+    as_floats,
+    as_pandas,
+    is_frame,
+    is_sparse,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +32,7 @@ Categories = dict[int, list[str]]
 
 def as_table(X: Any) -> Any:
     """A data frame, a reader's columns, a sparse matrix or an array of numbers, in rows."""
-    if isinstance(X, NamedColumns):
+    if isinstance(X := as_pandas(X), NamedColumns):
         return X
     table: Any = X if is_frame(X) or is_sparse(X) else np.asarray(X)
     if table.ndim != 2:
@@ -41,16 +49,14 @@ def as_table(X: Any) -> Any:
     return pd.DataFrame(np.asarray(X, dtype=object)).infer_objects()
 
 
-def column_names(table: Any) -> list[str] | None:
-    """The names of a table's columns, if it has any and all are text."""
-    if not hasattr(table, "columns"):
-        return None
-    names: list[str] = np.asarray(table.columns, dtype=object).tolist()
-    if not all(issubclass(kind, str) for kind in set(map(type, names))):
-        return None
-    if len(set(names)) < len(names):
-        raise ValueError(f"two columns are named {Counter(names).most_common(1)[0][0]!r}")
-    return names
+def column_keys(table: Any) -> tuple[list[str], bool]:
+    """What a table's columns are called, as text, and whether all are called by text."""
+    keys = np.asarray(getattr(table, "columns", ()), dtype=object).tolist()
+    if not (are_names := all(issubclass(kind, str) for kind in set(map(type, keys)))):
+        keys = list(map(str, keys))
+    if len(set(keys)) < len(keys):
+        raise ValueError(f"two columns are named {Counter(keys).most_common(1)[0][0]!r}")
+    return keys, are_names
 
 
 def categories_of(table: Any) -> Categories:
@@ -203,6 +209,8 @@ class Schema(Saved):
         The number of columns.
     names : list of str or None
         Their names, if they had any.
+    keys : list of str or None
+        What a data frame called them, if that was not all text: numbers or tuples, say.
     categories : dict
         For the index of each nominal column, its values as text, sorted and so numbered.
 
@@ -216,12 +224,13 @@ class Schema(Saved):
 
     width: int
     names: list[str] | None = None
+    keys: list[str] | None = None
     categories: dict[int, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        named = self.width if self.names is None else len(self.names)
+        named = {len(texts) for texts in (self.names, self.keys) if texts is not None}
         nominal = self.categories.items()
-        if named != self.width or not all(0 <= c < self.width and values for c, values in nominal):
+        if named - {self.width} or not all(0 <= c < self.width and values for c, values in nominal):
             raise ValueError("the names and categories do not fit the table's columns")
 
     @classmethod
@@ -230,12 +239,18 @@ class Schema(Saved):
         if isinstance(X, Encoded):
             unnamed = {i: list(map(str, range(n))) for i, n in enumerate(X.levels.tolist()) if n}
             return X.schema or cls(width=len(X.levels), categories=unnamed)
-        table = as_table(X)
+        table = as_table(X := as_pandas(X))
         if not table.shape[1]:
             raise ValueError(
                 f"found 0 feature(s) (shape={table.shape}) while a minimum of 1 is required."
             )
-        return cls(width=table.shape[1], names=column_names(table), categories=categories_of(table))
+        keys, are_names = column_keys(X)
+        return cls(
+            width=table.shape[1],
+            names=keys if keys and are_names else None,
+            keys=None if are_names else keys,
+            categories=categories_of(table),
+        )
 
     @cached_property
     def levels(self) -> NDArray[np.uint32]:
@@ -259,12 +274,12 @@ class Schema(Saved):
 
     def including(self, X: Any) -> Schema:
         """These columns, with the further categories of another table or schema."""
-        other = X if isinstance(X, Schema) else Schema.of(self._matched(as_table(X)))
+        other = X if isinstance(X, Schema) else Schema.of(self._matched(X))
         categories = {
             column: sorted({*values, *other.categories.get(column, ())})
             for column, values in self.categories.items()
         }
-        return Schema(width=self.width, names=self.names, categories=categories)
+        return replace(self, categories=categories)
 
     def encode(self, X: Any) -> Encoded:
         """Bring a table into the form of the training table. Float arrays are not copied.
@@ -274,7 +289,7 @@ class Schema(Saved):
         """
         if isinstance(X, Encoded):
             return X
-        table = self._matched(as_table(X))
+        table = self._matched(X)
         encoded = Encoded(as_matrix(table, self.categories, self.name), self.levels, self)
         if len(self.categories) < self.width and np.isinf(encoded.cells).any():
             column = self.name((abs(encoded.matrix) == np.inf).nonzero()[1][0])
@@ -283,29 +298,41 @@ class Schema(Saved):
 
     def encode_record(self, record: Any) -> Encoded:
         """Encode one row: a series, a dict, a list of values or a table of one row."""
-        if isinstance(record, dict) or (is_frame(record) and record.ndim == 1):
+        if isinstance(record, Mapping) or (is_frame(record) and record.ndim == 1):
             import pandas as pd
 
             record = pd.DataFrame([dict(record)])
-        elif not isinstance(record, Encoded) and np.ndim(record) == 1:
+        elif isinstance(record, np.void):
+            record = np.array([record])
+        elif not isinstance(record := as_pandas(record), Encoded) and np.ndim(record) == 1:
             record = record.reshape(1, -1) if hasattr(record, "reshape") else [record]
         encoded = self.encode(record)
         if len(encoded) != 1:
             raise ValueError(f"expected one row; got {len(encoded)}")
         return encoded
 
-    def _matched(self, table: Any) -> Any:
-        """The table with the training columns, in their order."""
-        names = column_names(table) if self.names else None
-        if self.names and names and names != self.names:
-            present = set(names)
-            if absent := [name for name in self.names if name not in present]:
+    def places(self, X: Any, width: int) -> list[int] | None:
+        """Where a table of some width has each training column, unless they are in order."""
+        wanted = self.names or self.keys
+        keys, are_names = column_keys(X) if wanted else ([], False)
+        if wanted and keys and keys != wanted:
+            places = {key: place for place, key in enumerate(keys)}
+            absent = [key for key in wanted if key not in places]
+            if not absent:
+                return [places[key] for key in wanted]
+            # Only text against no text at all means that one of the tables has no names.
+            if len(absent) < len(wanted) or are_names == bool(self.names):
                 more = f" and {len(absent) - 1} more" if len(absent) > 1 else ""
                 raise ValueError(f"the table lacks the model's column {absent[0]!r}{more}")
-            return table[self.names]
-        if table.shape[1] != self.width:
+        if width != self.width:
             raise ValueError(
-                f"X has {table.shape[1]} features, but motifier is expecting {self.width} features"
-                " as input"
+                f"X has {width} features, but motifier is expecting {self.width} features as input"
             )
-        return table
+        return None
+
+    def _matched(self, X: Any) -> Any:
+        """The table with the training columns, in their order."""
+        table = as_table(X := as_pandas(X))
+        if (places := self.places(X, table.shape[1])) is None:
+            return table
+        return table.iloc[:, places] if is_frame(table) else table.select(places)

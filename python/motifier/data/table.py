@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -81,18 +81,44 @@ def take_rows(X: Any, rows: NDArray[np.integer] | slice) -> Any:
     """Some records of a table in any form, or of a list of sequences."""
     if isinstance(X, Encoded):
         return X.take(rows)
-    if is_frame(X):
-        return X.iloc[rows]
     if isinstance(X, list | tuple):
         return X[rows] if isinstance(rows, slice) else [X[row] for row in rows.tolist()]
+    if is_frame(X := as_pandas(X)):
+        return X.iloc[rows]
     return (X.tocsr() if is_sparse(X) else X if hasattr(X, "__getitem__") else np.asarray(X))[rows]
 
 
 def row_count(X: Any) -> int:
     """The number of records of a table in any form, or of a list of sequences."""
-    if is_sparse(X):
+    if is_sparse(X := as_pandas(X)):
         return int(X.shape[0])
     return len(X if hasattr(X, "__len__") else np.asarray(X))
+
+
+def as_pandas(X: Any) -> Any:
+    """Any other table whose columns have names as a pandas frame, and anything else as it is.
+
+    Those are the frames that narwhals knows, such as Polars' and Arrow's, a mapping of columns, a
+    list of mappings and a structured array.
+    """
+    if is_frame(X) or is_sparse(X) or isinstance(X, NamedColumns | Encoded):
+        return X
+    if hasattr(type(X), "columns"):  # Asking a lazy frame itself would make it work.
+        import narwhals as nw
+
+        frame = nw.from_native(X, pass_through=True)
+        if isinstance(frame, nw.LazyFrame):
+            frame = frame.collect()
+        if isinstance(frame, nw.DataFrame):
+            # Column by column, because Polars needs Arrow to convert a whole frame.
+            X = {name: frame.get_column(name).to_numpy() for name in frame.columns}
+    is_list_of_rows = isinstance(X, list) and bool(X) and isinstance(X[0], Mapping)
+    is_structured = isinstance(X, np.ndarray) and X.dtype.names
+    if not (isinstance(X, Mapping) or is_list_of_rows or is_structured):
+        return X
+    import pandas as pd
+
+    return pd.DataFrame(dict(X) if isinstance(X, Mapping) else X)
 
 
 def is_sparse(table: Any) -> bool:

@@ -15,7 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 from motifier.base.explanation import Explanation
 from motifier.base.labels import encode_labels
 from motifier.base.runtime import threads
-from motifier.base.trainer import M, Trainer
+from motifier.base.trainer import M, Trainer, layers
+from motifier.data.hierarchy import Hierarchy
 from motifier.data.schema import Schema
 from motifier.models.sequence import SequenceModel
 from motifier.models.table import TableModel, TableTrainer
@@ -68,7 +69,11 @@ class Estimator(ClassifierMixin, BaseEstimator, Trainer[M]):
         """
         predicted = self.predict(X)
         truth = encode_labels(y, len(predicted))
-        right = truth.classes.astype(object)[truth.codes] == predicted.astype(object)[truth.rows]
+        classes, predicted = truth.classes.astype(object), predicted.astype(object)
+        if trees := [part.hierarchy for _, part in layers(self) if hasattr(part, "hierarchy")]:
+            tree = Hierarchy.of([*self.classes_, *classes], trees[0])
+            classes, predicted = tree.respelled(classes), tree.respelled(predicted)
+        right = classes[truth.codes] == predicted[truth.rows]
         rows, records = np.unique(truth.rows, return_inverse=True)
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(np.average(np.bincount(records, right) > 0, weights=weights))

@@ -44,7 +44,8 @@ class _Bayes(WeighingEstimator[BayesModel], Counter):
         Numeric columns must be normal or have the same bins in both.
         """
         parts = [self._model, other._model]
-        ours, theirs = ((p.schema.width, p.schema.names, set(p.schema.categories)) for p in parts)
+        schemas = (part.schema for part in parts)
+        ours, theirs = ((s.width, s.names or s.keys, set(s.categories)) for s in schemas)
         if ours != theirs:
             raise ValueError("only models of the same columns can be merged")
         return self._keep(self._sum(parts))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from motifier.data.table import Encoded
 from motifier.estimators.base import TableEstimator, TableInput
@@ -49,15 +50,17 @@ class ReliefF(SelectorMixin, TableInput, ReliefFRanker):
         training = TrainingSet.of(X, y)
         self.feature_importances_ = self._weigh(training)
         self._note_columns(training.schema)
+        self._schema = training.schema
         return self
 
     def transform(self, X: Any) -> Any:
-        """The kept columns, in their order. A data frame stays one, with its names and types."""
-        if not hasattr(X, "iloc"):
+        """The kept columns, in their order. A data frame is matched by name, and stays one."""
+        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        if not isinstance(frame, nw.DataFrame):
             return super().transform(X)
-        kept = self.get_support()
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return X.iloc[:, kept]
+        kept = self.get_support(indices=True).tolist()
+        places = self._schema.places(frame, frame.shape[1])
+        return frame[:, [places[column] for column in kept] if places else kept].to_native()
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self, "feature_importances_")

@@ -33,7 +33,7 @@ Result = TypeVar("Result")
 def are_sequences(X: Any) -> bool:
     """Whether records are sequences, and not the rows of a table."""
     if hasattr(X, "ndim"):
-        return bool(X.ndim == 1)
+        return bool(X.ndim == 1 and not getattr(X.dtype, "names", None))
     if isinstance(X, list | tuple):
         return bool(X) and any(hasattr(X[0], mark) for mark in ("upper", "seq"))
     return isinstance(X, Records)

@@ -15,6 +15,16 @@ from motifier.evaluation.hierarchical import hierarchical_scores
 THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 
 
+def spelled_alike(
+    labels: NDArray[np.object_], predicted: NDArray[Any], tree: Hierarchy | None
+) -> tuple[NDArray[np.object_], NDArray[Any]]:
+    """Each record's tuple of labels, and its prediction, with one spelling for each node."""
+    if tree is None:
+        return labels, predicted
+    respelled = cache(lambda truth: tuple(tree.respelled(np.array(truth, object))))
+    return np.fromiter(map(respelled, labels), object, len(labels)), tree.respelled(predicted)
+
+
 def answers(labels: NDArray[np.object_], predicted: NDArray[Any]) -> NDArray[np.object_]:
     """Of each record's labels, the one that was predicted, or else the first."""
     pairs = zip(labels, predicted.tolist(), strict=True)
@@ -56,6 +66,7 @@ def forced_scores(
     labels: NDArray[np.object_], predicted: NDArray[Any], tree: Hierarchy | None
 ) -> dict[str, float]:
     """Score one prediction for each record, given the tuple of its labels."""
+    labels, predicted = spelled_alike(labels, predicted, tree)
     table, total = _class_table(answers(labels, predicted), predicted), len(labels)
     true, called = (table[name].to_numpy() / total for name in ("records", "calls"))
     accuracy = table["right"].sum() / total

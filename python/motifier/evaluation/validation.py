@@ -19,7 +19,7 @@ from motifier.data.table import take_rows
 from motifier.evaluation.folds import Rows, identities
 from motifier.evaluation.hierarchical import hierarchical_part
 from motifier.evaluation.sample import Sample, are_sequences, run_folds
-from motifier.evaluation.scores import Evaluation, answers, are_true, forced_scores
+from motifier.evaluation.scores import Evaluation, answers, are_true, forced_scores, spelled_alike
 from motifier.models.pipeline import compose
 
 log = logging.getLogger(__name__)
@@ -156,7 +156,8 @@ def summarise(
         parts = outcomes[run * folds : (run + 1) * folds]
         rows = np.concatenate([part.rows for part in parts])
         calls = {key: np.concatenate([part.calls[key] for part in parts]) for key in parts[0].calls}
-        labels, called = sample.labels[rows], pd.notna(calls["call"])
+        labels, calls["predicted"] = spelled_alike(sample.labels[rows], calls["predicted"], tree)
+        called = pd.notna(calls["call"])
         precise = are_true(labels[called], calls["call"][called], tree)
         runs.append(
             forced_scores(labels, calls["predicted"], tree)

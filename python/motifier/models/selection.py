@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from motifier.base.model import Columns, Model, Ranking
 from motifier.base.runtime import threads
 from motifier.base.trainer import Trainer, fitted, model_of
 from motifier.data.schema import Schema
-from motifier.data.table import Encoded
+from motifier.data.table import Encoded, as_pandas, is_frame
 from motifier.models.table import TableModel, TrainingSet
 from motifier.models.trees.settings import MAX_COUNT
 
@@ -54,11 +55,11 @@ class SelectionModel(TableModel):
 
     def _is_named(self, X: Any) -> bool:
         """Whether a table or a record can be matched to the training columns by name."""
-        names = X.keys() if hasattr(X, "iloc") or isinstance(X, dict) else [None]
+        names = X.keys() if is_frame(X) or isinstance(X, Mapping) else [None]
         return bool(self.schema.names) and all(isinstance(name, str) for name in names)
 
     def _selected(self, X: Any) -> Encoded:
-        if self._is_named(X):
+        if self._is_named(X := as_pandas(X)):
             return self.schema.select(self.columns).encode(X)
         return self.schema.encode(X).select(self.columns)
 
@@ -125,7 +126,7 @@ class SelectionTrainer(Trainer[SelectionModel]):
     n_jobs: int | None = None
 
     def train(self, X: Any, y: Any) -> SelectionModel:
-        training = TrainingSet.of(X, y)
+        training = TrainingSet.of(X := as_pandas(X), y)
         schema = training.schema
         with threads(self.n_jobs):
             columns = self._select(X, y, training)
@@ -152,7 +153,7 @@ class SelectionTrainer(Trainer[SelectionModel]):
 def _take_columns(X: Any, schema: Schema, columns: NDArray[np.intp]) -> Any:
     if isinstance(X, Encoded):
         return replace(X.select(columns), schema=schema.select(columns))
-    if hasattr(X, "iloc"):
+    if is_frame(X):
         return X.iloc[:, columns]
     if schema.categories:
         return np.asarray(X, dtype=object)[:, columns]

@@ -128,7 +128,7 @@ def test_a_table_of_parents(tmp_path):
 def test_only_ec_numbers_are_split_at_semicolons():
     targets = encode_labels(["1.1.1.1; 2.7.1.2", "1.1.1.1; other", "1;2"], 3)
     assert targets.rows.tolist() == [0, 0, 1, 2]
-    assert targets.classes[targets.codes].tolist() == ["1.1.1.1", "2.7.1.2", "1.1.1.1;other", "1;2"]
+    assert [*targets.classes[targets.codes]] == ["1.1.1.1", "2.7.1.2", "1.1.1.1; other", "1;2"]
 
 
 @given(st.lists(st.tuples(PATHS, PATHS), max_size=10))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Container, Iterable
 
+from motifier.base.labels import split_label, unified
 from motifier.data.records import Labels, Records
 from motifier.io.delimited import NUMBER, iter_rows, split_header
 from motifier.io.formats import open_stream
@@ -17,7 +18,7 @@ _BLANKS = frozenset(["#N/A", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "\\N", 
 
 
 def tidy(labels: Iterable[str]) -> list[str]:
-    """Labels without surrounding space or a Pfam version. One that means "missing" is blank.
+    """Labels in their `unified` spelling, without a Pfam version. One for "missing" is blank.
 
     Examples
     --------
@@ -30,7 +31,7 @@ def tidy(labels: Iterable[str]) -> list[str]:
 
 
 def _tidied(label: str) -> str:
-    text = label.strip()
+    text = "; ".join(dict.fromkeys(map(unified, split_label(label))))
     if "PF" in text:
         return _PFAM_VERSION.sub(r"\1", text)
     return "" if text in _BLANKS else text
