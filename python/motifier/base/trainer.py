@@ -33,6 +33,13 @@ class Trainer(Generic[M]):
         """A model of the records ``X`` and their labels ``y``. Blank labels are left out."""
         raise NotImplementedError
 
+    def train_like(self, model: M, X: Any, y: Any) -> M:
+        """A model of other records, for an inner fold of the data on which ``model`` was trained.
+
+        A trainer may take from ``model`` the few numbers that it fits on a held-out split.
+        """
+        return self.train(X, y)
+
     def _signed(self, model: M, records: int) -> M:
         """Record in a model how it was trained."""
         settings = {

@@ -117,10 +117,22 @@ class HierarchicalModel(Model):
         return map(noted, explanations, paths, confidences, ranking.note)
 
     def _calls(self, X: Any, threshold: float, top: int) -> Columns:
-        return concatenate([self._batch_calls(batch, threshold, top) for batch in self._batches(X)])
+        batches = (self._beliefs(batch, top) for batch in self._batches(X))
+        return concatenate([self._batch_calls(*b, threshold=threshold, top=top) for b in batches])
 
-    def _batch_calls(self, X: Any, threshold: float, top: int) -> Columns:
-        ranking, *beliefs = self._beliefs(X, top)
+    def outcomes(self, X: Any) -> Columns:
+        def of_batch(beliefs: tuple[Any, ...]) -> Columns:
+            forced = self._batch_calls(*beliefs, threshold=0, top=1)
+            return {
+                "predicted": self.hierarchy.labels[self._best_expected_f(*beliefs)].astype(object),
+                "best": forced["label"],
+                "confidence": forced["confidence"],
+                "call": self._batch_calls(*beliefs, threshold=self.min_confidence, top=1)["label"],
+            }
+
+        return concatenate([of_batch(self._beliefs(batch, top=1)) for batch in self._batches(X)])
+
+    def _batch_calls(self, ranking: Ranking, *beliefs: Any, threshold: float, top: int) -> Columns:
         path, confidence = self._lineages(ranking, *beliefs, threshold=threshold)
         scored = ranking.scored
         reached = (path >= 0) & scored[:, None]

@@ -89,14 +89,12 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
         for fold in range(folds):
             kept, held_out = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             examples = take_rows(sequences, kept), tree.labels[nodes[kept]].tolist()
-            flat = cast(Model, model_of(fitted(self.estimator, *examples)))
+            flat = self.estimator.train_like(model.flat, *examples)
             partial = replace(model, flat=flat, classes=flat.classes)
             path, mass, ranking = partial.uncalibrated(take_rows(sequences, held_out))
-            if "fit" in ranking.extra:
-                right = path == tree.lineages[nodes[held_out]]
-                outcomes.append((mass, ranking.extra["fit"], ranking.membership, right))
-        if outcomes:
-            mass, fit, membership, right = map(np.concatenate, zip(*outcomes, strict=True))
-            model.calibration = calibration.learn(mass, fit, membership, right)
-            fits = fit[right[:, 0] & (mass[:, 0] > 0)]
-            model.least_fit = float(np.quantile(fits, _OUTLIERS)) if len(fits) else 1.0
+            right = path == tree.lineages[nodes[held_out]]
+            outcomes.append((mass, ranking.extra["fit"], ranking.membership, right))
+        mass, fit, membership, right = map(np.concatenate, zip(*outcomes, strict=True))
+        model.calibration = calibration.learn(mass, fit, membership, right)
+        fits = fit[right[:, 0] & (mass[:, 0] > 0)]
+        model.least_fit = float(np.quantile(fits, _OUTLIERS)) if len(fits) else 1.0

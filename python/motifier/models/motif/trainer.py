@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
 from motifier.base.labels import Codes
+from motifier.base.runtime import threads
 from motifier.base.voting import places
-from motifier.data.batch import Alphabet
+from motifier.data.batch import Alphabet, pack
+from motifier.mining.results import labelled
+from motifier.models.density.model import DensityModel
 from motifier.models.density.trainer import train_density
 from motifier.models.holdout import FEW_CLASSES, Holdout
 from motifier.models.motif.calibration import calibrate
-from motifier.models.motif.confidence import Hits
+from motifier.models.motif.confidence import Calibration, Hits
 from motifier.models.motif.index import build_indexes
 from motifier.models.motif.model import MotifModel
 from motifier.models.motif.profiles import Profiles
@@ -52,6 +55,12 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
     random_state: int | None = 0
     n_jobs: int | None = None
 
+    def train_like(self, model: MotifModel, X: Any, y: Any) -> MotifModel:
+        """With the calibration of ``model``, and so without a pilot."""
+        with threads(self.n_jobs):
+            examples = labelled(pack(X, self.alphabet), y)
+            return self._calibrated(*examples, model.calibration, model.composition_weight)
+
     def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
         return self._finish(self._pilot(batch, codes), batch, codes, classes)
 
@@ -64,24 +73,36 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         self, pilot: Pilot, batch: Sequences, codes: Codes, classes: NDArray[Any]
     ) -> MotifModel:
         holdout = pilot.holdout
-        longest, spare = 6 if batch.alphabet == "dna" else 2, spare_bytes(self.memory, batch)
-        train_composition = partial(train_density, max_length=longest, spare=spare / 2)
+        train_composition = self._composition_trainer(batch)
         if 1 < len(classes) == len(holdout.classes) <= FEW_CLASSES:
             unmatched = pilot.hits.significance < 0
             if unmatched.sum() > max(10, _MAX_UNMATCHED * len(unmatched)):
                 pilot.model.composition = train_composition(
                     holdout.batch, holdout.codes, holdout.classes
                 )
-        calibration, composition_weight = calibrate(pilot.model, holdout)
+        return self._calibrated(batch, codes, classes, *calibrate(pilot.model, holdout))
 
+    def _calibrated(
+        self,
+        batch: Sequences,
+        codes: Codes,
+        classes: NDArray[Any],
+        calibration: Calibration,
+        composition_weight: float,
+    ) -> MotifModel:
         model = self._index(batch, codes, classes)
         model.calibration = calibration
         if composition_weight > 0:
             per_class = _COMPOSITION_SIZE // len(classes)
             some = np.flatnonzero(places(codes) < per_class).astype(np.uint32)
+            train_composition = self._composition_trainer(batch)
             model.composition = train_composition(batch.take(some), codes[some], classes)
             model.composition_weight = composition_weight
         return model
+
+    def _composition_trainer(self, batch: Sequences) -> partial[DensityModel]:
+        longest = 6 if batch.alphabet == "dna" else 2
+        return partial(train_density, max_length=longest, spare=spare_bytes(self.memory, batch) / 2)
 
     def _index(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
         profiles = Profiles.train(batch, codes)
