@@ -6,6 +6,7 @@ from sklearn.base import BaseEstimator
 
 from motifier import HierarchicalClassifier
 from motifier.base.model import Model, Ranking
+from motifier.base.trainer import Trainer
 from motifier.models.hierarchy import calibration
 
 
@@ -24,13 +25,12 @@ class NearestModel(Model):
         return replace(ranking, extra={"fit": identity.max(axis=1)})
 
 
-class Nearest(BaseEstimator):
+class Nearest(BaseEstimator, Trainer):
     predict_proba = None
 
-    def fit(self, X, y):
+    def train(self, X, y):
         classes, codes = np.unique(y, return_inverse=True)
-        self.model_ = NearestModel(classes=classes, letters=np.array([*map(list, X)]), codes=codes)
-        return self
+        return NearestModel(classes=classes, letters=np.array([*map(list, X)]), codes=codes)
 
 
 def test_a_new_genus_is_called_by_its_family():
