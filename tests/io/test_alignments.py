@@ -26,7 +26,7 @@ def stockholm(*lines):
 
 
 def a3m(records):
-    return [row and row[1] for row in pack(records, "protein").alignment_rows()]
+    return [row and row[1] for row in pack(records.sequences, "protein").alignment_rows()]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 _LINE_WIDTH = 60
@@ -47,6 +47,8 @@ class Explanation:
         The residues that the positions refer to. Empty for a table.
     note : str
         Anything else needed to read the evidence, or why there is none.
+    id : object
+        The record's index or id in what the caller gave, or ``None`` if it had none.
     """
 
     label: Any
@@ -54,6 +56,7 @@ class Explanation:
     evidence: list[Evidence] = field(default_factory=list)
     sequence: str = ""
     note: str = ""
+    id: Any = field(default=None, compare=False)
 
     @property
     def marked(self) -> set[int]:
@@ -96,6 +99,13 @@ class Explanation:
                 residues = "".join(highlight(text) if marked else text for text, marked in runs)
             lines += [f"{start:9}  {residues}", f"{'':9}  {marks}".rstrip()]
         return "\n".join(filter(None, lines))
+
+
+def identified(explanations: Iterator[Explanation], ids: Any) -> Iterator[Explanation]:
+    """Explanations with the ids of their records, if those have any."""
+    if ids is None:
+        return explanations
+    return (replace(one, id=name) for one, name in zip(explanations, ids, strict=True))
 
 
 def _stretches(residues: str, marks: str) -> list[tuple[str, bool]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, MappingView
+from collections.abc import Iterator, Mapping, ValuesView
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -77,10 +77,8 @@ def unified(label: Any) -> Any:
     return ";".join(part.strip() for part in label.split(";"))
 
 
-def encode_labels(labels: Any, records: int, ids: Iterable[Any] | None = None) -> Targets:
+def encode_labels(labels: Any, records: int) -> Targets:
     """Number the classes, leaving out the records whose label is missing or blank.
-
-    If the records have ``ids``, the labels may be a mapping from those.
 
     Examples
     --------
@@ -89,9 +87,7 @@ def encode_labels(labels: Any, records: int, ids: Iterable[Any] | None = None) -
     (['a', 'b'], [0, 2], [1, 0])
     """
     if isinstance(labels, Mapping):
-        if ids is None:
-            raise ValueError("the labels are a mapping, but the records have no ids to look up")
-        labels = [labels.get(key) for key in ids]
+        raise ValueError("labels can be a mapping only for sequences that have ids")
     values = _as_column(labels)
     if len(values) != records:
         raise ValueError(f"there are {records} records but {len(values)} labels")
@@ -130,7 +126,7 @@ def _as_column(labels: Any) -> Any:
     if hasattr(labels, "to_list") or hasattr(labels, "to_pylist"):
         # NumPy would turn whole numbers into floats, if one of Polars' or Arrow's is missing.
         labels = labels.to_list() if hasattr(labels, "to_list") else labels.to_pylist()
-    elif isinstance(labels, Iterator | MappingView):
+    elif isinstance(labels, Iterator | ValuesView):
         labels = list(labels)
     values = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
     if values.ndim == 2 and values.shape[1] == 1:

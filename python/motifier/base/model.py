@@ -147,6 +147,10 @@ class Model(modelfile.Saved, ABC):
         """`explain` for each of many records. For sequences it is quicker than a call for each."""
         return (self.explain(record, top) for record in X)
 
+    def pack(self, X: Any) -> tuple[Any, Any]:
+        """The caller's index or ids, if there are any, and the records in a form to rank."""
+        return X.index if hasattr(X, "iloc") else None, X
+
     def rank(self, X: Any, top: int = 1) -> Ranking:
         """The ``top`` most probable classes of each record, or all if there are fewer."""
         return Ranking.of(self.predict_proba(X), top)
@@ -196,7 +200,7 @@ class Model(modelfile.Saved, ABC):
 
         Parameters
         ----------
-        X : sequences, or a table
+        X : sequences in any container or file, or a table
         min_confidence : float, optional
             No call is made below this. The default is the model's own; 0 names the best class of
             every record that can be scored.
@@ -207,9 +211,10 @@ class Model(modelfile.Saved, ABC):
         -------
         DataFrame
             One row per record: ``label`` (missing where there is no call), ``confidence``,
-            ``score`` and ``note`` (why there is no call).
+            ``score`` and ``note`` (why there is no call). The index is that of ``X``, or its ids.
         """
-        return as_frame(self.calls(X, min_confidence, top))
+        ids, X = self.pack(X)
+        return as_frame(self.calls(X, min_confidence, top), ids)
 
     def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
         """The columns of `scan`."""
@@ -220,17 +225,19 @@ class Model(modelfile.Saved, ABC):
 
         Parameters
         ----------
-        X : str, or list of str
+        X : one sequence, or sequences in any container or file
         min_confidence : float, optional
             Leave out domains below this. The default is 0.5.
 
         Returns
         -------
         DataFrame
-            One row per domain, in order: ``sequence`` (its index in ``X``), ``label``, ``start``
-            and ``end`` (1-based, inclusive), ``confidence`` and ``score``. None overlap.
+            One row per domain, in order: ``sequence`` (its index or id in ``X``), ``label``,
+            ``start`` and ``end`` (1-based, inclusive), ``confidence`` and ``score``. None overlap.
         """
-        return as_frame(self.domains([X] if isinstance(X, str) else X, min_confidence))
+        ids, X = self.pack([X] if isinstance(X, str) else X)
+        columns = self.domains(X, min_confidence)
+        return as_frame(columns | {"sequence": ids_at(ids, columns["sequence"])})
 
     def inspect(self, top: int | None = None) -> pd.DataFrame:
         """What the model has learned: its rules, patterns or features, ``top`` per class."""
@@ -253,10 +260,24 @@ def blank_unless(shown: NDArray[np.bool_], column: NDArray[Any]) -> NDArray[np.o
     return cells
 
 
-def as_frame(columns: Columns) -> pd.DataFrame:
+def ids_at(ids: Any, places: NDArray[np.integer]) -> NDArray[Any]:
+    """The ids of the records in some places or, if they have none, those places."""
+    return places if ids is None else np.asarray(_as_index(ids)[places])
+
+
+def as_frame(columns: Columns, ids: Any = None) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, None if ids is None else _as_index(ids))
+
+
+def _as_index(ids: Any) -> pd.Index[Any]:
+    import pandas as pd
+
+    if isinstance(ids, pd.Index):
+        return ids
+    # As objects, since an id may hold bytes that are not UTF-8.
+    return pd.Index(ids, dtype=object, name="id", tupleize_cols=False)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

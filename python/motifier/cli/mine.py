@@ -57,7 +57,7 @@ def mine(
     if records.labels.problem and not (labels or label_regex or label_column):
         logging.getLogger(__name__).info("Found no labels: mining all sequences as one class")
         unlabelled = True
-    batch, classes = pack(records, alphabet), None if unlabelled else records.labels
+    batch, classes = pack(records.sequences, alphabet), None if unlabelled else records.labels
     with open_output(output) as file:
         if occurrences:
             write_tsv(

@@ -12,6 +12,7 @@ import numpy as np
 
 from motifier.base.model import Model
 from motifier.base.runtime import report, thread_count
+from motifier.data.batch import of_one_alphabet
 from motifier.io.formats import open_stream
 from motifier.io.sequences.reader import parse
 from motifier.io.tables.reader import iter_rows_for
@@ -29,7 +30,8 @@ def iter_queries(model: Model, inputs: tuple[str, ...], transpose: bool = False)
             if model.takes == "table":
                 yield from iter_rows_for(schema, stream, transpose)
             else:
-                yield from ((records.ids, records.sequences) for records in parse(stream))
+                batches = of_one_alphabet(parse(stream))
+                yield from ((records.ids, records.sequences) for records in batches)
 
     done = 0
     for ids, records in _read_ahead(read()) if thread_count() > 1 else read():

@@ -1,18 +1,27 @@
-"""Packs whatever holds a user's sequences into one batch for the Rust core."""
+"""An input's sequences and its alphabet, and packing them into one batch for the Rust core."""
 
 from __future__ import annotations
 
 import copyreg
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from motifier._core.patterns import Sequences
-from motifier.data.records import AlignedSequence, Records, decode
+from motifier._core.patterns import Sequences, recognise_alphabet
+from motifier.data.records import AlignedSequence, Records
 
 Alphabet = Literal["protein", "dna"]
 
 OTHER_ALPHABET = {"protein": "nucleotide", "dna": "protein"}
+
+# This many sequences decide an input's alphabet. Of a stream they are the first, or as many as
+# have this many residues. More would outvote more strays, and delay the first results.
+_DECIDING_RECORDS = 2_000
+_DECIDING_RESIDUES = 32_000_000
 
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
@@ -30,33 +39,57 @@ def _reduce(batch: Sequences) -> tuple[Any, ...]:
 copyreg.pickle(Sequences, _reduce)  # So that a batch can go to a cluster's workers.
 
 
-def as_texts(sequences: Any) -> list[str]:
-    """The strings in a list, array, series, one-column table or `Records`."""
-    if isinstance(sequences, Records):
-        return sequences.sequences
-    if isinstance(sequences, str | bytes):
-        raise TypeError("expected a list of sequences, not one string: wrap it in a list")
-    if getattr(sequences, "ndim", 1) != 1:
-        if sequences.shape[1:] != (1,):
-            raise ValueError(f"expected one column of sequences; got the shape {sequences.shape}")
-        sequences = np.asarray(sequences)[:, 0]
-    items = sequences.tolist() if hasattr(sequences, "tolist") else sequences
-    return [item if isinstance(item, str) else _as_text(item) for item in items]
+class Texts(list[str]):
+    """The sequences of an input, or of a part of one.
+
+    Attributes
+    ----------
+    ids : list, pandas index or None
+        What the caller calls them.
+    """
+
+    def __init__(self, sequences: Iterable[str] = (), ids: Any = None) -> None:
+        super().__init__(sequences)
+        self.ids = ids
+
+    @cached_property
+    def alphabet(self) -> str | None:
+        """The alphabet that most of the input is clearly in, if any. A part has the whole's."""
+        return recognise_alphabet(self[:: len(self) // _DECIDING_RECORDS + 1])
+
+    def take(self, rows: NDArray[np.integer]) -> Texts:
+        """Some of the sequences."""
+        places = rows.tolist()
+        ids = None if self.ids is None else list(map(list(self.ids).__getitem__, places))
+        part = Texts(map(self.__getitem__, places), ids)
+        part.alphabet = self.alphabet
+        return part
 
 
-def _as_text(sequence: Any) -> str:
-    sequence = getattr(sequence, "seq", sequence)  # Biopython's records.
-    if not isinstance(sequence, bytes | bytearray) and not hasattr(sequence, "__bytes__"):
-        raise TypeError(f"a sequence must be a string; got {sequence!r:.60}")
-    return decode(bytes(sequence))
+def of_one_alphabet(batches: Iterator[Records]) -> Iterator[Records]:
+    """The batches of one input, whose sequences are `Texts` in the alphabet of its beginning."""
+    held, beginning, residues = [], Texts(), 0
+    for batch in batches:
+        held.append(batch)
+        beginning += batch.sequences
+        residues += sum(map(len, batch.sequences))
+        if len(beginning) >= _DECIDING_RECORDS or residues >= _DECIDING_RESIDUES:
+            break
+    alphabet, batches = beginning.alphabet, chain(iter(held), batches)
+    del held, beginning  # Or they would stay in memory to the input's end.
+    for batch in batches:
+        batch.sequences = texts = Texts(batch.sequences)
+        texts.alphabet = alphabet
+        yield batch
 
 
-def pack(sequences: Any, alphabet: str | None) -> Sequences:
+def pack(texts: list[str], alphabet: str | None) -> Sequences:
     """Encode sequences, recognising their alphabet unless it is given."""
-    if isinstance(sequences, Sequences):
-        return sequences
-    texts = as_texts(sequences)
-    return Sequences(texts, alphabet, _alignment_rows(texts))
+    return Sequences(texts, alphabet or _alphabet_of(texts), _alignment_rows(texts))
+
+
+def _alphabet_of(texts: list[str]) -> str | None:
+    return (texts if isinstance(texts, Texts) else Texts(texts)).alphabet
 
 
 def _alignment_rows(texts: list[str]) -> list[tuple[int, str] | None] | None:
@@ -72,12 +105,13 @@ def _alignment_rows(texts: list[str]) -> list[tuple[int, str] | None] | None:
     ]
 
 
-def pack_queries(sequences: Any, alphabet: str) -> Sequences:
-    """Encode sequences for a trained model, unless most are clearly of the other alphabet."""
-    batch = pack(sequences, alphabet)
-    if 2 * np.count_nonzero(batch.foreign) > len(batch):
+def pack_queries(texts: list[str] | Sequences, alphabet: str) -> Sequences:
+    """Encode sequences for a trained model, unless their input is of the other alphabet."""
+    if isinstance(texts, Sequences):
+        return texts
+    if _alphabet_of(texts) not in (None, alphabet):
         raise ValueError(
             f"these look like {OTHER_ALPHABET[alphabet]} sequences, "
             f"but the model's alphabet is {alphabet}"
         )
-    return batch
+    return pack(texts, alphabet)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,6 +35,8 @@ def as_table(X: Any) -> Any:
     """A data frame, a reader's columns, a sparse matrix or an array of numbers, in rows."""
     if isinstance(X := as_pandas(X), NamedColumns):
         return X
+    if isinstance(X, str | os.PathLike):
+        raise ValueError(f"expected a table, not the name {X!r:.60}: read it with read_table")
     table: Any = X if is_frame(X) or is_sparse(X) else np.asarray(X)
     if table.ndim != 2:
         raise ValueError(

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from motifier.data.batch import Texts
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -81,6 +83,8 @@ def take_rows(X: Any, rows: NDArray[np.integer] | slice) -> Any:
     """Some records of a table in any form, or of a list of sequences."""
     if isinstance(X, Encoded):
         return X.take(rows)
+    if isinstance(X, Texts) and not isinstance(rows, slice):
+        return X.take(rows)
     if isinstance(X, list | tuple):
         return X[rows] if isinstance(rows, slice) else [X[row] for row in rows.tolist()]
     if is_frame(X := as_pandas(X)):
@@ -103,7 +107,7 @@ def as_pandas(X: Any) -> Any:
     """
     if is_frame(X) or is_sparse(X) or isinstance(X, NamedColumns | Encoded):
         return X
-    if hasattr(type(X), "columns"):  # Asking a lazy frame itself would make it work.
+    if has_columns(X):
         import narwhals as nw
 
         frame = nw.from_native(X, pass_through=True)
@@ -119,6 +123,11 @@ def as_pandas(X: Any) -> Any:
     import pandas as pd
 
     return pd.DataFrame(dict(X) if isinstance(X, Mapping) else X)
+
+
+def has_columns(X: Any) -> bool:
+    """Whether this is a data frame of any library. A lazy one would work to list its columns."""
+    return hasattr(type(X), "columns")
 
 
 def is_sparse(table: Any) -> bool:

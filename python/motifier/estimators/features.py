@@ -15,6 +15,7 @@ from motifier.base.checks import whole_number
 from motifier.base.runtime import threads
 from motifier.data.batch import Alphabet, pack, pack_queries
 from motifier.estimators.base import SequenceEstimator, TakesSequences
+from motifier.io.sequences.containers import as_texts, training_texts
 from motifier.mining.limits import MAX_PATTERNS
 from motifier.mining.miner import Miner
 from motifier.mining.results import classed
@@ -107,8 +108,9 @@ class PatternVectorizer(TakesSequences, TransformerMixin, BaseEstimator):
         )
         if self.max_features is not None:
             whole_number("max_features", self.max_features)
+        texts, y = training_texts(X, y)
         with threads(self.n_jobs):
-            batch, targets = classed(pack(X, self.alphabet), y)
+            batch, targets = classed(pack(texts, self.alphabet), y)
             self.patterns_ = choose_patterns(miner, batch, targets.codes, self.max_features)
         return self
 
@@ -116,7 +118,7 @@ class PatternVectorizer(TakesSequences, TransformerMixin, BaseEstimator):
         """The features of the sequences ``X``, shape (n, n_patterns)."""
         check_is_fitted(self)
         with threads(self.n_jobs):
-            batch = pack_queries(X, self.patterns_.alphabet)
+            batch = pack_queries(as_texts(X), self.patterns_.alphabet)
             return self.patterns_.features(batch, self.features, self.min_density)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from motifier.data.records import Records
-from motifier.evaluation.sample import Sample, are_sequences
+from motifier.evaluation.sample import Sample
 from motifier.evaluation.settings import check_metric
 from motifier.evaluation.significance import RankTest
 from motifier.evaluation.validation import cross_validate
 from motifier.io.datasets import Dataset
+from motifier.io.sequences.containers import are_sequences
 from motifier.models.pipeline import compose
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from typing import Any
 
 from motifier.base.trainer import layers
 from motifier.data.batch import pack
-from motifier.evaluation.sample import are_sequences
+from motifier.io.sequences.containers import are_sequences, as_texts
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ def default_grid(estimator: Any, X: Any, fixed: Container[str] = ()) -> list[Gri
     name = getattr(model, "public_name", type(model).__name__)
     defaults = inspect.signature(type(model)).parameters
     if name == "BSCClassifier" and are_sequences(X):
-        grids = _BSC[pack(X, model.alphabet).alphabet]
+        grids = _BSC[pack(as_texts(X), model.alphabet).alphabet]
     else:
         grids = [_GRIDS.get(name, {})]
 

@@ -15,28 +15,19 @@ from motifier.base.cluster import on_cluster, spread
 from motifier.base.labels import Targets, encode_labels
 from motifier.base.runtime import quietly, thread_count, threads
 from motifier.base.trainer import fitted, layers
-from motifier.data.batch import as_texts
 from motifier.data.hierarchy import Hierarchy
-from motifier.data.records import Labels, Records
+from motifier.data.records import Labels
 from motifier.data.schema import Schema
 from motifier.data.table import row_count, take_rows
 from motifier.evaluation.folds import Rows, assign_folds, identities, join_groups
 from motifier.evaluation.hierarchical import hierarchical_part
+from motifier.io.sequences.containers import are_sequences, training_texts
 from motifier.models.hierarchy.trainer import HierarchicalTrainer
 from motifier.models.selection import SelectionTrainer
 from motifier.models.table import TableTrainer
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def are_sequences(X: Any) -> bool:
-    """Whether records are sequences, and not the rows of a table."""
-    if hasattr(X, "ndim"):
-        return bool(X.ndim == 1 and not getattr(X.dtype, "names", None))
-    if isinstance(X, list | tuple):
-        return bool(X) and any(hasattr(X[0], mark) for mark in ("upper", "seq"))
-    return isinstance(X, Records)
 
 
 @dataclass(frozen=True)
@@ -63,7 +54,7 @@ class Sample:
         if isinstance(y, Labels):
             y.check()
         sequences = are_sequences(X)
-        X = as_texts(X) if sequences else X
+        X, y = training_texts(X, y) if sequences else (X, y)
         records = row_count(X)
         targets = encode_labels(y, records)
         if groups is not None and len(groups) != records:

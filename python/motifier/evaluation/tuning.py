@@ -17,10 +17,11 @@ from motifier.data.hierarchy import Hierarchy
 from motifier.data.table import take_rows
 from motifier.evaluation.folds import Rows
 from motifier.evaluation.grids import Grid, Setting, configured, default_grid, settings_of
-from motifier.evaluation.sample import Sample, are_sequences, run_folds
+from motifier.evaluation.sample import Sample, run_folds
 from motifier.evaluation.scores import Evaluation, forced_scores
 from motifier.evaluation.settings import check_metric, describe, spell
 from motifier.evaluation.validation import Outcome, summarise
+from motifier.io.sequences.containers import are_sequences
 from motifier.mining.reuse import reusing
 from motifier.models.pipeline import as_estimator, compose
 

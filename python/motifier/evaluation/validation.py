@@ -18,8 +18,9 @@ from motifier.data.hierarchy import Hierarchy
 from motifier.data.table import take_rows
 from motifier.evaluation.folds import Rows, identities
 from motifier.evaluation.hierarchical import hierarchical_part
-from motifier.evaluation.sample import Sample, are_sequences, run_folds
+from motifier.evaluation.sample import Sample, run_folds
 from motifier.evaluation.scores import Evaluation, answers, are_true, forced_scores, spelled_alike
+from motifier.io.sequences.containers import are_sequences
 from motifier.models.pipeline import compose
 
 log = logging.getLogger(__name__)

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from motifier._core import patterns as core
 from motifier.base.labels import Codes, Targets, encode_labels
-from motifier.base.model import Columns
+from motifier.base.model import Columns, ids_at
 from motifier.base.runtime import threads
-from motifier.data.batch import Alphabet, as_texts, pack
+from motifier.data.batch import Alphabet, pack
 from motifier.data.records import Labels
+from motifier.io.sequences.containers import as_texts, one_text, training_texts
 from motifier.mining.limits import MAX_INSTANCES, MAX_PATTERNS
 from motifier.mining.miner import Miner
 from motifier.mining.patterns import Gap, PatternSet, parse_pattern
@@ -135,8 +136,9 @@ def mine(
     import pandas as pd
 
     miner = Miner(gap, max_length, min_support, min_density, max_patterns)
+    texts, labels = training_texts(sequences, labels)
     with threads(n_jobs):
-        [table] = pattern_tables(miner, pack(sequences, alphabet), labels, sys.maxsize)
+        [table] = pattern_tables(miner, pack(texts, alphabet), labels, sys.maxsize)
     return pd.DataFrame(table, copy=False)
 
 
@@ -160,7 +162,7 @@ def density(
     >>> density("AGC", "ACGCACT", gap=(0, 1))
     0.0625
     """
-    patterns, batch = _one_pattern(pattern, [sequence], gap, alphabet)
+    patterns, batch = _one_pattern(pattern, one_text(sequence), gap, alphabet)
     return patterns.matcher.density(0, batch, 0)
 
 
@@ -172,7 +174,7 @@ def occurrences(
     Returns
     -------
     DataFrame
-        ``sequence`` (its index in the list), ``start``, ``end`` and ``positions``, 1-based.
+        ``sequence`` (its index or id), ``start``, ``end`` and ``positions``, 1-based.
 
     Examples
     --------
@@ -181,14 +183,15 @@ def occurrences(
     """
     import pandas as pd
 
-    texts = [sequences] if isinstance(sequences, str) else as_texts(sequences)
+    texts = as_texts([sequences] if isinstance(sequences, str) else sequences)
     patterns, batch = _one_pattern(pattern, texts, gap, alphabet)
     rows = [
         (sequence, at[0], at[-1], tuple(at))
         for _, owners, positions in _instances(patterns, batch, 0.0)
         for sequence, at in zip(owners.tolist(), positions.tolist(), strict=True)
     ]
-    return pd.DataFrame(rows, columns=["sequence", "start", "end", "positions"])
+    table = pd.DataFrame(rows, columns=["sequence", "start", "end", "positions"])
+    return table.assign(sequence=ids_at(texts.ids, table["sequence"].to_numpy(np.int64)))
 
 
 def _instances(

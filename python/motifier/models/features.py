@@ -16,7 +16,7 @@ from motifier.base.labels import Codes
 from motifier.base.model import Columns, Ranking
 from motifier.base.trainer import fitted, model_of
 from motifier.base.voting import places
-from motifier.data.batch import Alphabet, pack_queries
+from motifier.data.batch import Alphabet
 from motifier.data.schema import Schema
 from motifier.data.table import Encoded
 from motifier.mining.miner import Miner
@@ -65,7 +65,7 @@ class FeatureModel(SequenceModel):
         return ranking
 
     def predict_proba(self, X: Any) -> NDArray[np.floating]:
-        return self.model.predict_proba(self._table(pack_queries(X, self.alphabet)))
+        return self.model.predict_proba(self._table(self.pack(X)[1]))
 
     def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
         explanation = self.model.explain(self._table(batch), top)

@@ -14,15 +14,16 @@ from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences, clean
 from motifier.base.cluster import spread
-from motifier.base.explanation import Evidence, Explanation
+from motifier.base.explanation import Evidence, Explanation, identified
 from motifier.base.labels import Codes
 from motifier.base.model import Model, Ranking
 from motifier.base.registry import Input
 from motifier.base.runtime import parse_size, threads
 from motifier.base.trainer import Trainer
-from motifier.data.batch import OTHER_ALPHABET, Alphabet, as_texts, pack, pack_queries
+from motifier.data.batch import OTHER_ALPHABET, Alphabet, pack, pack_queries
 from motifier.data.records import Labels
 from motifier.data.shards import in_order
+from motifier.io.sequences.containers import as_texts, one_text, training_texts
 from motifier.mining.results import labelled
 
 DEFAULT_MIN_CONFIDENCE = 0.8
@@ -58,8 +59,15 @@ class SequenceModel(Model):
             chosen = np.array([row], np.uint32)
             yield self._evidence(batch.take(chosen), ranking.take(chosen), top)
 
+    def pack(self, X: Any) -> tuple[Any, Sequences]:
+        """The ids and the batch of any container or file, whose alphabet must suit the model."""
+        if isinstance(X, Sequences):
+            return None, X
+        texts = as_texts(X)
+        return texts.ids, pack_queries(texts, self.alphabet)
+
     def rank(self, X: Any, top: int = 1) -> Ranking:
-        batch = pack_queries(X, self.alphabet)
+        _, batch = self.pack(X)
         rank = partial(type(self)._rank, top=min(top, len(self.classes)))
         ranking = Ranking.concatenate(list(spread(rank, self, in_order(batch))))
         ranking.note[batch.foreign] = f"looks like a {OTHER_ALPHABET[self.alphabet]} sequence"
@@ -74,11 +82,11 @@ class SequenceModel(Model):
         return probabilities
 
     def explain(self, record: Any, top: int = 10) -> Explanation:
-        return next(self.explanations([record], top))
+        return next(self.explanations(one_text(record), top))
 
     def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
         texts = as_texts(X)
-        batch = pack_queries(texts, self.alphabet)
+        ids, batch = self.pack(texts)
         ranking = self.rank(batch)
         scored = np.flatnonzero(ranking.scored).tolist()
         reasons = self._reasons(batch, ranking, scored, top)
@@ -92,7 +100,7 @@ class SequenceModel(Model):
         labels = self.classes[ranking.classes[:, 0]].tolist()
         confidence = ranking.confidence[:, 0].tolist()
         sequences = clean([text.encode() for text in texts])
-        return map(explain, sequences, labels, confidence, ranking.note)
+        return identified(map(explain, sequences, labels, confidence, ranking.note), ids)
 
 
 M = TypeVar("M", bound=SequenceModel)
@@ -107,8 +115,9 @@ class SequenceTrainer(Trainer[M]):
         raise NotImplementedError
 
     def train(self, X: Any, y: Any) -> M:
+        texts, y = training_texts(X, y)
         with threads(self.n_jobs):
-            batch, codes, classes = labelled(pack(X, self.alphabet), y)
+            batch, codes, classes = labelled(pack(texts, self.alphabet), y)
             if not batch.lengths.any():
                 raise ValueError("every training sequence is empty")
             model = self._train(batch, codes, classes)

@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.base.explanation import Explanation
+from motifier.base.explanation import Explanation, identified
 from motifier.base.labels import encode_labels
 from motifier.base.model import Model
 from motifier.base.registry import Input
 from motifier.base.runtime import threads
 from motifier.base.trainer import Trainer
 from motifier.data.schema import Schema
-from motifier.data.table import Encoded, row_count, take_rows
+from motifier.data.table import Encoded, as_pandas, row_count, take_rows
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -40,8 +40,9 @@ class TableModel(Model):
         return "table"
 
     def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
-        rows = (take_rows(X, slice(row, row + 1)) for row in range(row_count(X)))
-        return (self.explain(row, top) for row in rows)
+        ids, table = self.pack(X)[0], as_pandas(X)
+        rows = (take_rows(table, slice(row, row + 1)) for row in range(row_count(table)))
+        return identified((self.explain(row, top) for row in rows), ids)
 
 
 M = TypeVar("M", bound=TableModel)

@@ -1,5 +1,6 @@
 //! Residue letters and their codes.
 
+use std::cmp::Ordering;
 use std::str::FromStr;
 
 use motifier_runtime::{Error, Result};
@@ -12,6 +13,9 @@ pub const CODES: usize = UNKNOWN as usize + 1;
 
 /// Shorter sequences can pass for either alphabet by chance.
 const TELLING_LENGTH: usize = 40;
+
+/// A sequence's alphabet is judged from this many residues. More would only take longer.
+const HEAD_LENGTH: usize = 300;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Alphabet {
@@ -64,9 +68,33 @@ impl Alphabet {
         if 10 * nucleotides(residues) >= 9 * residues.len() { Self::Dna } else { Self::Protein }
     }
 
+    /// The alphabet that most of some texts are in, if that is beyond doubt.
+    ///
+    /// Each has one vote, so a stray chromosome does not outweigh the proteins around it. Those of
+    /// the majority are then judged end to end, so that even very short reads can tell.
+    pub fn recognise(texts: &[impl AsRef<[u8]>]) -> Option<Self> {
+        // Assemblies begin with long runs of N.
+        let head = |text: &[u8]| -> Vec<u8> {
+            let letters = text.iter().map(u8::to_ascii_uppercase);
+            let known = letters.filter(|&r| r.is_ascii_uppercase() && r != b'N' && r != b'X');
+            known.take(HEAD_LENGTH).collect()
+        };
+        let heads = texts.iter().map(|text| head(text.as_ref())).filter(|head| !head.is_empty());
+        let (dna, protein): (Vec<_>, Vec<_>) =
+            heads.partition(|head| Self::guess(head) == Self::Dna);
+        let (winner, loser, residues) = match dna.len().cmp(&protein.len()) {
+            Ordering::Greater => (Self::Dna, Self::Protein, dna.concat()),
+            Ordering::Less => (Self::Protein, Self::Dna, protein.concat()),
+            Ordering::Equal => return None,
+        };
+        let stretches = residues.chunks(HEAD_LENGTH);
+        let telling = stretches.clone().filter(|stretch| loser.rejects(stretch)).count();
+        (2 * telling >= stretches.len()).then_some(winner)
+    }
+
     /// Whether upper-case residues are beyond doubt of the other alphabet.
     pub fn rejects(self, residues: &[u8]) -> bool {
-        let head = &residues[..residues.len().min(300)];
+        let head = &residues[..residues.len().min(HEAD_LENGTH)];
         let has = |letter| head.contains(letter);
         head.len() >= TELLING_LENGTH
             && match self {
@@ -158,6 +186,18 @@ mod tests {
         assert_eq!(clean(b"mk -\r\nV*.\nW*\n", &mut residues), Ok(()));
         assert_eq!(residues, b"*MKV*W");
         assert_eq!(clean(b"MK\nV>b", &mut residues), Err(4));
+    }
+
+    #[test]
+    fn an_input_has_the_alphabet_of_most_of_its_sequences() {
+        let (chromosome, protein) = ("N".repeat(999) + &"GACAGT".repeat(999), "MKVLEA".repeat(9));
+        let recognise = |texts: &[&str]| Alphabet::recognise(texts);
+        assert_eq!(recognise(&[&chromosome, &protein, &protein, ""]), Some(Alphabet::Protein));
+        assert_eq!(recognise(&[&chromosome]), Some(Alphabet::Dna));
+        assert_eq!(recognise(&["gacagu"; 9]), Some(Alphabet::Dna));
+        assert_eq!(recognise(&[&chromosome, &protein]), None);
+        assert_eq!(recognise(&["GACAGT"]), None);
+        assert_eq!(recognise(&["GAGAGT"; 99]), None);
     }
 
     #[test]

@@ -11,6 +11,7 @@ from typing import Any
 from xxhash import xxh3_64_intdigest
 
 from motifier._core.records import Reader
+from motifier.data.batch import of_one_alphabet
 from motifier.data.records import AlignedSequence, Labels, Records
 from motifier.io.formats import Stream, naming, open_stream
 from motifier.io.labels.labelling import Labeller
@@ -79,13 +80,21 @@ def iter_sequences(
     if batch_size < 1:
         raise ValueError(f"batch_size must be at least 1; got {batch_size}")
     labeller = Labeller(labels, label_regex, label_column)
+    batches = (
+        labeller.relabel(batch, stream.name)
+        for stream in _streams(sources)
+        for batch in parse(stream, labeller.column)
+    )
+    yield from of_one_alphabet(_rebatched(batches, batch_size))
+
+
+def _rebatched(batches: Iterator[Records], size: int) -> Iterator[Records]:
     pending = Records()
-    for stream in _streams(sources):
-        for batch in parse(stream, labeller.column):
-            pending.extend(labeller.relabel(batch, stream.name))
-            if full := len(pending) - len(pending) % batch_size:
-                yield from (pending[i : i + batch_size] for i in range(0, full, batch_size))
-                pending = pending[full:]
+    for batch in batches:
+        pending.extend(batch)
+        if full := len(pending) - len(pending) % size:
+            yield from (pending[i : i + size] for i in range(0, full, size))
+            pending = pending[full:]
     if pending:
         yield pending
 

@@ -16,6 +16,7 @@ from motifier.base.model import Columns, Model, Ranking, blank_unless, concatena
 from motifier.base.registry import Input
 from motifier.data.hierarchy import Hierarchy
 from motifier.data.table import row_count, take_rows
+from motifier.io.sequences.containers import as_texts, one_text
 from motifier.models.hierarchy import calibration
 from motifier.models.table import TableModel
 
@@ -51,6 +52,7 @@ class HierarchicalModel(Model):
     def __post_init__(self) -> None:
         if not len(self.classes) or self.classes.shape != self.flat.classes.shape:
             raise ValueError("the classes must be those of the flat model")
+        self.flat.class_names = self.class_names  # For what it answers itself, such as a scan.
 
     @property
     def takes(self) -> Input:
@@ -59,6 +61,9 @@ class HierarchicalModel(Model):
     @cached_property
     def _nodes(self) -> NDArray[np.uint32]:
         return self.hierarchy.nodes(self.flat.classes).astype(np.uint32)
+
+    def pack(self, X: Any) -> tuple[Any, Any]:
+        return self.flat.pack(X)
 
     def predict_proba(self, X: Any) -> NDArray[np.floating]:
         return self.flat.predict_proba(X)
@@ -96,13 +101,15 @@ class HierarchicalModel(Model):
 
     def explain(self, record: Any, top: int = 10) -> Explanation:
         """The flat model's explanation, and the confidence at each level above its class."""
+        if self.takes == "sequences":
+            return next(self.explanations(one_text(record), top))
         records = record if getattr(record, "ndim", 1) == 2 else [record]
         if isinstance(self.flat, TableModel) and records is not record:
             records = self.flat.schema.encode_record(record)
         return next(self._with_levels(iter([self.flat.explain(record, top)]), records))
 
     def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
-        batches = self._batches(X)
+        batches = self._batches(as_texts(X) if self.takes == "sequences" else X)
         return chain(*(self._with_levels(self.flat.explanations(b, top), b) for b in batches))
 
     def _with_levels(self, explanations: Iterator[Explanation], X: Any) -> Iterator[Explanation]:

@@ -13,10 +13,11 @@ from motifier.base.labels import encode_labels
 from motifier.base.model import Model
 from motifier.base.runtime import quietly, threads
 from motifier.base.trainer import Trainer, fitted, model_of
-from motifier.data.batch import as_texts
+from motifier.data.batch import Texts
 from motifier.data.hierarchy import Structure, place_classes
-from motifier.data.records import Labels, Records
+from motifier.data.records import Labels
 from motifier.data.table import row_count, take_rows
+from motifier.io.sequences.containers import are_sequences, as_texts, training_texts
 from motifier.models.hierarchy import calibration
 from motifier.models.hierarchy.model import HierarchicalModel
 
@@ -43,6 +44,7 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
             raise ValueError(f"min_confidence must be from 0 to 1; got {self.min_confidence}")
         if isinstance(y, Labels):
             y.check()
+        X, y = training_texts(X, y) if are_sequences(X) else (X, y)
         records = row_count(X)
         targets = encode_labels(y, records)
         sizes = np.bincount(targets.codes)
@@ -50,12 +52,14 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
         nodes = places[targets.codes]
         rows, nodes = targets.rows[nodes >= 0], nodes[nodes >= 0]
         if not np.array_equal(rows, np.arange(records)):
-            X = take_rows(X.sequences if isinstance(X, Records) else X, rows)
+            X = take_rows(X, rows)
 
         with threads(self.n_jobs):
             flat = self._train_flat(X, tree.labels[nodes].tolist())
+        names = y.names if isinstance(y, Labels) else {}
         model = HierarchicalModel(
             classes=flat.classes,
+            class_names={label: names[label] for label in tree.labels if label in names},
             flat=flat,
             hierarchy=tree,
             min_confidence=self.min_confidence,
@@ -64,21 +68,19 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
         if flat.takes == "sequences":
             with threads(self.n_jobs), quietly():
                 self._calibrate(model, as_texts(X), nodes)
-        if isinstance(y, Labels):
-            model.class_names = {key: y.names[key] for key in tree.labels if key in y.names}
         return self._signed(model, len(rows))
 
     def _train_flat(self, X: Any, y: list[Any]) -> Model:
         return cast(Model, model_of(fitted(self.estimator, X, y)))
 
     def _calibrate(
-        self, model: HierarchicalModel, sequences: list[str], nodes: NDArray[np.int32]
+        self, model: HierarchicalModel, sequences: Texts, nodes: NDArray[np.int32]
     ) -> None:
         """Learn from held-out sequences, if the flat model reports a fit.
 
         Folds ignore the classes, so that some held-out sequences belong to none that is left.
         """
-        probe = model.rank([max(sequences, key=len)])
+        probe = model.rank(sequences.take(np.argmax(list(map(len, sequences)), keepdims=True)))
         if "fit" not in probe.extra or len(nodes) < _CALIBRATION_FOLDS:
             return
         tree, outcomes = model.hierarchy, []

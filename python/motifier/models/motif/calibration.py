@@ -38,7 +38,7 @@ def calibrate(model: MotifModel, holdout: Holdout) -> tuple[Calibration, float]:
     shuffled = [random.permutation(np.frombuffer(t.encode(), np.uint8)).tobytes() for t in some]
     decoys = [
         model.search(pack(some, model.alphabet), hidden=answers[: len(some)].tolist()),
-        model.search(pack(shuffled, model.alphabet)),
+        model.search(pack([text.decode() for text in shuffled], model.alphabet)),
     ]
     hits, default = model.search(members), Calibration()
 

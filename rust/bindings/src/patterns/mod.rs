@@ -55,6 +55,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Sequences>()?;
     module.add_function(wrap_pyfunction!(sequences::clean, module)?)?;
     module.add_function(wrap_pyfunction!(sequences::letters, module)?)?;
+    module.add_function(wrap_pyfunction!(sequences::recognise_alphabet, module)?)?;
     module.add_function(wrap_pyfunction!(scis::train_scis, module)?)?;
     module.add_function(wrap_pyfunction!(matcher::spell, module)?)?;
     mining::register(module)

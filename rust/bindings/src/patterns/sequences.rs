@@ -50,6 +50,11 @@ impl Sequences {
         self.0.select(rows.as_slice()?).map(Self).map_err(to_python)
     }
 
+    fn strands<'py>(&self, py: Python<'py>) -> PyResult<(Self, Self, Array<'py, bool>)> {
+        let ([first, second], reversed) = run(py, |job| self.0.strands(job))?;
+        Ok((Self(first), Self(second), PyArray1::from_vec(py, reversed)))
+    }
+
     fn texts(&self) -> Vec<String> {
         let spell = |codes: &[u8]| codes.iter().map(|&code| self.0.alphabet.letter(code)).collect();
         self.0.iter().map(spell).collect()
@@ -82,6 +87,12 @@ pub fn clean<'py>(texts: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyList>> {
         cleaned.append(str::from_utf8(&residues).expect("residues are ASCII"))?;
     }
     Ok(cleaned)
+}
+
+/// The alphabet that most of the texts are clearly in, if any.
+#[pyfunction]
+pub fn recognise_alphabet(texts: Vec<PyBackedStr>) -> Option<&'static str> {
+    core::Alphabet::recognise(&texts).map(core::Alphabet::name)
 }
 
 /// An alphabet's letters, in the order of their codes.
