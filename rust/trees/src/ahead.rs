@@ -1,5 +1,6 @@
 //! A loop for updates whose addresses come from memory.
 
+/// The loads in flight. More hide more latency, and take more registers.
 const BATCH: usize = 8;
 
 /// Calls `update(index, read(item))` for each item, reading a batch before any of its updates.

@@ -55,13 +55,16 @@ def descend(node, row):
 @settings(max_examples=25, deadline=None)
 @given(
     estimator=st.sampled_from([TreeClassifier("cart"), RandomForestClassifier(50, max_depth=8)]),
+    classes=st.sampled_from([3, 30]),
     values=st.sampled_from([[1.0], [1.0, 2.0, 3.0], [-2.0, -0.5, 0.25, 4.0]]),
     density=st.sampled_from([0.03, 0.5]),
     missing=st.tuples(*[st.sampled_from([0, 0.2])] * 2),
     dtype=st.sampled_from([np.float32, np.float64]),
     seed=st.integers(0, 100),
 )
-def test_every_layout_equals_a_plain_descent(estimator, values, density, missing, dtype, seed):
+def test_every_layout_equals_a_plain_descent(
+    estimator, classes, values, density, missing, dtype, seed
+):
     rng = np.random.default_rng(seed)
 
     def table(rows, missing):
@@ -69,13 +72,14 @@ def test_every_layout_equals_a_plain_descent(estimator, values, density, missing
         return np.where(rng.random(cells.shape) < density, cells, 0).astype(dtype)
 
     X, query = table(120, missing[0]), table(70, missing[1])
-    model = estimator.fit(X, rng.integers(3, size=len(X))).model_
+    model = estimator.fit(X, rng.permutation(len(X)) % classes).model_
     trees = nested_trees(model)
     expected = np.array([np.mean([descend(tree, row) for tree in trees], axis=0) for row in query])
     for layout in (np.asarray, np.asfortranarray, sparse.csr_array):
         probabilities = model.predict_proba(layout(query))
         assert probabilities == pytest.approx(expected)
         assert (model.predict(layout(query)) == probabilities.argmax(axis=1)).all()
+        assert (model.predict_proba(layout(query[3::2])) == probabilities[3::2]).all()
 
 
 def test_a_sparse_table_of_several_blocks():

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use crate::rotation::Rotation;
 use crate::tree::Tree;
 
+/// More rows share the cost of bringing a tree into the cache, until they crowd it out.
 const MAX_ROWS: usize = 1024;
 /// Blocks of wide tables have fewer rows, to stay within this many words.
 const MAX_WORDS: usize = 1 << 18;
@@ -144,11 +145,6 @@ impl<'a> Block<'a> {
         self.rows.len()
     }
 
-    /// Whether the block holds values, and some are missing.
-    pub fn has_missing(&self) -> bool {
-        self.has_missing
-    }
-
     pub fn contents(&self) -> Contents<'_> {
         let width = self.layout.width;
         if self.is_by_bits {
@@ -244,4 +240,14 @@ impl<'a> Block<'a> {
 #[inline(always)]
 fn any_missing(values: &[f64]) -> bool {
     values.iter().filter(|value| value.is_nan()).count() > 0
+}
+
+/// The places of the bits that are set.
+#[inline(always)]
+pub fn set_bits(mut set: u64) -> impl Iterator<Item = usize> {
+    (0..set.count_ones()).map(move |_| {
+        let lowest = set.trailing_zeros() as usize;
+        set &= set - 1;
+        lowest
+    })
 }

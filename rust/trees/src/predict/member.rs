@@ -1,8 +1,14 @@
 //! One tree, laid out for prediction.
 
-use super::take_winner;
+use std::hint::select_unpredictable;
+use std::sync::OnceLock;
+
 use crate::samples::EVERY_BRANCH;
 use crate::tree::{Node, Tree};
+
+/// A leaf's votes are written out for every class if it has at least one class in this many. Adding
+/// them then takes a few vector instructions, for up to this many times the memory.
+const DENSE_ONE_IN: usize = 8;
 
 /// A node that goes to `next + (value > threshold)`. A leaf or a test on categories leads to itself.
 #[derive(Clone, Copy)]
@@ -19,6 +25,23 @@ impl Step {
     }
 }
 
+/// What dividing rows takes. Most trees never do, so it is made on first use.
+pub struct Parts {
+    /// For each threshold, the fraction of its weight in either child.
+    pub fractions: Vec<[f64; 2]>,
+    /// For each node, its row of `votes`, which are leaves by classes, if it has one.
+    rows: Vec<Option<u32>>,
+    votes: Vec<f64>,
+}
+
+impl Parts {
+    /// A node's vote for every class, if it is written out.
+    #[inline(always)]
+    pub fn leaf(&self, id: usize, classes: usize) -> Option<&[f64]> {
+        self.rows[id].map(|leaf| &self.votes[leaf as usize * classes..][..classes])
+    }
+}
+
 /// Each list has an item for each node, and leads only to nodes that exist.
 pub struct Member {
     pub tree: Tree,
@@ -29,10 +52,12 @@ pub struct Member {
     sole_votes: Vec<(u32, f32)>,
     /// A leaf of weight `n` has `n / (n + doubt)` of a vote.
     doubt: f64,
+    classes: usize,
+    parts: OnceLock<Parts>,
 }
 
 impl Member {
-    pub fn new(tree: Tree, doubt: f64) -> Self {
+    pub fn new(tree: Tree, classes: usize, doubt: f64) -> Self {
         let step = |(id, node): (u32, &Node)| {
             if node.is_leaf() || node.routes.len > 0 {
                 return (Step { threshold: f64::INFINITY, column: node.column, next: id }, id);
@@ -50,7 +75,40 @@ impl Member {
             _ => (0, 0.0),
         };
         let sole_votes = tree.nodes.iter().map(sole_vote).collect();
-        Self { tree, steps, fallbacks, last_column, sole_votes, doubt }
+        Self {
+            tree,
+            steps,
+            fallbacks,
+            last_column,
+            sole_votes,
+            doubt,
+            classes,
+            parts: OnceLock::new(),
+        }
+    }
+
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    pub fn parts(&self) -> &Parts {
+        self.parts.get_or_init(|| {
+            let (nodes, classes, mut votes) = (&self.tree.nodes, self.classes, Vec::new());
+            let fractions = |node: &Node| match &nodes[node.children.range()] {
+                [left, right] => [left.weight / node.weight, right.weight / node.weight],
+                _ => [0.0; 2],
+            };
+            let row = |node: &Node| {
+                (self.tree.counts(node).len() * DENSE_ONE_IN >= classes).then(|| {
+                    let start = votes.len();
+                    votes.resize(start + classes, 0.0);
+                    self.vote_at(node, 1.0, &mut votes[start..]);
+                    (start / classes) as u32
+                })
+            };
+            let rows = nodes.iter().map(row).collect();
+            Parts { fractions: nodes.iter().map(fractions).collect(), rows, votes }
+        })
     }
 
     pub fn steps(&self) -> &[Step] {
@@ -82,9 +140,9 @@ impl Member {
 
     /// Adds to `votes` those of a share of a row at a node. Only a leaf has any.
     #[inline(always)]
-    pub fn vote_at(&self, node: &Node, share: f64, votes: &mut [f64]) {
+    fn vote_at(&self, node: &Node, share: f64, votes: &mut [f64]) {
         for count in self.tree.counts(node) {
-            votes[count.class as usize] += share * count.weight / (node.weight + self.doubt);
+            votes[count.class as usize] += share * (count.weight / (node.weight + self.doubt));
         }
     }
 
@@ -137,4 +195,21 @@ impl Member {
         });
         turns.into_iter().skip(1)
     }
+}
+
+pub fn normalise(votes: &mut [f64]) {
+    let total: f64 = votes.iter().sum();
+    if total != 1.0 {
+        votes.iter_mut().for_each(|vote| *vote /= total);
+    }
+}
+
+/// The place of the first of the largest votes, and its share of all. The votes are left zero.
+pub fn take_winner(votes: &mut [f64]) -> (u32, f64) {
+    normalise(votes);
+    // Probabilities order as their bits do, and integers are chosen between without branching.
+    let bits = (0..).zip(votes).map(|(class, vote)| (class, std::mem::take(vote).to_bits()));
+    let (class, bits) =
+        bits.fold((0, 0), |best, next| select_unpredictable(next.1 > best.1, next, best));
+    (class, f64::from_bits(bits))
 }

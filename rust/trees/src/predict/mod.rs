@@ -11,11 +11,9 @@ mod divide;
 mod member;
 mod walk;
 
-use std::hint::select_unpredictable;
-
 use block::{Block, Layout};
 use divide::Divider;
-use member::Member;
+use member::{Member, normalise, take_winner};
 use motifier_runtime::{Job, Result, ensure};
 use motifier_table::Table;
 use rayon::prelude::*;
@@ -64,7 +62,8 @@ impl Forest {
         let features = rotation.as_ref().map_or(columns, Rotation::features);
         let mut trees = arrays.trees(features, classes)?;
         let layout = Layout::new(&mut trees, rotation, columns);
-        let members: Vec<_> = trees.into_par_iter().map(|tree| Member::new(tree, doubt)).collect();
+        let members: Vec<_> =
+            trees.into_par_iter().map(|tree| Member::new(tree, classes, doubt)).collect();
         let calls = if let [only] = &members[..] { only.calls() } else { Vec::new() };
         Ok(Self { members, layout, classes, calls })
     }
@@ -208,21 +207,4 @@ impl Forest {
         }
         Ok(())
     }
-}
-
-fn normalise(votes: &mut [f64]) {
-    let total: f64 = votes.iter().sum();
-    if total != 1.0 {
-        votes.iter_mut().for_each(|vote| *vote /= total);
-    }
-}
-
-/// The place of the first of the largest votes, and its share of all. The votes are left zero.
-fn take_winner(votes: &mut [f64]) -> (u32, f64) {
-    normalise(votes);
-    // Probabilities order as their bits do, and integers are chosen between without branching.
-    let bits = (0..).zip(votes).map(|(class, vote)| (class, std::mem::take(vote).to_bits()));
-    let (class, bits) =
-        bits.fold((0, 0), |best, next| select_unpredictable(next.1 > best.1, next, best));
-    (class, f64::from_bits(bits))
 }

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::block::{BAND, Block, Contents};
+use super::block::{BAND, Block, Contents, set_bits};
 use super::member::Member;
 
 /// Rows that have stopped are taken out of the walk after this many levels.
@@ -85,7 +85,7 @@ impl Walker {
             while rows != 0 {
                 let step = steps[node as usize];
                 if step.next == node {
-                    members(rows).for_each(|row| stops[row] = node);
+                    set_bits(rows).for_each(|row| stops[row] = node);
                     break;
                 }
                 let (with_zeros, hits) = (step.follow(0.0), rows & stored[step.column as usize]);
@@ -93,7 +93,7 @@ impl Walker {
                 if (0.0..least).contains(&step.threshold) {
                     (rows, others) = (rows ^ hits, hits);
                 } else {
-                    for row in members(hits) {
+                    for row in set_bits(hits) {
                         let value = block.value(first + row, step.column as usize);
                         let fallback = member.fallbacks()[node as usize];
                         let to = if value.is_nan() { fallback } else { step.follow(value) };
@@ -110,14 +110,4 @@ impl Walker {
             }
         }
     }
-}
-
-/// The places of the bits that are set.
-#[inline(always)]
-fn members(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        lowest
-    })
 }

@@ -87,7 +87,7 @@ impl Scorer<'_> {
         let (mut keys, mut pulls) = (Vec::new(), Vec::new());
         for row in rows {
             let own = labels[row] as usize;
-            let strangers = labels.len() - self.members[own].len();
+            let misses = labels.len() - self.members[own].len();
             pulls.clear();
             for (class, members) in self.members.iter().enumerate() {
                 let others = members.iter().map(|&other| other as usize).filter(|&o| o != row);
@@ -100,8 +100,7 @@ impl Scorer<'_> {
                     keys.select_nth_unstable(self.neighbours);
                     keys.truncate(self.neighbours);
                 }
-                let pull =
-                    if class == own { -1.0 } else { members.len() as f64 / strangers as f64 };
+                let pull = if class == own { -1.0 } else { members.len() as f64 / misses as f64 };
                 let pull = (pull / keys.len() as f64) as f32;
                 pulls.extend(keys.iter().map(|&key| (sort::position(key), pull)));
             }
