@@ -21,6 +21,7 @@ from motifier.evaluation.hierarchical import hierarchical_part
 from motifier.evaluation.sample import Sample, run_folds
 from motifier.evaluation.scores import Evaluation, answers, are_true, forced_scores, spelled_alike
 from motifier.io.sequences.containers import are_sequences
+from motifier.models.hierarchy.model import HierarchicalModel
 from motifier.models.pipeline import compose
 
 log = logging.getLogger(__name__)
@@ -113,16 +114,15 @@ class Outcome:
     ) -> Outcome:
         """Call some records with what `Sample.fit` made of an estimator."""
         queries, start = take_rows(sample.X, rows), perf_counter()
-        is_flat = hierarchical_part(estimator) is None
-        if is_flat and (model := model_of(fitted)) is not None:
+        if (model := model_of(fitted)) is not None:
             with threads(estimator.n_jobs):
-                return cls(rows, _ranked_calls(model, queries), fit_seconds, perf_counter() - start)
+                return cls(rows, _calls(model, queries), fit_seconds, perf_counter() - start)
         predicted = best = call = np.asarray(fitted.predict(queries), object)
         predict_seconds = perf_counter() - start
         if hasattr(fitted, "classify"):
             frame = fitted.classify(queries)
             call = frame["label"].to_numpy(object)
-            if not is_flat:
+            if hierarchical_part(estimator) is not None:
                 frame = fitted.classify(queries, min_confidence=0)
                 best = frame["label"].to_numpy(object)
             confidence = frame["confidence"].to_numpy()
@@ -134,8 +134,10 @@ class Outcome:
         return cls(rows, calls, fit_seconds, predict_seconds)
 
 
-def _ranked_calls(model: Model, queries: Any) -> Columns:
-    """What a flat model's ``predict`` and ``classify`` give, from one pass over the queries."""
+def _calls(model: Model, queries: Any) -> Columns:
+    """What a model's ``predict`` and ``classify`` give, from one pass over the queries."""
+    if isinstance(model, HierarchicalModel):
+        return model.outcomes(queries)
     ranking = model.rank(queries)
     best, confidence = model.classes[ranking.classes[:, 0]].astype(object), ranking.confidence[:, 0]
     call = blank_unless(ranking.called(model.min_confidence), best)
