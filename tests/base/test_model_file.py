@@ -57,14 +57,6 @@ def test_an_open_model_survives_being_overwritten(model, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
 
-def test_a_pickle_from_before_a_field_was_added_gets_its_default(monkeypatch):
-    tree = motifier.TreeClassifier().fit([[0], [1], [2], [3]], [*"aabb"])
-    state = tree.model_.__getstate__()
-    del state["fallbacks"]
-    monkeypatch.setattr(type(tree.model_), "__getstate__", lambda _: state)
-    assert pickle.loads(pickle.dumps(tree)).predict([[0], [3]]).tolist() == ["a", "b"]
-
-
 def test_a_pipe_gets_the_model_and_stays_a_pipe(tmp_path):
     model = motifier.NaiveBayes().fit([[0], [1]], ["a", "b"])
     model.save(tmp_path / "file")

@@ -15,8 +15,8 @@ from scipy.io import arff
 from motifier import read_table
 from motifier._core.table import Grid, parse_numbers, split_rows
 from motifier.data.schema import Schema
-from motifier.io.tables import reader as tables
 from motifier.io.formats import open_stream
+from motifier.io.tables import reader as tables
 
 CLEAN = "id,size,colour,class\n001,1.5,red,1.1\nNA,,blue,1.10\nc,-2,,\n"
 

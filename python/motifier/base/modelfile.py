@@ -53,17 +53,10 @@ class Saved:
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Through the constructor, so that a field which an older pickle lacks gets its default."""
-        type(self).__init__(self, **state)
-
 
 def write(saved: Saved, path: str | os.PathLike[str]) -> None:
     """Write a model file. If that fails, a previous file at ``path`` stays whole."""
-    arrays: Arrays = {}
-    description = json.dumps(_flatten(saved, arrays))
-    # One key, because safetensors writes several in no fixed order.
-    metadata = {_KEY: f"{VERSION} {_checksum(description, arrays)} {description}"}
+    arrays, metadata = _contents(saved)
     with replacing(path) as draft:
         try:
             if draft.is_file():
@@ -83,32 +76,51 @@ def read(path: str | os.PathLike[str]) -> Any:
             raise ValueError(f"{path} is not a motifier model file")
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:
-        with safe_open(path, framework="numpy") as container:
-            version, checksum, description = container.metadata()[_KEY].split(" ", 2)
+        safe_open(path, framework="numpy")  # Checks the container's layout.
+    except SafetensorError as error:
+        raise ValueError(f"{path} is a damaged model file: {error}") from None
+    return from_bytes(mapped, os.fspath(path))
+
+
+def to_bytes(saved: Saved) -> bytes:
+    """What `write` would put in a file."""
+    return save(*_contents(saved))
+
+
+def from_bytes(file: bytes | mmap.mmap, name: str) -> Any:
+    """The object in a model file's bytes, of which its arrays are views. Errors give ``name``."""
+    try:
+        metadata, arrays = _views(file)
+        version, checksum, description = metadata[_KEY].split(" ", 2)
         if int(version) > VERSION:
             raise NotImplementedError(f"it has format {version}, and this one reads {VERSION}")
-        arrays = _map_arrays(mapped)
         if checksum != _checksum(description, arrays):
             raise ValueError("its checksum does not match")
         return _rebuild(json.loads(description), arrays, int(version))
     except NotImplementedError as error:
-        raise ValueError(f"{path} is from a newer motifier ({error}): upgrade to open it") from None
-    except (SafetensorError, ValueError, LookupError, TypeError) as error:
-        raise ValueError(f"{path} is a damaged model file: {error}") from None
+        raise ValueError(f"{name} is from a newer motifier ({error}): upgrade to open it") from None
+    except (ValueError, LookupError, TypeError) as error:
+        raise ValueError(f"{name} is a damaged model file: {error}") from None
 
 
-def _map_arrays(mapped: mmap.mmap) -> Arrays:
-    """Views of the arrays in a validated container. The library's own loader would copy them."""
-    start = 8 + int.from_bytes(mapped[:8], "little")
-    layout = json.loads(mapped[8:start])
-    del layout["__metadata__"]
-    arrays = {}
+def _contents(saved: Saved) -> tuple[Arrays, dict[str, str]]:
+    arrays: Arrays = {}
+    description = json.dumps(_flatten(saved, arrays))
+    # One key, because safetensors writes several in no fixed order.
+    return arrays, {_KEY: f"{VERSION} {_checksum(description, arrays)} {description}"}
+
+
+def _views(file: bytes | mmap.mmap) -> tuple[dict[str, str], Arrays]:
+    """A container's metadata, and views of its arrays. The library's loader would copy them."""
+    start = 8 + int.from_bytes(file[:8], "little")
+    layout = json.loads(file[8:start])
+    metadata, arrays = layout.pop("__metadata__"), {}
     for name, entry in layout.items():
         code = entry["dtype"]
         dtype = "?" if code == "BOOL" else f"<{code[0].lower()}{int(code[1:]) // 8}"
         first, last = (start + offset for offset in entry["data_offsets"])
-        arrays[name] = np.frombuffer(memoryview(mapped)[first:last], dtype).reshape(entry["shape"])
-    return arrays
+        arrays[name] = np.frombuffer(memoryview(file)[first:last], dtype).reshape(entry["shape"])
+    return metadata, arrays
 
 
 def _checksum(description: str, arrays: Arrays) -> str:

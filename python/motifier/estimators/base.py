@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,6 +18,7 @@ from motifier.base.runtime import threads
 from motifier.base.trainer import M, Trainer, layers
 from motifier.data.hierarchy import Hierarchy
 from motifier.data.schema import Schema
+from motifier.estimators.pickling import PublicEstimator
 from motifier.models.sequence import SequenceModel
 from motifier.models.table import TableModel, TableTrainer
 
@@ -28,7 +29,7 @@ S = TypeVar("S", bound=SequenceModel)
 T = TypeVar("T", bound=TableModel)
 
 
-class Estimator(ClassifierMixin, BaseEstimator, Trainer[M]):
+class Estimator(ClassifierMixin, PublicEstimator, Trainer[M]):
     """Base of every classifier. A subclass also extends the trainer that has its parameters.
 
     Attributes
@@ -117,7 +118,7 @@ class SequenceEstimator(TakesSequences, Estimator[S]):
     """Base of the classifiers of sequences."""
 
 
-class TableInput(BaseEstimator):
+class TableInput(PublicEstimator):
     """Base of whatever is fitted on a table: a data frame, an array or a sparse matrix.
 
     Attributes

@@ -8,13 +8,14 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from motifier.base.checks import whole_number
 from motifier.base.runtime import threads
 from motifier.data.batch import Alphabet, pack, pack_queries
 from motifier.estimators.base import SequenceEstimator, TakesSequences
+from motifier.estimators.pickling import PublicEstimator
 from motifier.io.sequences.containers import as_texts, training_texts
 from motifier.mining.limits import MAX_PATTERNS
 from motifier.mining.miner import Miner
@@ -51,7 +52,7 @@ class FeatureClassifier(SequenceEstimator[FeatureModel], FeatureTrainer):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class PatternVectorizer(TakesSequences, TransformerMixin, BaseEstimator):
+class PatternVectorizer(TakesSequences, TransformerMixin, PublicEstimator):
     """Turns sequences into a sparse matrix, with a column for each frequent pattern.
 
     With labels, ``fit`` keeps the patterns that are frequent in any class.

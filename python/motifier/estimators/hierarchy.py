@@ -95,6 +95,19 @@ class HierarchicalClassifier(Estimator[HierarchicalModel], HierarchicalTrainer):
             self._model.flat.refuse("go into a model file: pickle it")
         super().save(path)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The flat model is part of ``model_``, so ``estimator_`` goes without it."""
+        state = dict(super().__getstate__())
+        if "model_" in state and isinstance(flat := state["estimator_"], Estimator):
+            state["estimator_"] = bare = object.__new__(type(flat))
+            bare.__dict__ = {key: value for key, value in vars(flat).items() if key != "model_"}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "model_" in state and isinstance(self.estimator_, Estimator):
+            self.estimator_.model_ = self.model_.flat
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.estimator).input_tags
