@@ -12,11 +12,12 @@ test: install  ## Run the Rust and Python tests.
 	cargo test --workspace --exclude motifier-bindings
 	$(VENV)/bin/pytest --numprocesses auto --dist loadfile
 
-lint: install  ## Check formatting, lints and types.
+lint: install  ## Check formatting, lints, layers and types.
 	cargo fmt --check
 	cargo clippy --workspace --all-targets -- -D warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
+	$(VENV)/bin/lint-imports --no-cache
 	$(VENV)/bin/mypy
 	$(VENV)/bin/stubtest motifier._core
 
