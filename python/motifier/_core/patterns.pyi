@@ -7,7 +7,7 @@ from motifier.mining.miner import Miner
 
 __all__ = [
     "Matcher",
-    "SCISVoters",
+    "SCISRules",
     "Sequences",
     "best_rules",
     "check_pattern_count",
@@ -68,7 +68,7 @@ class Matcher:
     ) -> list[NDArray[np.int64]]: ...
 
 @final
-class SCISVoters:
+class SCISRules:
     def __new__(
         cls,
         patterns: _Patterns,
@@ -77,9 +77,9 @@ class SCISVoters:
         values: NDArray[np.float64],
         by_cohesion: bool,
         top_k: int,
-    ) -> SCISVoters: ...
+    ) -> SCISRules: ...
     def vote(self, sequences: Sequences, top: int) -> _Sparse: ...
-    def ballots(self, sequences: Sequences) -> list[tuple[int, float, list[int]]]: ...
+    def matches(self, sequences: Sequences) -> list[tuple[int, float, list[int]]]: ...
 
 def clean(texts: list[bytes]) -> list[str]: ...
 def recognise_alphabet(texts: list[str]) -> str | None: ...

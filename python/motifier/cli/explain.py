@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from motifier.base.explanation import Explanation
 
 _HEADINGS = ("id", "label", "confidence", "pattern", "supports", "weight", "positions", "note")
+# The records on the page. More make it slow to open.
 _REPORTED = 500
 
 

@@ -13,6 +13,7 @@ from motifier.cli.command import Command
 from motifier.mining.limits import MAX_PATTERNS
 
 _HEADINGS = ("label", "pattern", "id", "start", "end", "positions")
+# Patterns are spelt out this many at a time: more save calls, and fewer save memory.
 _PART_ROWS = 20_000
 
 

@@ -1,6 +1,7 @@
 """Rotation Forest over scikit-learn objects: another transform, or another base learner.
 
-The built-in forest, PCA over trees, is in the Rust core. This one follows the same steps.
+The default forest, PCA over trees, is in the Rust core, which cannot call a user's objects. This
+one follows the same steps, but is slower and can be neither saved nor explained.
 """
 
 from __future__ import annotations

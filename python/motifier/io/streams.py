@@ -11,6 +11,7 @@ from xopen import xopen
 Source = str | os.PathLike[str]
 """A file's path, or ``-`` for standard input."""
 
+# Larger blocks take fewer calls, and smaller ones stay in the cache.
 BLOCK_SIZE = 1 << 20
 _STDIN = 0
 

@@ -18,6 +18,7 @@ from motifier.models.table import TableModel
 if TYPE_CHECKING:
     from motifier.models.table import TrainingSet
 
+# What a normal column keeps for each class: its weight, mean and scatter.
 _MOMENTS = 3
 _MAX_BINS = 10_000
 # The bins of equal frequency whose boundaries are the candidates for supervised cuts.

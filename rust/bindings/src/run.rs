@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+/// How often a running job is checked for Ctrl-C and progress. Each check takes the GIL.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// Up to this many steps, waking a pool costs more than its threads could save.
 const TINY_STEPS: usize = 1 << 19;

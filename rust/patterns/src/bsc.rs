@@ -80,7 +80,7 @@ impl Candidates<'_> {
 
 /// Trained rules, as the patterns of a trie in rank order, and how they vote.
 #[derive(Debug, Clone, Copy)]
-pub struct Voters<'a> {
+pub struct RuleList<'a> {
     pub trie: &'a Trie,
     pub classes: &'a [u32],
     pub confidence: &'a [f64],
@@ -90,7 +90,7 @@ pub struct Voters<'a> {
     pub top_k: usize,
 }
 
-impl Voters<'_> {
+impl RuleList<'_> {
     /// For each sequence, the classes that got a vote and their summed confidence, best first.
     pub fn vote(&self, sequences: &Sequences, job: &Job) -> Result<Ragged<(u32, f64)>> {
         let (trie, rules) = (self.trie, self.trie.words.len());
@@ -103,18 +103,18 @@ impl Voters<'_> {
             scanner
                 .scan(&sequences[index], job, |hit| matches.extend(&trie.patterns_of[hit.word]))?;
             matches.sort_unstable();
-            let voters = matches.iter().take(self.top_k).map(|&rule| rule as usize);
-            tally(voters.map(|rule| (self.classes[rule], self.confidence[rule])), scores);
+            let best = matches.iter().take(self.top_k).map(|&rule| rule as usize);
+            tally(best.map(|rule| (self.classes[rule], self.confidence[rule])), scores);
             Ok(())
         })
     }
 }
 
 /// Sums the values of each class that has any, and appends the classes from the highest sum down.
-/// A tie goes to the class that comes first among the `ballots`.
-fn tally(ballots: impl IntoIterator<Item = (u32, f64)>, scores: &mut Vec<(u32, f64)>) {
+/// A tie goes to the class that comes first among the `votes`.
+fn tally(votes: impl IntoIterator<Item = (u32, f64)>, scores: &mut Vec<(u32, f64)>) {
     let start = scores.len();
-    for (class, value) in ballots {
+    for (class, value) in votes {
         match scores[start..].iter_mut().find(|score| score.0 == class) {
             Some(score) => score.1 += value,
             None => scores.push((class, value)),

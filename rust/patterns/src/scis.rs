@@ -119,7 +119,7 @@ fn contenders(
 
 /// Trained rules, and how they vote.
 #[derive(Debug)]
-pub struct Voters {
+pub struct RuleList {
     patterns: Ragged<u8>,
     /// Each rule's confidence times its interestingness.
     values: Vec<f64>,
@@ -132,14 +132,14 @@ pub struct Voters {
 
 /// One rule's part in the score of its class.
 #[derive(Debug, Clone)]
-pub struct Ballot {
+pub struct Match {
     pub rule: u32,
     pub value: f64,
     /// The pattern's instance in its shortest window.
     pub positions: Vec<usize>,
 }
 
-impl Voters {
+impl RuleList {
     pub fn new(
         patterns: Ragged<u8>,
         (classes, class_count): (&[u32], usize),
@@ -170,7 +170,7 @@ impl Voters {
             let classes = (0..).zip(self.by_class.iter()).take_while(|_| job.check().is_ok());
             let sums = classes.filter_map(|(class, rules)| {
                 self.find_best(rules, jumps, best);
-                Some((class, best.iter().map(|ballot| ballot.1).reduce(|a, b| a + b)?))
+                Some((class, best.iter().map(|rule| rule.1).reduce(|a, b| a + b)?))
             });
             let start = scores.len();
             scores.extend(sums);
@@ -182,22 +182,22 @@ impl Voters {
         })
     }
 
-    /// The ballots that one sequence casts, highest first.
-    pub fn ballots(&self, sequence: &[u8]) -> Vec<Ballot> {
-        let (mut ballots, mut best) = (Vec::new(), Vec::new());
+    /// The rules that count for one sequence, highest first.
+    pub fn matches(&self, sequence: &[u8]) -> Vec<Match> {
+        let (mut matches, mut best) = (Vec::new(), Vec::new());
         for rules in self.by_class.iter() {
             self.find_best(rules, sequence, &mut best);
-            ballots.extend(best.iter().filter_map(|&(rule, value)| {
+            matches.extend(best.iter().filter_map(|&(rule, value)| {
                 let pattern = &self.patterns[rule as usize];
                 let positions = pattern.iter().scan(sequence.window(pattern)?.1, |at, &letter| {
                     *at = sequence.past(*at, letter);
                     Some(*at - 1)
                 });
-                Some(Ballot { rule, value, positions: positions.collect() })
+                Some(Match { rule, value, positions: positions.collect() })
             }));
         }
-        ballots.sort_by(|a, b| b.value.total_cmp(&a.value));
-        ballots
+        matches.sort_by(|a, b| b.value.total_cmp(&a.value));
+        matches
     }
 
     /// Fills `best` with the matching `rules` of the highest values, and those values.
@@ -215,7 +215,7 @@ impl Voters {
                 query.spell(0, pattern).map(|_| value)
             };
             if let Some(value) = value {
-                best.insert(best.partition_point(|ballot| ballot.1 >= value), (rule, value));
+                best.insert(best.partition_point(|rule| rule.1 >= value), (rule, value));
                 best.truncate(self.top_k);
             }
         }

@@ -25,6 +25,7 @@ from motifier.models.table import TableTrainer, TrainingSet
 
 Smoothing = Literal["prior", "laplace"]
 
+# A weight below this is rounding error, and no evidence.
 _ROUNDING = 1e-9
 
 

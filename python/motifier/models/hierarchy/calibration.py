@@ -18,7 +18,9 @@ Floats = NDArray[np.float64]
 
 # Without evidence to the contrary, the model's own log-odds stand.
 _PRIOR = [1.0, 0.0, 0.0, 0.0, 0.0]
+# How far each weight may stray. Wider follows the held-out records more, and their noise too.
 _SPREAD = [0.5, 10**0.5, 1000**0.5, 10.0, 1.0]
+# Chances are clipped to this, so that a model's certainty cannot outweigh the other features.
 _SUREST = 1 - 1e-4
 
 

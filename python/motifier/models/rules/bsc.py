@@ -44,6 +44,10 @@ _CANDIDATES: dict[str, list[tuple[Gap, int, float]]] = {
     ],
 }
 
+# The sequences on which the candidates are tried. More choose more surely, and take longer.
+_HOLDOUT_SIZE = 12_000
+_HOLDOUT_PER_CLASS = 1_000
+
 
 @dataclass(eq=False, kw_only=True)
 class BSCTrainer(SequenceTrainer[RuleModel]):
@@ -84,7 +88,9 @@ class BSCTrainer(SequenceTrainer[RuleModel]):
         ]
         if len(miners) == 1:
             return miners[0]
-        holdout = Holdout(batch, codes, self.random_state, size=12_000, per_class=1_000)
+        holdout = Holdout(
+            batch, codes, self.random_state, size=_HOLDOUT_SIZE, per_class=_HOLDOUT_PER_CLASS
+        )
 
         def hits(miner: Miner) -> int:
             return int(

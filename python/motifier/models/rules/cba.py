@@ -92,6 +92,7 @@ class CBAModel(CountedModel):
         }
 
 
+# By default a rule must match this share of its class. Less finds rarer rules, and mines longer.
 _CLASS_SUPPORT = 0.01
 _MAX_CONDITIONS = 100
 

@@ -64,7 +64,7 @@ class RuleList(SequenceModel):
             ranking.note[is_short] = "too short for any pattern"
         return ranking
 
-    def _ballot(self, rule: int, weight: float, positions: tuple[int, ...]) -> Evidence:
+    def _rule_evidence(self, rule: int, weight: float, positions: tuple[int, ...]) -> Evidence:
         label = self.classes.item(self.rule_classes[rule])
         return Evidence(self._names[rule], label, float(weight), positions)
 
@@ -100,7 +100,9 @@ class RuleModel(RuleList):
     def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
         _, matches, _ = self.patterns.matcher.features(batch, "presence", self.min_density)
         evidence = [
-            self._ballot(rule, self.confidence[rule], self.patterns.instances(rule, batch, 0, 1)[0])
+            self._rule_evidence(
+                rule, self.confidence[rule], self.patterns.instances(rule, batch, 0, 1)[0]
+            )
             for rule in matches[: min(top, self.top_k)]
         ]
         return evidence, "" if len(matches) else UNMATCHED

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier._core.patterns import SCISVoters, Sequences, train_scis
+from motifier._core.patterns import SCISRules, Sequences, train_scis
 from motifier.base.checks import check_choice, whole_number
 from motifier.base.explanation import Evidence
 from motifier.base.labels import Codes
@@ -40,8 +40,8 @@ class SCISModel(RuleList):
     scoring: Scoring
 
     @cached_property
-    def _voters(self) -> SCISVoters:
-        return SCISVoters(
+    def _rules(self) -> SCISRules:
+        return SCISRules(
             self.patterns.packed,
             self.rule_classes,
             len(self.classes),
@@ -59,17 +59,17 @@ class SCISModel(RuleList):
         return {"cohesion": self.cohesion, "interestingness": self.support * self.cohesion}
 
     def _votes(self, batch: Sequences, top: int) -> Votes:
-        return self._voters.vote(batch, top)
+        return self._rules.vote(batch, top)
 
     def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
-        ballots = self._voters.ballots(batch)
+        matches = self._rules.matches(batch)
         # Most classes get some vote, so the winner's would be lost among them.
-        ballots.sort(key=lambda ballot: self.rule_classes[ballot[0]] != ranking.classes[0, 0])
+        matches.sort(key=lambda found: self.rule_classes[found[0]] != ranking.classes[0, 0])
         evidence = [
-            self._ballot(rule, value, tuple(position + 1 for position in positions))
-            for rule, value, positions in ballots[:top]
+            self._rule_evidence(rule, value, tuple(position + 1 for position in positions))
+            for rule, value, positions in matches[:top]
         ]
-        return evidence, "" if ballots else UNMATCHED
+        return evidence, "" if matches else UNMATCHED
 
 
 log = logging.getLogger(__name__)

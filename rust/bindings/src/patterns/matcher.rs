@@ -93,8 +93,8 @@ impl Matcher {
         top_k: usize,
     ) -> PyResult<Sparse<'py>> {
         let (classes, confidence) = (classes.as_slice()?, confidence.as_slice()?);
-        let voters = bsc::Voters { trie: &self.trie, classes, confidence, min_density, top_k };
-        sparse(py, vec![run(py, |job| voters.vote(&sequences.0, job))?])
+        let rules = bsc::RuleList { trie: &self.trie, classes, confidence, min_density, top_k };
+        sparse(py, vec![run(py, |job| rules.vote(&sequences.0, job))?])
     }
 
     fn density(

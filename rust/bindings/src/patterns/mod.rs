@@ -51,7 +51,7 @@ fn ragged((codes, lengths): Patterns<'_>) -> PyResult<Ragged<u8>> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Matcher>()?;
-    module.add_class::<scis::SCISVoters>()?;
+    module.add_class::<scis::SCISRules>()?;
     module.add_class::<Sequences>()?;
     module.add_function(wrap_pyfunction!(sequences::clean, module)?)?;
     module.add_function(wrap_pyfunction!(sequences::letters, module)?)?;

@@ -1,6 +1,6 @@
 //! Bindings of SCIS.
 
-use motifier_patterns::scis::{self, Rule, Thresholds, Voters};
+use motifier_patterns::scis::{self, Rule, RuleList, Thresholds};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -37,10 +37,10 @@ pub fn train_scis<'py>(
 }
 
 #[pyclass(frozen, module = "motifier._core.patterns")]
-pub struct SCISVoters(Voters);
+pub struct SCISRules(RuleList);
 
 #[pymethods]
-impl SCISVoters {
+impl SCISRules {
     #[new]
     fn new(
         patterns: Patterns<'_>,
@@ -51,7 +51,7 @@ impl SCISVoters {
         top_k: usize,
     ) -> PyResult<Self> {
         let classes = (classes.as_slice()?, class_count);
-        Voters::new(ragged(patterns)?, classes, values.to_vec()?, by_cohesion, top_k)
+        RuleList::new(ragged(patterns)?, classes, values.to_vec()?, by_cohesion, top_k)
             .map(Self)
             .map_err(to_python)
     }
@@ -65,9 +65,9 @@ impl SCISVoters {
         sparse(py, vec![run(py, |job| self.0.vote(&sequences.0, top, job))?])
     }
 
-    /// The rule, value and positions of each ballot of the first sequence.
-    fn ballots(&self, sequences: &Sequences) -> Vec<(u32, f64, Vec<usize>)> {
-        let ballots = sequences.0.iter().take(1).flat_map(|sequence| self.0.ballots(sequence));
-        ballots.map(|ballot| (ballot.rule, ballot.value, ballot.positions)).collect()
+    /// The rule, value and positions of each match in the first sequence.
+    fn matches(&self, sequences: &Sequences) -> Vec<(u32, f64, Vec<usize>)> {
+        let matches = sequences.0.iter().take(1).flat_map(|sequence| self.0.matches(sequence));
+        matches.map(|found| (found.rule, found.value, found.positions)).collect()
     }
 }
