@@ -75,7 +75,7 @@ def test_labels_separated_by_spaces_are_refused(write):
 
 def test_a_silva_header_is_a_path(write):
     records = motifier.read_sequences(write(">AB1.1.9 Bacteria;Bacillota;Bacillus sp.\n..AC-GU\n"))
-    assert (records.sequences, records.labels) == (["ACGU"], ["Bacteria;Bacillota;Bacillus sp."])
+    assert (records.sequences, records.labels) == (["ACGU"], ["Bacteria;Bacillota"])
 
 
 def archive(kind):

@@ -195,3 +195,89 @@ def test_arff_values_may_be_separated_by_spaces(tmp_path, rows):
     table = read_table(tmp_path / "table")
     assert table.X.to_dict("list") == {"colour": ["red", "dark blue"], "size": [1, 2.5]}
     assert table.y.tolist() == ["a, b", "c"]
+
+
+def numbered(heading, numbers, place=0):
+    rows = [["a", "class"], *([f"{i % 3}.5", "xy"[i % 2]] for i in range(len(numbers)))]
+    for row, cell in zip(rows, [heading, *map(str, numbers)], strict=True):
+        row.insert(place, cell)
+    return "".join(",".join(row) + "\n" for row in rows)
+
+
+SHUFFLED = [i * 7 % 30 for i in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "numbers", "place"),
+    [
+        ("patient_no", [i * 997 for i in SHUFFLED], 1),
+        ("RecordNumber", range(5, 300, 10), 1),
+        ("X", range(1, 31), 0),
+        ("mouse", [i for i in range(40) if i % 5], 0),
+        ("mouse", SHUFFLED, 0),
+        ("mouse", range(30, 0, -1), 1),
+    ],
+)
+def test_serial_numbers_are_ids_and_no_feature(read, heading, numbers, place):
+    table = read(numbered(heading, numbers, place))
+    assert (list(table.X), table.ids) == (["a"], list(map(str, numbers)))
+
+
+@pytest.mark.parametrize(
+    ("heading", "numbers"),
+    [
+        ("year", range(1990, 2020)),
+        ("reads", [i * 997 for i in SHUFFLED]),
+        ("copy_number", [i * 997 for i in SHUFFLED]),
+        ("mouse", map(float, range(30))),
+        ("mouse", [*range(29), 3]),
+    ],
+)
+def test_measurements_that_never_recur_stay_features(read, heading, numbers):
+    assert list(read(numbered(heading, list(numbers))).X) == [heading, "a"]
+
+
+@pytest.mark.parametrize(("separator", "late"), [("\t", "2,75"), (",", '"2,75"'), ("|", "2,75")])
+def test_a_decimal_comma_counts_wherever_it_first_stands(read, separator, late):
+    rows = [["dose", "class"], *[["1", "x"]] * 500, [late, "y"]]
+    assert read("".join(separator.join(row) + "\n" for row in rows)).X.dose.iloc[-1] == 2.75
+
+
+def test_a_late_comma_that_may_group_thousands_is_named(read):
+    with pytest.raises(ValueError, match="line 502: '1,200'"):
+        read("dose\tclass\n" + "1\tx\n" * 500 + "1,200\ty\n")
+
+
+def test_qiime_metadata_as_features(read):
+    table = read(
+        "sample-id\tday\tsite\n#q2:types\tnumeric\tcategorical\n"
+        "#q2:missing\tINSDC:missing\tINSDC:missing\n"
+        "a\tmissing: control sample\tgut\n#b\t2\tleft out\nc\t3\tnot provided\n"
+    )
+    assert (table.ids, cells(table), list(table.y)) == (
+        ["a", "c"],
+        {"day": [None, 3]},
+        ["gut", None],
+    )
+
+
+@pytest.mark.parametrize("version", ["#1.2\n2\t1\n", "#1.2\t\t\n2\t1\t\n"])
+def test_a_gct_file_of_one_sample(read, version):
+    content = f"{version}Name\tDescription\ts1\ng1\tna\t1.5\ng2\tna\t4\n"
+    table = read(content, transpose=True, label_column=False)
+    assert (table.ids, cells(table)) == (["s1"], {"g1": [1.5], "g2": [4]})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@given(st.lists(st.text("µ±é°§€“ßÅ²s", min_size=1, max_size=4), min_size=1, max_size=4))
+def test_odd_letters_do_not_sway_the_encoding(tmp_path_factory, encoding, words):
+    rows = "".join(f"1,'{word} '\n" for word in ["é", *words])
+    path = tmp_path_factory.getbasetemp() / "letters"
+    path.write_text(f"% é\n@attribute a real\n@attribute b string\n@data\n{rows}", encoding)
+    assert list(read_table(path).y) == ["é", *words]
+
+
+@pytest.mark.parametrize(("name", "pack"), [("t.gz", bytes), ("t.bz2", gzip.compress)])
+def test_compression_goes_by_content(tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(CLEAN.encode()))
+    assert read_table(tmp_path / name).ids == ["001", "NA", "c"]

@@ -7,11 +7,15 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping, ValuesView
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from motifier.base.label_lists import LIST_SEPARATOR, find_lists
+from motifier.base.lineages import LINEAGE_SEPARATOR, taxa
 
 Codes = NDArray[np.uint32]
 """Each training example's class, as an index into the classes."""
@@ -41,25 +45,29 @@ class Targets:
     codes: NDArray[np.uint32]
 
 
-def split_label(label: Any) -> list[Any]:
-    """The classes that one record's label names, as it spells them.
+def split_labels(labels: list[Any]) -> list[list[Any]]:
+    """The classes that each of some distinct labels names, as it spells them.
 
-    A blank label names none. A tuple names several, and so does a list of EC numbers.
+    A blank label names none. A tuple or a set names several, and so does text with semicolons
+    that `find_lists` takes for a list.
 
     Examples
     --------
-    >>> split_label("EC:1.1.-.-; 2.7.1.2"), split_label("k__A; p__B"), split_label(" ")
-    (['EC:1.1.-.-', '2.7.1.2'], ['k__A; p__B'], [])
+    >>> split_labels(["EC:1.1.-.-; 2.7.1.2", "k__A; p__B", " ", ("a", "b")])
+    [['EC:1.1.-.-', '2.7.1.2'], ['k__A; p__B'], [], ['a', 'b']]
     """
-    if isinstance(label, tuple):
-        return list(dict.fromkeys(part for one in label for part in split_label(one)))
-    if not isinstance(label, str):
-        return [] if _is_missing(label) else [label]
-    parts = [text for part in label.split(";") if (text := part.strip())]
-    # Bare digits, as in "1;2", are the levels of a path.
-    if len(parts) != 1 and all(_EC_NUMBER.fullmatch(p) and not p.isdigit() for p in parts):
-        return list(dict.fromkeys(parts))
-    return [label]
+    lists = find_lists([label for label in labels if isinstance(label, str)], [LIST_SEPARATOR])
+
+    def split(label: Any) -> list[Any]:
+        if isinstance(label, tuple):
+            return list(dict.fromkeys(part for one in label for part in split(one)))
+        if not isinstance(label, str):
+            return [] if _is_missing(label) else [label]
+        if label in lists and ";" in label.strip("; "):
+            return list(lists[label])
+        return [label] if label.strip("; \t\r\n") else []
+
+    return list(map(split, labels))
 
 
 def unified(label: Any) -> Any:
@@ -102,7 +110,7 @@ def encode_labels(labels: Any, records: int) -> Targets:
 def number_labels(labels: Any) -> Targets:
     """The examples that labels stand for, with no complaint if some or all are blank."""
     codes, spellings = _factorize(_as_column(labels))
-    named = [split_label(spelling) for spelling in spellings]
+    named = split_labels(spellings)
     flat = [label for group in named for label in group]
     distinct = sorted(set(flat), key=lambda label: (isinstance(label, str), label))
     number = {label: code for code, label in enumerate(distinct)}
@@ -128,7 +136,13 @@ def _as_column(labels: Any) -> Any:
         labels = labels.to_list() if hasattr(labels, "to_list") else labels.to_pylist()
     elif isinstance(labels, Iterator | ValuesView):
         labels = list(labels)
+    if isinstance(labels, list | tuple) and not {tuple, set, frozenset}.isdisjoint(
+        map(type, labels)
+    ):
+        return np.fromiter(map(_hashable, labels), object, len(labels))
     values = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
+    if has_ranks(labels):
+        return _lineages(labels if values.ndim == 1 else values.tolist(), isinstance(labels, list))
     if values.ndim == 2 and values.shape[1] == 1:
         from sklearn.exceptions import DataConversionWarning
 
@@ -140,6 +154,29 @@ def _as_column(labels: Any) -> Any:
     if values.ndim != 1:
         raise ValueError(f"y must hold one label per record; got the shape {values.shape}")
     return values
+
+
+def _hashable(label: Any) -> Any:
+    return tuple(sorted(label, key=str)) if isinstance(label, set | frozenset) else label
+
+
+def has_ranks(labels: Any) -> bool:
+    """Whether labels are a table of text, or lists of it, with a column for each rank."""
+    if isinstance(labels, list):
+        are_rows = bool(labels) and all(isinstance(row, list) for row in labels)
+        cells = chain.from_iterable(labels) if are_rows and max(map(len, labels)) > 1 else ()
+    else:
+        shape = getattr(labels, "shape", ())
+        cells = np.asarray(labels).flat if len(shape) == 2 and shape[1] > 1 else ()
+    return any(isinstance(cell, str) for cell in cells)
+
+
+def _lineages(rows: list[list[Any]], may_be_lists: bool) -> NDArray[np.object_]:
+    """Each row's taxa, joined. Python lists that cannot be paths are several labels."""
+    names = [taxa(str(cell) for cell in row if not _is_missing(cell)) for row in rows]
+    listed = set(map(LIST_SEPARATOR.join, names)) if may_be_lists else ()
+    separator = LIST_SEPARATOR if find_lists(listed, [LIST_SEPARATOR]) else LINEAGE_SEPARATOR
+    return np.array(list(map(separator.join, names)), dtype=object)
 
 
 def _factorize(column: Any) -> tuple[NDArray[np.intp], list[Any]]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -176,7 +176,16 @@ class Model(modelfile.Saved, ABC):
         """The columns of `classify`."""
         if top < 1:
             raise ValueError(f"top must be at least 1; got {top}")
-        return self._calls(X, self.threshold(min_confidence), top)
+        threshold, (X, remarks) = self.threshold(min_confidence), self.with_remarks(X)
+        columns = self._calls(X, threshold, top)
+        for row, remark in remarks:
+            note = columns["note"][row]
+            columns["note"][row] = f"{note}; {remark}" if note else remark
+        return columns
+
+    def with_remarks(self, X: Any) -> tuple[Any, Iterable[tuple[int, str]]]:
+        """The records in a form to rank, and what the notes of some rows should say of them."""
+        return X, ()
 
     def _calls(self, X: Any, threshold: float, top: int) -> Columns:
         ranking = self.rank(X, top)

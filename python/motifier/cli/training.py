@@ -66,14 +66,19 @@ class Setup:
     def read(self, inputs: Sequence[str], like: Dataset | None = None) -> Dataset:
         from motifier.io.datasets import read_dataset
 
-        return read_dataset(
+        data = read_dataset(
             inputs,
             labels=self.labels,
             label_regex=self.label_regex,
             label_column=self.label_column,
             transpose=self.transpose,
             like=like,
+            hierarchy=self.hierarchy,
         )
+        if like is None:
+            for line in data.describe_labels(has_tree=bool(self.hierarchy or self.parents)):
+                log.info("%s", line)
+        return data
 
     @staticmethod
     def groups(path: str | None, data: Dataset) -> Any:

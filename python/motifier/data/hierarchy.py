@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from motifier._core.bayes import Tree
 from motifier.base.labels import number_labels, unified
+from motifier.base.lineages import is_blank_rank, taxonomic_separator
 from motifier.base.modelfile import Saved
 
 Path = tuple[Any, ...]
 
 _SEPARATORS = "/;."
-_UNKNOWN_LEVELS = ("", "-")
 _EC_PREFIX = re.compile(r"^\s*EC[: ]?\s*(?=[1-7](\.|\s*$))", re.IGNORECASE)
 
 
@@ -64,7 +64,7 @@ class Hierarchy(Saved):
         structure : str, mapping or Hierarchy, optional
             The separator of labels that are paths; or a mapping from child to parent, in which a
             class with no parent hangs from the root; or a tree to take the labels' places from.
-            The default is whichever of ``/``, ``;`` and ``.`` most labels hold.
+            The default is a taxonomy's own, else whichever of ``/``, ``;`` and ``.`` most hold.
         """
         classes = number_labels(labels if hasattr(labels, "__len__") else list(labels)).classes
         if structure is None:
@@ -189,6 +189,8 @@ Structure = str | Mapping[Any, Any] | Hierarchy | None
 
 def _usual_separator(classes: NDArray[Any]) -> str | None:
     texts = [label for label in classes.tolist() if isinstance(label, str)]
+    if own := taxonomic_separator(texts):
+        return own
     holders = {separator: sum(separator in text for text in texts) for separator in _SEPARATORS}
     return max(holders, key=holders.__getitem__) if any(holders.values()) else None
 
@@ -196,13 +198,13 @@ def _usual_separator(classes: NDArray[Any]) -> str | None:
 def _split(separator: str, label: Any) -> Path:
     text = _EC_PREFIX.sub("", str(label)) if separator == "." else str(label)
     levels = [level.strip() for level in text.split(separator)]
-    return tuple([level for level in levels if level not in _UNKNOWN_LEVELS]) or (str(label),)
+    return tuple([level for level in levels if not is_blank_rank(level)]) or (str(label),)
 
 
 def _cut(separator: str, label: str, depth: int) -> str:
     """A label's ancestor at some depth, spelled as the label is."""
     levels = label.split(separator)
-    ends = [end for end, level in enumerate(levels, 1) if level.strip() not in _UNKNOWN_LEVELS]
+    ends = [end for end, level in enumerate(levels, 1) if not is_blank_rank(level.strip())]
     return separator.join(levels[: ends[depth - 1]]).rstrip()
 
 

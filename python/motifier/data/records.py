@@ -18,6 +18,8 @@ class Labels(list[str]):
         A readable name for each label that has one.
     problem : str or None
         Why the labels cannot be trained on. Reading for prediction is no error, so it waits here.
+    origin : str or None
+        Where they were found, such as "the headers, read as SILVA".
     """
 
     def __init__(
@@ -25,25 +27,28 @@ class Labels(list[str]):
         labels: Iterable[str] = (),
         names: dict[str, str] | None = None,
         problem: str | None = None,
+        origin: str | None = None,
     ) -> None:
         super().__init__(labels)
-        self.names, self.problem = dict(names or {}), problem
+        self.names, self.problem, self.origin = dict(names or {}), problem, origin
 
     def __getitem__(self, index: Any) -> Any:
         found = super().__getitem__(index)
-        return Labels(found, self.names, self.problem) if isinstance(index, slice) else found
+        return Labels(found, **vars(self)) if isinstance(index, slice) else found
 
     def __iadd__(self, other: Iterable[str]) -> Self:  # type: ignore[override]
         """More labels may mend a problem, so it stays only if they have one too."""
         self.names |= other.names if isinstance(other, Labels) else {}
         self.problem = self.problem and getattr(other, "problem", None)
+        if (origin := getattr(other, "origin", None)) and origin not in (self.origin or ""):
+            self.origin = f"{self.origin} and {origin}" if self.origin else origin
         return super().__iadd__(other)
 
     def __add__(self, other: list[str]) -> Labels:  # type: ignore[override]
         return self.copy().__iadd__(other)
 
     def copy(self) -> Labels:
-        return Labels(self, self.names, self.problem)
+        return Labels(self, **vars(self))
 
     def check(self) -> None:
         """Raise `problem`, if there is one."""

@@ -18,6 +18,7 @@ from motifier.data.table import (
     Encoded,
     NamedColumns,
     Nominal,
+    Unseen,
     as_floats,
     as_pandas,
     is_frame,
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
 
 Categories = dict[int, list[str]]
 """For the index of each nominal column, its values as text, sorted and so numbered."""
+
+UNTYPED = [""]
+"""The categories of a column that was blank in training. Any cell of it is a missing value."""
 
 
 def as_table(X: Any) -> Any:
@@ -86,52 +90,62 @@ def _frame_categories(frame: Any) -> Categories:
     return categories
 
 
-def as_matrix(table: Any, categories: Categories, name: Callable[[int], str]) -> Any:
-    """The matrix of an `Encoded` table. ``name`` names a column in an error."""
+def as_matrix(
+    table: Any, categories: Categories, name: Callable[[int], str]
+) -> tuple[Any, dict[int, Unseen]]:
+    """The matrix of an `Encoded` table, and its unseen categories. ``name`` names a column."""
+    unseen: dict[int, Unseen] = {}
     if categories:
-        table = _coded(table, categories, name)
+        table, unseen = _coded(table, categories, name)
     elif isinstance(table, NamedColumns):
-        table = _coded(table, categories, name) if table.nominal else table.numbers
+        table = _coded(table, categories, name)[0] if table.nominal else table.numbers
     elif is_frame(table):
         dtypes = set(_dtypes(table))
         if any(dtype.kind not in "fiub" for dtype in dtypes):
-            table = _coded(table, categories, name)
+            table, _ = _coded(table, categories, name)
         elif all(getattr(dtype, "fill_value", None) == 0 for dtype in dtypes):
             table = table.sparse.to_coo()
         else:
             single = dtypes == {np.dtype(np.float32)}
             table = table.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
-    return as_floats(table)
+    return as_floats(table), unseen
 
 
-def _coded(table: Any, categories: Categories, name: Callable[[int], str]) -> NDArray[np.floating]:
+def _coded(
+    table: Any, categories: Categories, name: Callable[[int], str]
+) -> tuple[NDArray[np.floating], dict[int, Unseen]]:
     if not hasattr(table, "columns"):
         import pandas as pd
 
         table = pd.DataFrame(table.toarray() if is_sparse(table) else table, copy=False)
     dtype = np.float32 if len(categories) == table.shape[1] else np.float64
     matrix = np.empty(table.shape, dtype=dtype, order="F")
+    unseen = {}
     # Thousands of columns may share their categories, and then one table of codes serves all.
     lookups: dict[tuple[Any, ...], tuple[Any, NDArray[Any], bool]] = {}
     for index, column in enumerate(_column_arrays(table)):
         if known := categories.get(index):
             if not hasattr(column, "categories"):
-                codes, values = _factorized(column)
-                matrix[:, index] = _codes(values, known).take(codes)
-                continue
-            found = column.categories
+                codes, found = _factorized(column)
+            else:
+                codes, found = column.codes, column.categories
             if (key := (id(found), *known)) not in lookups:
                 lookup = _codes(found, known).astype(dtype)
                 lookups[key] = found, lookup, np.array_equal(lookup[:-1], range(len(found)))
-            (_, lookup, same), codes = lookups[key], column.codes
+            _, lookup, same = lookups[key]
             is_coded = same and codes.min(initial=0) == 0
             matrix[:, index] = codes if is_coded else lookup.take(codes)
+            if not same and known != UNTYPED and np.isnan(lookup[:-1]).any():
+                values = np.asarray(found, dtype=object)
+                is_new = np.append(np.isnan(lookup[:-1]) & (values != ""), False)
+                rows = np.flatnonzero(is_new.take(codes))
+                unseen[index] = Unseen(name(index), rows, values.take(codes[rows]))
             continue
         try:
             matrix[:, index] = _numbers(column)
         except ValueError as error:
             raise ValueError(f"column {name(index)!r} must be numeric: {error}") from None
-    return matrix
+    return matrix, unseen
 
 
 def _distinct_texts(column: Any, name: Any) -> list[str]:
@@ -190,6 +204,12 @@ def _codes(found: pd.Index[Any] | NDArray[Any], categories: list[str]) -> NDArra
         # A reader may have made the number 1.0 of the category "1", or a boolean of "TRUE".
         meant = {_meaning(text): code for text, code in known.items()}
         codes[unknown] = [meant.get(float(values[place]), np.nan) for place in unknown.tolist()]
+    elif len(unknown := np.flatnonzero(np.isnan(codes))):
+        # Where training tells "mM" from "mm", "MM" is neither.
+        folded = [text.strip().casefold() for text in categories]
+        counts = Counter(folded)
+        alike = {text: code for code, text in enumerate(folded) if counts[text] == 1}
+        codes[unknown] = [alike.get(texts[i].strip().casefold(), np.nan) for i in unknown.tolist()]
     return np.append(codes, np.nan)
 
 
@@ -288,12 +308,14 @@ class Schema(Saved):
         """Bring a table into the form of the training table. Float arrays are not copied.
 
         Columns are matched by name if both tables have names, and otherwise by position. A
-        category that training did not see is missing. An `Encoded` table passes through.
+        category that training did not see, in any letter case, is missing. An `Encoded` table
+        passes through.
         """
         if isinstance(X, Encoded):
             return X
         table = self._matched(X)
-        encoded = Encoded(as_matrix(table, self.categories, self.name), self.levels, self)
+        matrix, unseen = as_matrix(table, self.categories, self.name)
+        encoded = Encoded(matrix, self.levels, self, unseen)
         if len(self.categories) < self.width and np.isinf(encoded.cells).any():
             column = self.name((abs(encoded.matrix) == np.inf).nonzero()[1][0])
             raise ValueError(f"column {column!r} holds infinity; use NaN for a missing value")

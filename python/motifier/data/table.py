@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +19,14 @@ if TYPE_CHECKING:
     from motifier.data.schema import Schema
 
 
+class Unseen(NamedTuple):
+    """The rows in which a named column has categories that training did not see, and those."""
+
+    name: str
+    rows: NDArray[np.intp]
+    categories: NDArray[Any]
+
+
 @dataclass(frozen=True)
 class Encoded:
     """A table as the Rust core borrows it. NaN is missing, and a nominal value is its code.
@@ -31,11 +39,14 @@ class Encoded:
         Each column's number of values, or 0 if it is numeric.
     schema : Schema or None
         What the columns and codes stand for, if that is known.
+    unseen : dict
+        By the index of their column, the cells that are missing only because they are `Unseen`.
     """
 
     matrix: Any
     levels: NDArray[np.uint32]
     schema: Schema | None = None
+    unseen: dict[int, Unseen] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return int(self.matrix.shape[0])
@@ -59,7 +70,15 @@ class Encoded:
 
     def select(self, columns: NDArray[np.integer]) -> Encoded:
         """A copy of some columns."""
-        return Encoded(as_floats(self.matrix[:, columns]), self.levels[columns])
+        places = enumerate(columns.tolist() if self.unseen else ())
+        unseen = {new: self.unseen[old] for new, old in places if old in self.unseen}
+        return Encoded(as_floats(self.matrix[:, columns]), self.levels[columns], None, unseen)
+
+    def remarks(self) -> Iterator[tuple[int, str]]:
+        """A row and a note for each unseen category."""
+        for name, rows, categories in self.unseen.values():
+            for row, category in zip(rows.tolist(), categories.tolist(), strict=True):
+                yield row, f"{name} {str(category)!r} was not seen in training"
 
     def row(self, index: int) -> NDArray[np.float64]:
         """One row, dense."""

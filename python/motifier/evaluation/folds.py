@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from motifier.data.batch import pack, reverse_complement
 from motifier.io.delimited import iter_rows
 from motifier.io.formats import open_stream
-from motifier.io.labels.labelling import find_id
+from motifier.io.labels.table import find_id
 from motifier.io.streams import Source
 
 log = logging.getLogger(__name__)

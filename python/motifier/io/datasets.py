@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from motifier.base.label_lists import LIST_SEPARATOR, find_lists
+from motifier.base.lineages import taxonomic_separator
 from motifier.base.registry import Input
-from motifier.data.schema import Schema
+from motifier.data.schema import UNTYPED, Schema
 from motifier.data.table import Encoded, NamedColumns, is_sparse
 from motifier.io.formats import Stream, open_stream
-from motifier.io.sequences.reader import read_sequences
+from motifier.io.labels.labelling import Labeller
+from motifier.io.sequences.reader import read_labelled
 from motifier.io.sequences.table import holds_sequences
 from motifier.io.streams import Source
 from motifier.io.tables.reader import Rows, for_model, read_rows
-from motifier.io.tables.sheet import UNTYPED
 
 log = logging.getLogger(__name__)
 
@@ -29,13 +31,28 @@ _FEW_ROWS = 20
 
 @dataclass(frozen=True)
 class Dataset:
-    """Sequences or a table, their labels, any separator that the file gave, and their ids."""
+    """Sequences or a table, their labels, any separator that the file gave, their ids, and where
+    the labels were found."""
 
     holds: Input
     X: Any
     y: Any
     hierarchy: str | None = None
     ids: Sequence[str] = ()
+    origin: str | None = None
+
+    def describe_labels(self, has_tree: bool) -> Iterator[str]:
+        """Where the labels came from, with an example, so that the wrong text shows at once."""
+        row = next((row for row, label in enumerate(self.y) if label), None)
+        if row is None:
+            return
+        yield f"Labels from {self.origin}: {self.ids[row]} is {self.y[row]!r}"
+        labels = {label for label in self.y if isinstance(label, str)}
+        if lists := find_lists(labels, [LIST_SEPARATOR]):
+            count = sum(label in lists for label in self.y)
+            yield f"{count} records have several labels, such as {min(lists)!r}"
+        if not has_tree and (separator := taxonomic_separator(labels)):
+            yield f"To make calls at any rank of these lineages, add --hierarchy '{separator}'"
 
 
 def read_dataset(
@@ -46,28 +63,35 @@ def read_dataset(
     label_column: str | None = None,
     transpose: bool = False,
     like: Dataset | None = None,
+    hierarchy: str | None = None,
 ) -> Dataset:
     """Read files as `read_sequences` or `read_table` does, whichever suits them.
 
     A test set is read ``like`` its training set: as the same kind, with columns of the same types.
+    ``hierarchy`` is the separator of labels that are paths, if the user named one.
     """
     streams = list(map(open_stream, sources))
     are_sequences = (
         like.holds == "sequences" if like else not transpose and holds_sequences(streams[0])
     )
     if are_sequences:
-        records = read_sequences(
-            streams, labels=labels, label_regex=label_regex, label_column=label_column
-        )
+        records = read_labelled(streams, Labeller(labels, label_regex, label_column, hierarchy))
         if like is not None and not records:
             raise ValueError(f"{streams[0].name} has no sequences to test on")
         if like is None:
             records.labels.check()
-        return Dataset("sequences", records.sequences, records.labels, ids=records.ids)
+        origin = records.labels.origin
+        return Dataset("sequences", records.sequences, records.labels, None, records.ids, origin)
     if label_regex is not None:
         raise ValueError("--label-regex reads sequence headers; for a table use --label-column")
 
-    read = partial(read_rows, labels=labels, label_column=label_column, transpose=transpose)
+    read = partial(
+        read_rows,
+        labels=labels,
+        label_column=label_column,
+        transpose=transpose,
+        hierarchy=hierarchy,
+    )
     data = _read_tables(streams, read, Schema.of(like.X) if like else None)
     if like is None:
         _check_labels(data.y, labels is None and label_column is None, streams[0].name)
@@ -80,7 +104,12 @@ def _read_tables(streams: list[Stream], read: Callable[..., Rows], like: Schema 
     schema = like or _schema_of(first.features, streams[0])
     if len(streams) == 1:
         return Dataset(
-            "table", for_model(schema, first.features), first.y, first.hierarchy, first.ids
+            "table",
+            for_model(schema, first.features),
+            first.y,
+            first.hierarchy,
+            first.ids,
+            first.origin,
         )
     tables = [first]
     for stream in streams[1:]:
@@ -90,7 +119,8 @@ def _read_tables(streams: list[Stream], read: Callable[..., Rows], like: Schema 
         schema = like or _including(schema, table.features, stream)
     X = _stacked([schema.encode(table.features) for table in tables])
     y = np.concatenate([table.y for table in tables])
-    return Dataset("table", X, y, first.hierarchy, [name for table in tables for name in table.ids])
+    ids = [name for table in tables for name in table.ids]
+    return Dataset("table", X, y, first.hierarchy, ids, first.origin)
 
 
 def _schema_of(features: NamedColumns, stream: Stream) -> Schema:

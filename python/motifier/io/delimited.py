@@ -6,13 +6,18 @@ import math
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
+from typing import TypeVar
 
 from motifier._core.table import Grid, split_rows
 from motifier.io.formats import Stream, naming
+from motifier.io.qiime import without_directives
 from motifier.io.text import as_utf8, joined
+
+T = TypeVar("T")
 
 Row = tuple[int, list[str]]
 """A line number and the cells on that line."""
@@ -22,18 +27,21 @@ NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 BATCH_BYTES = 1 << 22
 """How much text is read at a time, where a file need not be held whole."""
 
-_SAMPLE_ROWS = 50
+SAMPLE_ROWS = 50
+"""So many rows show how a table is laid out."""
+
 # Of very long lines, fewer are enough.
 _WIDE_SAMPLE_ROWS = 8
 _SAMPLE_BYTES = 1 << 17
 
-# Excel's line that names the separator, the description in a GEO series matrix, and all comments
-# but the last, which may be the header.
+# Excel's line that names the separator, the description in a GEO series matrix, the version and
+# size of a GCT file, and all comments but the last, which may be the header.
 _PREAMBLE = re.compile(
-    rb"sep=.*\n|!Series_(?s:.*?)\n!series_matrix_table_begin.*\n|(#.*\n(?=#\D))*+"
+    rb"sep=.*\n|!Series_(?s:.*?)\n!series_matrix_table_begin.*\n|#1\.2\s*\n.*\n"
+    rb"|(#.*\n(?=#\D))*+"
 )
-# A Markdown fence, and the row in which a QIIME 2 table gives the types of its columns.
-_NOT_DATA = ("```", "#q2:types")
+# A Markdown fence, and the rows in which a QIIME 2 table describes its columns.
+_NOT_DATA = ("```", "#q2:")
 # From a quotation mark that starts a cell to the next one.
 _QUOTED = re.compile(rb'"(?<![^\t;,|\n ]")[^"]*"')
 
@@ -52,7 +60,8 @@ class Layout:
         start = preamble.end() if (preamble := _PREAMBLE.match(text)) else 0
         lines = _first_lines(text, start)
         separator = _separator(lines, b"\t;,|")
-        rows = _rows(text, start, separator, len(lines), name)
+        with naming(name):
+            rows = _rows(text, start, text.count(b"\n", 0, start) + 1, separator, len(lines))
         header, body = split_header(iter(rows), name)
         sample = list(body)
         return cls(separator, header, rows[-len(sample) - 1][0], sample)
@@ -60,7 +69,7 @@ class Layout:
 
 def read_grids(stream: Stream, size: float = math.inf) -> tuple[Layout, Iterator[Grid]]:
     """A table's layout, and the rows under its header, about ``size`` bytes at a time."""
-    texts = joined(as_utf8(stream.blocks, stream.name), size)
+    texts = joined(without_directives(as_utf8(stream.blocks, stream.name)), size)
     first = next(texts)
     layout = Layout.of(first, stream.name)
     return layout, _grids(first, texts, layout, stream.name)
@@ -70,18 +79,30 @@ def _grids(text: bytes, further: Iterator[bytes], layout: Layout, name: str) -> 
     header = _written_header(text, layout)
     last_header_line = layout.header_line + "".join(layout.header).count("\n")
     line = layout.sample[0][0] if layout.sample else last_header_line + 1
+    split = partial(Grid, separator=layout.separator, width=len(layout.header), header=header)
+    return _batches(split, text, line, further, name)
+
+
+def _batches(
+    split: Callable[[bytes, int, int], T],
+    text: bytes,
+    line: int,
+    further: Iterator[bytes],
+    name: str,
+) -> Iterator[T]:
+    """Split ``text`` from ``line`` on, and then each further text, given its start and line."""
     start, fault = _line_start(text, line), None
     while True:
         try:
             with naming(name):
-                grid = Grid(text, start, line, layout.separator, len(layout.header), header)
+                batch = split(text, start, line)
         except ValueError as error:
             # The batch may end within quotation marks. A fault is real if more text leaves it.
             if error.args == fault or (more := next(further, None)) is None:
                 raise
             text, fault = text + more, error.args
             continue
-        yield grid
+        yield batch
         if (more := next(further, None)) is None:
             return
         text, start, line = more, 0, line + text.count(b"\n", start)
@@ -96,25 +117,29 @@ def _written_header(text: bytes, layout: Layout) -> bytes:
 
 
 def iter_rows(blocks: Iterator[bytes], name: str) -> Iterator[Row]:
-    """The rows of a table that is read whole, and whose first column holds names."""
-    [text] = joined(as_utf8(blocks, name), math.inf)
+    """All the rows of a table whose first column holds names, its header among them."""
+    texts = joined(without_directives(as_utf8(blocks, name)), BATCH_BYTES)
+    text = next(texts)
     start = _line_start(text, 2) if text.startswith(b"sep=") else 0
     lines = _first_lines(text, start)
     # Both "a,K;P;C" and "a;1,5" are cut just after the name.
     first = Counter(match[0] for match in map(re.compile(b"[,;]").search, lines) if match)
     separator = _separator(lines, b"\t,;|" if first[b","] > first[b";"] else b"\t;,|")
-    return iter(_rows(text, start, separator, sys.maxsize, name))
+
+    def split(text: bytes, start: int, line: int) -> list[Row]:
+        return _rows(text, start, line, separator, sys.maxsize)
+
+    return chain.from_iterable(_batches(split, text, 1 + bool(start), texts, name))
 
 
-def _rows(text: bytes, start: int, separator: int, limit: int, name: str) -> list[Row]:
-    with naming(name):
-        rows = split_rows(text, start, text.count(b"\n", 0, start) + 1, separator, limit)
+def _rows(text: bytes, start: int, line: int, separator: int, limit: int) -> list[Row]:
+    rows = split_rows(text, start, line, separator, limit)
     return [row for row in rows if not row[1][0].startswith(_NOT_DATA)]
 
 
 def split_header(rows: Iterator[Row], name: str) -> tuple[list[str], Iterator[Row]]:
     """The column names below any title, and the rows under them, each as wide as the header."""
-    sample = list(islice(rows, _SAMPLE_ROWS))
+    sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         raise ValueError(f"{name} has no rows")
     width = Counter(_used(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
@@ -165,7 +190,7 @@ def _line_start(text: bytes, line: int) -> int:
 def _first_lines(text: bytes, start: int) -> list[bytes]:
     """The lines from ``start`` on that show how a table is laid out. None is empty."""
     lines: list[bytes] = []
-    for match in islice(re.compile(rb".+\n").finditer(text, start), _SAMPLE_ROWS):
+    for match in islice(re.compile(rb".+\n").finditer(text, start), SAMPLE_ROWS):
         if len(lines) >= _WIDE_SAMPLE_ROWS and match.end() - start > _SAMPLE_BYTES:
             break
         lines.append(match[0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,7 +27,6 @@ _FOREIGN = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a spreadsheet or a zip archive: save it as CSV, or unpack it",
     rb"(?s).{257}ustar[\0 ]": "a tar archive: unpack it",
     rb'(?s).{8}\{"__metadata__"': "a model file, not data",
-    rb"(\xff\xfe|\xfe\xff\0)(>|# ?\0.?\0?S\0T\0O|@)": "saved as UTF-16: save it as UTF-8",
     rb"LOCUS {2}": "a GenBank file: convert it to FASTA",
     rb"ID {3}.* (AA|BP)\.": "a UniProt or EMBL flat file: download or convert it as FASTA",
     rb"(CLUSTAL|MUSCLE) .*alignment": "a Clustal alignment: convert it to FASTA or Stockholm",
@@ -57,12 +56,16 @@ def open_stream(source: Source | Stream) -> Stream:
         return source
     name, blocks = source_name(source), read_blocks(source)
     head = next(blocks, b"")
-    text = head.removeprefix(BOM_UTF8)
+    is_wide = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    text = head.decode("utf-16", "ignore").encode() if is_wide else head.removeprefix(BOM_UTF8)
     for signature, what in _FOREIGN.items():
         if re.match(signature, text):
             raise ValueError(f"{name} is {what}")
     formats = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, text, re.I))
-    return Stream(name, next(formats, "delimited"), head, chain([head], blocks))
+    found = next(formats, "delimited")
+    if is_wide and found in ("fasta", "fastq", "stockholm"):
+        raise ValueError(f"{name} is saved as UTF-16: save it as UTF-8")
+    return Stream(name, found, head, chain([head], blocks))
 
 
 @contextmanager

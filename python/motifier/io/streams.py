@@ -33,6 +33,7 @@ def read_blocks(source: Source) -> Iterator[bytes]:
     """A source's bytes, decompressed, in blocks of ``BLOCK_SIZE``."""
     # Python closes sys.stdin on its way out, and aborts if another thread is then reading it.
     with open(_STDIN, "rb", closefd=False) if source == "-" else Path(source).open("rb") as file:
+        file.raw.name = ""  # Without a name, xopen goes by content.
         try:
             with xopen(file, "rb", threads=0) as stream:
                 while block := stream.read(BLOCK_SIZE):

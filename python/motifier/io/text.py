@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import codecs
 import io
+import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from motifier.io.streams import BLOCK_SIZE
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -36,11 +39,9 @@ def as_utf8(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
     from charset_normalizer import from_bytes
 
     head = next(blocks, b"")
-    # Looking at so little leaves the choice to which encoding is valid, and not to how odd the
-    # letters seem. UTF-8 is tried first.
-    match = from_bytes(
-        complete_lines(head), steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
+    # Odd letters are no reason to pass over an encoding: the first that is valid is taken.
+    matches = from_bytes(complete_lines(head), threshold=math.inf, cp_isolation=_ENCODINGS)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         raise ValueError(f"{name} is not a text file in a known encoding: save it as UTF-8")
     texts = codecs.iterdecode(chain([head], blocks), match.encoding, "surrogateescape")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
@@ -72,8 +72,11 @@ class SelectionModel(TableModel):
     def predict(self, X: Any) -> NDArray[Any]:
         return self.model.predict(self._selected(X))
 
+    def with_remarks(self, X: Any) -> tuple[Any, Iterable[tuple[int, str]]]:
+        return X, self._selected(X).remarks() if self.schema.categories else ()
+
     def _calls(self, X: Any, threshold: float, top: int) -> Columns:
-        return self.model.calls(self._selected(X), threshold, top)
+        return self.model._calls(self._selected(X), threshold, top)
 
     def explain(self, record: Any, top: int = 10) -> Explanation:
         if self._is_named(record):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -38,6 +38,10 @@ class TableModel(Model):
     @property
     def takes(self) -> Input:
         return "table"
+
+    def with_remarks(self, X: Any) -> tuple[Any, Iterable[tuple[int, str]]]:
+        table = self.schema.encode(X)
+        return table, table.remarks()
 
     def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
         ids, table = self.pack(X)[0], as_pandas(X)

@@ -181,6 +181,11 @@ impl PyGrid {
         found.into_iter().map(convert).collect()
     }
 
+    /// The distinct cells that are numbers only if their comma is decimal.
+    fn numbers_with_commas<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        decode_all(py, py.detach(|| self.0.numbers_with_commas()))
+    }
+
     /// Every cell of a column.
     fn column<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Bound<'py, PyList>> {
         self.check(&[], &[column])?;

@@ -20,6 +20,8 @@ pub use rows::{Row, Rows};
 const PART_BYTES: usize = 1 << 16;
 /// Cells that a thread converts at a time.
 const PART_CELLS: usize = 1 << 13;
+/// So many numbers with a comma show whether it is decimal.
+const COMMA_SAMPLE: usize = 1000;
 /// How a short row starts if it holds no data: a comment, a Markdown fence, GEO's last line.
 const REMARKS: [&[u8]; 4] = [b"# ", b"##", b"```", b"!series_"];
 
@@ -36,6 +38,7 @@ pub struct Layout<'a> {
 #[derive(Debug)]
 pub struct Grid<Text> {
     text: Text,
+    separator: u8,
     width: usize,
     first_line: usize,
     /// The line on which each row starts, counted from `first_line`.
@@ -83,7 +86,14 @@ impl<Text: AsRef<[u8]> + Sync> Grid<Text> {
         let split = |size| split(text.as_ref(), start, first_line, layout, size, job);
         // A part fails if it ends within quotation marks. Only the whole tells that from a fault.
         let (lines, bounds) = split(PART_BYTES).or_else(|_| split(text.as_ref().len()))?;
-        Ok(Self { text, width: layout.width, first_line, lines, bounds })
+        Ok(Self {
+            text,
+            separator: layout.separator,
+            width: layout.width,
+            first_line,
+            lines,
+            bounds,
+        })
     }
 
     pub fn height(&self) -> usize {
@@ -119,6 +129,30 @@ impl<Text: AsRef<[u8]> + Sync> Grid<Text> {
             }
             job.check()
         })
+    }
+
+    /// The first distinct cells that are numbers only if their comma is decimal.
+    pub fn numbers_with_commas(&self) -> Vec<Cow<'_, [u8]>> {
+        let mut found = Texts::new(0);
+        // Where commas part the cells, only a quoted one can hold another.
+        let are_parted = self.separator == b',';
+        if memchr(if are_parted { b'"' } else { b',' }, self.text.as_ref()).is_none() {
+            return found.distinct;
+        }
+        let has_inner_comma = |row: &Row| {
+            let cells = || row.bounds.windows(2).filter(|cell| cell[0] != cell[1]).count();
+            let parting = if are_parted { cells() - 1 } else { 0 };
+            memchr_iter(b',', row.raw(0..self.width)).count() > parting
+        };
+        for row in (0..self.height()).map(|index| self.row(index)).filter(has_inner_comma) {
+            let columns = (0..self.width).filter(|&at| row.raw(at..at + 1).contains(&b','));
+            let cells = columns.map(|column| row.cell(column));
+            cells.filter(|cell| number(cell, true).is_finite()).for_each(|cell| found.push(cell));
+            if found.distinct.len() >= COMMA_SAMPLE {
+                break;
+            }
+        }
+        found.distinct
     }
 
     /// The texts of each of some columns, in some rows.

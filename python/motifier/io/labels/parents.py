@@ -5,7 +5,7 @@ from __future__ import annotations
 from motifier.io.delimited import iter_rows
 from motifier.io.formats import open_stream
 from motifier.io.headings import CHILD, PARENT, usual_column
-from motifier.io.labels.labelling import tidy
+from motifier.io.labels.spelling import tidy
 from motifier.io.streams import Source
 
 _NO_PARENT = ("", "-", "?", "NA")
@@ -21,7 +21,7 @@ def read_parents(source: Source) -> dict[str, str]:
     rows = list(iter_rows(stream.blocks, stream.name))
     start, columns = _layout([cells for _, cells in rows[:10]])
     rows = rows[start:]
-    children, given = (tidy("".join(cells[i : i + 1]) for _, cells in rows) for i in columns)
+    children, given = ([tidy("".join(cells[i : i + 1])) for _, cells in rows] for i in columns)
     blanks = set(_NO_PARENT) - set(filter(None, children))
     parents: dict[str, str] = {}
     for (line, _), child, parent in zip(rows, children, given, strict=True):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
@@ -21,11 +20,6 @@ from motifier.io.text import whole_lines
 
 Sources = Source | Stream | Iterable[Source | Stream]
 
-_LABEL_OPTIONS = (
-    "say where the labels are with --labels filename, --labels TABLE, --label-regex or "
-    "--label-column (in Python: labels, label_regex, label_column)"
-)
-
 
 def read_sequences(
     sources: Sources,
@@ -34,10 +28,10 @@ def read_sequences(
     label_regex: str | None = None,
     label_column: str | None = None,
 ) -> Records:
-    """Read FASTA, FASTQ, Stockholm, CSV or TSV, compressed or not, into memory.
+    """Read FASTA, A3M, FASTQ, Stockholm, CSV or TSV, compressed or not, into memory.
 
-    By default a label is the header after the id, an alignment's accession, or a table's label
-    column.
+    By default a label is what a known reference's headers hold, else the header after the id; an
+    alignment's accession; or a table's label column. ``labels.origin`` says which.
 
     Parameters
     ----------
@@ -55,17 +49,13 @@ def read_sequences(
     Records
         With the lists ``ids``, ``sequences`` and ``labels``.
     """
-    labeller = Labeller(labels, label_regex, label_column)
-    records, in_headers = Records(), list[str]()
-    for stream in _streams(sources):
-        batch = labeller.relabel(_read_whole(stream, labeller.column), stream.name)
-        records.extend(batch)
-        if stream.format in ("fasta", "fastq") and labels is None and label_regex is None:
-            in_headers += batch.labels
-    records.labels.problem = _problem(records.labels, in_headers)
-    if records and labels is not None and not any(records.labels):
-        raise ValueError(f"{labels} has no label for any id, such as {records.ids[0]!r}")
-    return records
+    return read_labelled(_streams(sources), Labeller(labels, label_regex, label_column))
+
+
+def read_labelled(streams: Iterable[Stream], labeller: Labeller) -> Records:
+    """`read_sequences`, of open inputs."""
+    parts = ((stream, _read_whole(stream, labeller.column)) for stream in streams)
+    return labeller.label(parts, are_all=True)
 
 
 def iter_sequences(
@@ -81,7 +71,7 @@ def iter_sequences(
         raise ValueError(f"batch_size must be at least 1; got {batch_size}")
     labeller = Labeller(labels, label_regex, label_column)
     batches = (
-        labeller.relabel(batch, stream.name)
+        labeller.label([(stream, batch)], are_all=False)
         for stream in _streams(sources)
         for batch in parse(stream, labeller.column)
     )
@@ -144,17 +134,3 @@ def _records(read: Callable[[], Any], name: str) -> list[Records]:
 def _streams(sources: Sources) -> Iterator[Stream]:
     several = [sources] if isinstance(sources, str | os.PathLike | Stream) else sources
     return map(open_stream, several)
-
-
-def _problem(labels: Labels, in_headers: list[str]) -> str | None:
-    if not labels:
-        return "there are no sequences to train on"
-    if not any(labels):
-        return f"no record has a label: {_LABEL_OPTIONS}"
-    labelled = len(labels) - labels.count("")
-    if 2 * len(set(in_headers)) <= labelled:  # Quicker than counting them.
-        return None
-    unique = [label for label, count in Counter(in_headers).items() if count == 1 and label]
-    if 2 * len(unique) > labelled:
-        return f"the headers hold descriptions, such as {unique[0][:60]!r}: {_LABEL_OPTIONS}"
-    return None

@@ -9,7 +9,8 @@ from dataclasses import replace
 from motifier.data.records import Labels, Records
 from motifier.io.delimited import BATCH_BYTES, Layout, read_grids
 from motifier.io.formats import Stream, naming
-from motifier.io.headings import ID, LABEL, SEQUENCE, find_column, usual_column
+from motifier.io.headings import ID, SEQUENCE, label_columns, named, usual_column
+from motifier.io.labels.table import label_of
 from motifier.io.text import complete_lines
 
 _SAMPLE_ROWS = 20
@@ -35,11 +36,10 @@ def parse_sequence_table(stream: Stream, label_column: str | None) -> Iterator[R
         raise ValueError(
             f"{stream.name} is not FASTA, FASTQ or Stockholm, nor a table with a 'sequence' column"
         )
-    identifier, label = usual_column(header, ID), usual_column(header, LABEL)
-    if label_column is not None:
-        label = find_column(header, label_column, stream.name)
-    elif label is None and len(others := set(range(len(header))) - {sequence, identifier}) == 1:
-        label = others.pop()
+    identifier = usual_column(header, ID)
+    others = list(set(range(len(header))) - {sequence, identifier})
+    columns = label_columns(header, label_column, stream.name) or others * (len(others) == 1)
+    origin = named(header, columns) if columns else None
 
     done = 0
     for grid in filter(None, grids):
@@ -47,9 +47,9 @@ def parse_sequence_table(stream: Stream, label_column: str | None) -> Iterator[R
             sequences = grid.sequences(sequence)
         numbers = range(done + 1, done + len(grid) + 1)
         ids = list(map(str, numbers)) if identifier is None else grid.column(identifier)
-        yield Records(
-            ids, sequences, Labels([""] * len(grid) if label is None else grid.column(label))
-        )
+        cells = list(map(grid.column, columns)) or [[""] * len(grid)]
+        labels = cells[0] if len(cells) == 1 else map(label_of, zip(*cells, strict=True))
+        yield Records(ids, sequences, Labels(labels, origin=origin))
         done += len(grid)
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +21,16 @@ _DRESSED_NUMBER = re.compile(r"[-+(<>$€£ ]*\d+([,' \xa0\u202f]\d+|\.\d{3}(?=,
 _MANY_NUMBERS = 10
 
 
-def has_decimal_commas(layout: Layout, name: str) -> bool:
+def has_decimal_commas(layout: Layout, name: str, further: Iterable[str] = ()) -> bool:
     """Whether commas in numbers are decimal. ``1,234`` alone says so only among semicolons.
 
-    ``1.234`` among decimal commas is refused, unless other cells show the points to be decimal.
+    The first rows tell, with any ``further`` cells. ``1.234`` among decimal commas is refused,
+    unless other cells show the points to be decimal.
     """
     with_comma = (cell for _, row in layout.sample for cell in row if "," in cell)
-    are_decimal = not all(map(_THOUSANDS.fullmatch, filter(NUMBER.fullmatch, with_comma)))
+    are_decimal = not all(
+        map(_THOUSANDS.fullmatch, filter(NUMBER.fullmatch, chain(with_comma, further)))
+    )
     if not are_decimal and layout.separator != ord(";"):
         return False
     # The first and last columns may be ids and labels, such as EC numbers.
@@ -42,7 +47,7 @@ def has_decimal_commas(layout: Layout, name: str) -> bool:
 
 def look_like_numbers(words: list[str], distinct: int) -> bool:
     """Whether the words among a column's ``distinct`` texts were all meant as numbers."""
-    if all(map(_FAILED_NUMBER.fullmatch, words)):
+    if all(map(_FAILED_NUMBER.fullmatch, words)) or all(map(_THOUSANDS.fullmatch, words)):
         return True
     return distinct >= _MANY_NUMBERS and all(map(_DRESSED_NUMBER.fullmatch, words))
 

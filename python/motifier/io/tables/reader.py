@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -16,27 +17,33 @@ from motifier.data.schema import Schema
 from motifier.data.table import NamedColumns, Nominal
 from motifier.io.delimited import BATCH_BYTES
 from motifier.io.formats import Stream, open_stream
-from motifier.io.labels.labelling import LabelTable, tidy
+from motifier.io.headings import named
+from motifier.io.labels.spelling import spell
+from motifier.io.labels.table import LabelTable, label_of
 from motifier.io.streams import Source, stem
 from motifier.io.tables.arff import CLASS_JOINER, LEVEL_SEPARATOR, Arff
 from motifier.io.tables.roles import Roles, assign_roles
-from motifier.io.tables.sheet import Sheet, iter_sheets
+from motifier.io.tables.serials import MANY_ROWS, serial_columns
+from motifier.io.tables.sheet import Sheet, TransposedSheet, iter_sheets
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# In fewer rows than this, a column of categories may well have no two alike.
-_MANY_ROWS = 20
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A `Table`, or a batch of one, whose features are not yet a data frame."""
+    """A `Table`, or a batch of one, whose features are not yet a data frame.
+
+    ``origin`` says where the labels were found.
+    """
 
     features: NamedColumns
     y: NDArray[np.object_]
     ids: Sequence[str]
     hierarchy: str | None = None
+    origin: str | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,6 +87,7 @@ def read_table(
 
     The labels are in the column named ``class``, ``label`` or ``target``, or else in the last. Ids
     are in the column ``id``, or in the first if it is headed as such or is text with no two alike.
+    Serial numbers are no feature.
 
     Parameters
     ----------
@@ -104,25 +112,32 @@ def read_rows(
     label_column: str | Literal[False] | None,
     transpose: bool,
     like: Schema | None,
+    hierarchy: str | None = None,
 ) -> Rows:
-    """`read_table` without pandas."""
+    """`read_table` without pandas. ``hierarchy`` is the separator of paths, if one was named."""
     own_column = label_column if labels is None else False
     lookup = (
         None if not labels or labels == "filename" else LabelTable(labels, label_column or None)
     )
-    [rows] = _iter_rows(stream, own_column, transpose, like, labels is not None, math.inf, lookup)
+    if lookup:
+        lookup.load()
+    needs_ids = labels is not None
+    [rows] = _iter_rows(stream, own_column, transpose, like, needs_ids, math.inf, lookup, hierarchy)
     if labels is None:
         return rows
     if lookup is None:
         found = [stem(stream.name)] * len(rows.ids)
     else:
-        found = list(map(lookup.label, rows.ids))
+        found = lookup.labels(rows.ids)
         if rows.ids and not any(found):
             raise ValueError(
                 f"{lookup.name} has no label for any id of {stream.name}, such as "
                 f"{rows.ids[0]!r}" + ("" if transpose else ": does the table need --transpose?")
             )
-    return replace(rows, y=np.array(_labels(found), dtype=object), hierarchy=None)
+    y = np.array(_labels(found, hierarchy), dtype=object)
+    return replace(
+        rows, y=y, hierarchy=None, origin=lookup.origin if lookup else "the files' names"
+    )
 
 
 def iter_rows_for(
@@ -157,6 +172,7 @@ def _iter_rows(
     needs_ids: bool,
     size: float,
     lookup: LabelTable | None = None,
+    hierarchy: str | None = None,
 ) -> Iterator[Rows]:
     known = set(like.names or ()) if like else set()
     done = 0
@@ -165,13 +181,20 @@ def _iter_rows(
         wanted = hierarchical if label_column is None else label_column
         roles = assign_roles(part.names, wanted, known, lookup.key if lookup else None, stream.name)
         features, ids = _features_and_ids(part, roles, bool(known), needs_ids, lookup)
-        if roles.label is None:
-            y, hierarchy = np.empty(len(features), object), None
+        is_declared = [part.names[column] for column in roles.labels] == [hierarchical]
+        columns = list(map(part.texts, roles.labels))
+        if not columns:
+            y = np.empty(len(features), object)
+        elif len(columns) == 1:
+            convert = _paths if is_declared else partial(_labels, hierarchy=hierarchy)
+            y = _cells(columns[0], convert, None)
         else:
-            hierarchy = LEVEL_SEPARATOR if part.names[roles.label] == hierarchical else None
-            y = _cells(part.texts(roles.label), _paths if hierarchy else _labels, None)
+            ranks = zip(*(_cells(column, list, "") for column in columns), strict=True)
+            y = np.array(_labels(list(map(label_of, ranks)), hierarchy), dtype=object)
         numbers = RowNumbers(range(done + 1, done + len(features) + 1))
-        yield Rows(features, y, ids if any(ids) else numbers, hierarchy)
+        origin = named(part.names, roles.labels) if columns else None
+        separator = LEVEL_SEPARATOR if is_declared else None
+        yield Rows(features, y, ids if any(ids) else numbers, separator, origin)
         done += len(features)
 
 
@@ -204,11 +227,30 @@ def _features_and_ids(
         texts = features.nominal.get(place)
         if texts is None and (lookup or features_are_known):
             texts = _as_numbered_ids(part.texts(roles.maybe_ids), lookup)
-        may_be_names = needs_ids or len(features) >= _MANY_ROWS
+        may_be_names = needs_ids or len(features) >= MANY_ROWS
         if features_are_known or (texts and may_be_names and _are_distinct(texts)):
             ids = texts
             features = features.select([i for i in range(features.shape[1]) if i != place])
+    if not features_are_known and not isinstance(part, TransposedSheet):
+        features, ids = _without_serials(part, features, ids)
     return features, _cells(ids, list, "").tolist() if ids else []
+
+
+def _without_serials(
+    part: Sheet | Arff, features: NamedColumns, ids: Nominal | None
+) -> tuple[NamedColumns, Nominal | None]:
+    """Serial numbers are the ids, if there are no others. Written as ``1.0``, they are measured."""
+    dropped = set()
+    for place in serial_columns(features, ids is not None):
+        texts = part.texts(part.names.index(features.columns[place]))
+        if all(map(str.isdigit, texts.categories.tolist())):
+            log.info(
+                "The column %r holds serial numbers: it is no feature", features.columns[place]
+            )
+            dropped.add(place)
+            ids = ids or texts
+    kept = [place for place in range(features.shape[1]) if place not in dropped]
+    return features.select(kept) if dropped else features, ids
 
 
 def _as_numbered_ids(column: Nominal, lookup: LabelTable | None) -> Nominal | None:
@@ -236,11 +278,11 @@ def _cells(
     return np.fromiter([*convert(column.categories.tolist()), missing], object).take(column.codes)
 
 
-def _labels(texts: list[str]) -> list[str | None]:
-    return [None if label in ("", "?") else label for label in tidy(texts)]
+def _labels(texts: list[str], hierarchy: str | None) -> list[str | None]:
+    return [None if label in ("", "?") else label for label in spell(texts, hierarchy)]
 
 
 def _paths(texts: list[str]) -> list[Any]:
     """The labels of a ``hierarchical`` attribute. Several classes make a tuple."""
-    pairs = zip(texts, _labels(texts), strict=True)
+    pairs = zip(texts, _labels(texts, LEVEL_SEPARATOR), strict=True)
     return [tuple(text.split(CLASS_JOINER)) if CLASS_JOINER in text else one for text, one in pairs]

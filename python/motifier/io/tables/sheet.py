@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.table import Grid, parse_numbers
-from motifier.data.schema import Schema
+from motifier.data.schema import UNTYPED, Schema
 from motifier.data.table import NamedColumns, Nominal
 from motifier.io.delimited import NUMBER, Layout, read_grids
 from motifier.io.formats import Stream
@@ -18,9 +18,6 @@ from motifier.io.headings import ANNOTATIONS, plain
 from motifier.io.tables.numerals import are_measured, has_decimal_commas, look_like_numbers
 
 Places = NDArray[np.uintp]
-
-UNTYPED = [""]
-"""The categories of a column that was blank in training. Any cell of it is a missing value."""
 
 # Text in a column nearly always shows in its first cells, which saves reading the rest as numbers.
 _FIRST_CELLS = 32
@@ -42,6 +39,9 @@ def iter_sheets(
     decimal_comma = has_decimal_commas(layout, stream.name)
     kind = TransposedSheet if transpose else Sheet
     for grid in grids:
+        # A column may hold only whole numbers for any number of rows.
+        if not decimal_comma and (further := grid.numbers_with_commas()):
+            decimal_comma = has_decimal_commas(layout, stream.name, further)
         yield kind(stream.name, layout.header, grid, decimal_comma, like)
 
 
@@ -82,7 +82,7 @@ class Sheet:
         categories = {like.name(i): kind for i, kind in like.categories.items()} if like else {}
         untyped = {name for name, values in categories.items() if values == UNTYPED}
         self._known = set(like.names or ()) - untyped if like else set()
-        self._nominal = set(categories) - untyped
+        self._nominal = {name: kind for name, kind in categories.items() if name not in untyped}
         self.names = _distinct(header)
 
     def texts(self, column: int) -> Nominal:
@@ -103,8 +103,8 @@ class Sheet:
         others = [columns[place] for place in places]
         coded = {}
         for place, column, (codes, texts) in zip(places, others, self._texts(others), strict=True):
-            if self.names[column] in self._nominal:
-                present = [code for code, text in enumerate(texts) if text]
+            if trained := self._nominal.get(self.names[column]):
+                present = _present(texts, trained)
             else:
                 present = self._categories(column, codes, texts)
             coded[place] = _sorted(codes, texts, present)
@@ -193,6 +193,12 @@ class TransposedSheet(Sheet):
 
     def _line(self, record: int, column: int) -> int:
         return self._grid.line(column - 1)
+
+
+def _present(texts: list[str], trained: list[str]) -> list[int]:
+    """Which texts are no missing values. An ARFF file may have trained "NA" as a category."""
+    numbers = parse_numbers(texts, False)
+    return [i for i, text in enumerate(texts) if not math.isnan(numbers[i]) or text in trained]
 
 
 def _sorted(codes: NDArray[np.uint32], texts: list[str], present: list[int]) -> Nominal:

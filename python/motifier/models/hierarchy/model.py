@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -64,6 +64,9 @@ class HierarchicalModel(Model):
 
     def pack(self, X: Any) -> tuple[Any, Any]:
         return self.flat.pack(X)
+
+    def with_remarks(self, X: Any) -> tuple[Any, Iterable[tuple[int, str]]]:
+        return self.flat.with_remarks(X)
 
     def predict_proba(self, X: Any) -> NDArray[np.floating]:
         return self.flat.predict_proba(X)

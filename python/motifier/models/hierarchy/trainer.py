@@ -9,7 +9,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.base.labels import encode_labels
+from motifier.base.labels import encode_labels, has_ranks
+from motifier.base.lineages import LINEAGE_SEPARATOR
 from motifier.base.model import Model
 from motifier.base.runtime import quietly, threads
 from motifier.base.trainer import Trainer, fitted, model_of
@@ -48,7 +49,8 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
         records = row_count(X)
         targets = encode_labels(y, records)
         sizes = np.bincount(targets.codes)
-        tree, places = place_classes(targets.classes, sizes, self.hierarchy, self.min_class_size)
+        structure = LINEAGE_SEPARATOR if has_ranks(y) else self.hierarchy
+        tree, places = place_classes(targets.classes, sizes, structure, self.min_class_size)
         nodes = places[targets.codes]
         rows, nodes = targets.rows[nodes >= 0], nodes[nodes >= 0]
         if not np.array_equal(rows, np.arange(records)):
