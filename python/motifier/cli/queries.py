@@ -15,7 +15,6 @@ from motifier.base.runtime import report, thread_count
 from motifier.data.batch import of_one_alphabet
 from motifier.io.formats import open_stream
 from motifier.io.sequences.reader import parse
-from motifier.io.tables.reader import iter_rows_for
 
 Batch = tuple[Sequence[str], Any]
 """Some ids, and their records as the model takes them."""
@@ -28,6 +27,8 @@ def iter_queries(model: Model, inputs: tuple[str, ...], transpose: bool = False)
     def read() -> Iterator[Batch]:
         for stream in map(open_stream, inputs):
             if model.takes == "table":
+                from motifier.io.tables.reader import iter_rows_for  # Sequences start without it.
+
                 yield from iter_rows_for(schema, stream, transpose)
             else:
                 batches = of_one_alphabet(parse(stream))

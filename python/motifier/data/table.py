@@ -16,8 +16,6 @@ from motifier.data.batch import Texts
 if TYPE_CHECKING:
     import pandas as pd
 
-    from motifier.data.schema import Schema
-
 
 class Unseen(NamedTuple):
     """The rows in which a named column has categories that training did not see, and those."""
@@ -38,14 +36,14 @@ class Encoded:
     levels : ndarray of uint32, shape (n_columns,)
         Each column's number of values, or 0 if it is numeric.
     schema : Schema or None
-        What the columns and codes stand for, if that is known.
+        What the columns and codes stand for, if that is known. Only `Schema` reads it.
     unseen : dict
         By the index of their column, the cells that are missing only because they are `Unseen`.
     """
 
     matrix: Any
     levels: NDArray[np.uint32]
-    schema: Schema | None = None
+    schema: Any = None
     unseen: dict[int, Unseen] = field(default_factory=dict)
 
     def __len__(self) -> int:
