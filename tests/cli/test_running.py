@@ -112,3 +112,36 @@ def test_no_output_replaces_an_input_or_another_output(cli, families, bsc_file, 
         assert "is named twice" in cli(*arguments, status=2).stderr
     assert copy.read_bytes() == families.read_bytes()
     assert "standard output" in cli("train", copy, "-o", "-", status=2).stderr
+
+
+def start_writing(command, folder):
+    """A process that has opened its output in a folder, and waits for its standard input."""
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
+    while not any(folder.iterdir()) and process.poll() is None:
+        time.sleep(0.02)
+    return process
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("from_python", [False, True])
+def test_a_signal_to_end_leaves_no_partial_output(bsc_file, tmp_path, number, from_python):
+    script = "import sys, motifier.base.atomic as a\nwith a.replacing(sys.argv[1]): input()"
+    command = (
+        [sys.executable, "-c", script]
+        if from_python
+        else [*MOTIFIER, "predict", bsc_file, "-", "-o"]
+    )
+    with start_writing([*command, tmp_path / "calls.tsv.gz"], tmp_path) as process:
+        process.send_signal(number)
+        assert process.wait(timeout=20) == -number
+        assert b"Traceback" not in process.stderr.read()
+    assert not list(tmp_path.iterdir())
+
+
+def test_under_nohup_a_hangup_is_ignored(families, bsc_file, tmp_path):
+    command = ["nohup", *MOTIFIER, "predict", bsc_file, "-", "-o", tmp_path / "calls.tsv"]
+    with start_writing(command, tmp_path) as process:
+        process.send_signal(signal.SIGHUP)
+        process.communicate(families.read_bytes(), timeout=20)
+    assert len((tmp_path / "calls.tsv").read_text().splitlines()) == 301

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from motifier.base.signals import ending_cleanly
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -26,16 +28,23 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         return
     target = target.resolve()
     draft = target.with_name(f".{os.urandom(4).hex()}.{target.name}")
+    with ending_cleanly():
+        try:
+            _create(draft, path)
+            mode = (target if target.exists() else draft).stat().st_mode
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            draft.chmod(mode)
+            draft.replace(target)
+        finally:
+            with suppress(OSError):  # It is in place, or could not be made.
+                draft.unlink()
+
+
+def _create(draft: Path, path: str | os.PathLike[str]) -> None:
+    """Create a draft, or fail in the name of the ``path`` that it is for."""
     try:
         draft.touch()
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    try:
-        mode = (target if target.exists() else draft).stat().st_mode
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.chmod(mode)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
