@@ -1,12 +1,18 @@
 import os
 import pickle
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import motifier
 from motifier.base import modelfile
+
+MAPS = Path("/proc/self/maps")
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +71,37 @@ def test_a_pipe_gets_the_model_and_stays_a_pipe(tmp_path):
         model.save(pipe)
         assert reader.read() == (tmp_path / "file").read_bytes()
     assert pipe.is_fifo()
+
+
+def test_labels_may_outgrow_the_header_of_the_container(tmp_path):
+    labels = [letter * 30_000_000 for letter in "abcd"]
+    motifier.TreeClassifier().fit([[0], [1], [2], [3]], labels).save(tmp_path / "model")
+    assert motifier.load(tmp_path / "model").classes.tolist() == labels
+
+
+@pytest.mark.skipif(not MAPS.exists(), reason="the system does not list what is mapped")
+@pytest.mark.parametrize("saves_itself", [True, False])
+@pytest.mark.parametrize("kind", ["calibrated", "bsc", "selection", "pattern-features"])
+def test_saving_where_a_mapped_file_cannot_be_replaced(
+    model, kind, saves_itself, tmp_path, monkeypatch
+):
+    def replace(draft, target):
+        if str(target) in MAPS.read_text():
+            raise PermissionError("the file is in use")
+        os.replace(draft, target)  # noqa: PTH105
+
+    path = shutil.copy(Path(__file__).parents[1] / "saved" / f"{kind}.motifier", tmp_path / "model")
+    loaded = motifier.load(path)
+    X = np.zeros((1, loaded.schema.width)) if loaded.takes == "table" else ["ACGTTGCAAC"]
+    before = loaded.classify(X)
+    assert str(path) in MAPS.read_text()
+    monkeypatch.setattr(Path, "replace", replace)
+    (loaded if saves_itself else model).save(path)
+    assert loaded.classify(X).equals(before)
+
+
+def test_on_windows_a_model_is_not_mapped(model, tmp_path, monkeypatch):
+    model.save(tmp_path / "model")
+    monkeypatch.setattr(modelfile, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.delattr(modelfile, "mmap")
+    assert motifier.load(tmp_path / "model").predict(["AHHA", "AWWA"]).tolist() == [2, 1]

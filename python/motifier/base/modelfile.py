@@ -4,7 +4,8 @@ A saved object is a dataclass listed in ``registry.SAVED_KINDS``. Its fields hol
 NumPy arrays and other saved objects, so loading runs no code from the file. The fields' names are
 part of the format: a new field needs a default, and any other change needs a new ``VERSION`` with
 a migration, such as `Saved.from_format_1`. Loading checks each field against its annotation.
-Arrays are memory-mapped, and read-only.
+Arrays are memory-mapped, and read-only. The description is an array too, since it holds every
+label and the container's header is limited to 100 MB. In format 1 it stood in the header.
 """
 
 from __future__ import annotations
@@ -12,10 +13,14 @@ from __future__ import annotations
 import json
 import mmap
 import os
+import sys
+from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import fields
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, get_type_hints
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +37,11 @@ VERSION = 2
 Arrays = dict[str, NDArray[Any]]
 
 _KEY = "motifier"
+_DESCRIPTION = "description"
 _KINDS = {path: kind for kind, path in SAVED_KINDS.items()}
+
+_mapped = WeakValueDictionary[tuple[int, int, int], "Saved"]()
+"""The objects whose arrays are views of a file, by the file's device and inode and their own id."""
 
 
 class Saved:
@@ -56,6 +65,7 @@ class Saved:
 
 def write(saved: Saved, path: str | os.PathLike[str]) -> None:
     """Write a model file. If that fails, a previous file at ``path`` stays whole."""
+    _unmap(Path(path))
     arrays, metadata = _contents(saved)
     with replacing(path) as draft:
         try:
@@ -74,12 +84,41 @@ def read(path: str | os.PathLike[str]) -> Any:
             raise ValueError(f"{path} is a pipe: a model is mapped into memory, so give its file")
         if f'"{_KEY}":'.encode() not in file.read(64):
             raise ValueError(f"{path} is not a motifier model file")
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    try:
-        safe_open(path, framework="numpy")  # Checks the container's layout.
-    except SafetensorError as error:
-        raise ValueError(f"{path} is a damaged model file: {error}") from None
-    return from_bytes(mapped, os.fspath(path))
+        try:
+            safe_open(path, framework="numpy")  # Checks the container's layout.
+        except SafetensorError as error:
+            raise ValueError(f"{path} is a damaged model file: {error}") from None
+        if sys.platform == "win32":  # There no process could replace a file that this one maps.
+            return from_bytes(Path(path).read_bytes(), os.fspath(path))
+        saved = from_bytes(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), os.fspath(path))
+        status = os.fstat(file.fileno())
+    _mapped.update({(status.st_dev, status.st_ino, id(part)): part for part in _parts(saved)})
+    return saved
+
+
+def _unmap(path: Path) -> None:
+    """Move the objects that were read from a file into memory, so that it can be replaced.
+
+    Windows' file systems refuse to replace a mapped file, also where they are mounted elsewhere.
+    """
+    if not path.is_file():
+        return
+    status = path.stat()
+    keys = [key for key in list(_mapped) if key[:2] == (status.st_dev, status.st_ino)]
+    parts = {key[2]: part for key in keys if (part := _mapped.pop(key, None)) is not None}
+    for part in parts.values():
+        # Each stays the object that it is, and loses what it had derived from its arrays.
+        part.__dict__ = deepcopy(part.__getstate__(), dict(parts))
+
+
+def _parts(value: Any) -> Iterator[Saved]:
+    """The saved objects within a value, itself included."""
+    if isinstance(value, Saved):
+        yield value
+        value = list(value.__getstate__().values())
+    for item in value if isinstance(value, list) else ():
+        if isinstance(item, Saved | list):
+            yield from _parts(item)
 
 
 def to_bytes(saved: Saved) -> bytes:
@@ -91,11 +130,12 @@ def from_bytes(file: bytes | mmap.mmap, name: str) -> Any:
     """The object in a model file's bytes, of which its arrays are views. Errors give ``name``."""
     try:
         metadata, arrays = _views(file)
-        version, checksum, description = metadata[_KEY].split(" ", 2)
+        version, checksum, text = metadata[_KEY].split(" ", 2)
         if int(version) > VERSION:
             raise NotImplementedError(f"it has format {version}, and this one reads {VERSION}")
-        if checksum != _checksum(description, arrays):
+        if checksum != _checksum(text, arrays):
             raise ValueError("its checksum does not match")
+        description = text if int(version) == 1 else arrays[text].tobytes()
         return _rebuild(json.loads(description), arrays, int(version))
     except NotImplementedError as error:
         raise ValueError(f"{name} is from a newer motifier ({error}): upgrade to open it") from None
@@ -105,9 +145,9 @@ def from_bytes(file: bytes | mmap.mmap, name: str) -> Any:
 
 def _contents(saved: Saved) -> tuple[Arrays, dict[str, str]]:
     arrays: Arrays = {}
-    description = json.dumps(_flatten(saved, arrays))
+    arrays[_DESCRIPTION] = np.frombuffer(json.dumps(_flatten(saved, arrays)).encode(), np.uint8)
     # One key, because safetensors writes several in no fixed order.
-    return arrays, {_KEY: f"{VERSION} {_checksum(description, arrays)} {description}"}
+    return arrays, {_KEY: f"{VERSION} {_checksum(_DESCRIPTION, arrays)} {_DESCRIPTION}"}
 
 
 def _views(file: bytes | mmap.mmap) -> tuple[dict[str, str], Arrays]:
@@ -123,8 +163,8 @@ def _views(file: bytes | mmap.mmap) -> tuple[dict[str, str], Arrays]:
     return metadata, arrays
 
 
-def _checksum(description: str, arrays: Arrays) -> str:
-    digest = xxh3_64(description.encode())
+def _checksum(text: str, arrays: Arrays) -> str:
+    digest = xxh3_64(text.encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
         digest.update(array.reshape(-1).view(np.uint8).data)

@@ -53,6 +53,10 @@ class Hierarchy(Saved):
     root: list[Any] = field(default_factory=list)
     separator: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.labels.ndim != 1 or self.parents.shape != self.labels.shape:
+            raise ValueError("a hierarchy needs one parent for each label")
+
     @classmethod
     def of(cls, labels: Iterable[Any], structure: Structure = None) -> Hierarchy:
         """The tree of some labels and their ancestors.
@@ -123,9 +127,7 @@ class Hierarchy(Saved):
     @cached_property
     def core(self) -> Tree:
         """The tree in the Rust core, which checks that it is one."""
-        if self.parents.dtype != np.int32 or self.parents.shape != self.labels.shape:
-            raise ValueError("a hierarchy needs one parent for each label")
-        return Tree(self.parents)
+        return Tree(self.parents.astype(np.int32, copy=False))
 
     @cached_property
     def depths(self) -> NDArray[np.int64]:
