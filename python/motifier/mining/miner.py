@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,14 @@ from motifier._core import patterns as core
 from motifier.base.checks import whole_number
 from motifier.base.cluster import spread
 from motifier.base.labels import Codes
+from motifier.base.memory import free_bytes
 from motifier.base.model import Columns
 from motifier.data.shards import Shard, by_class, in_order
 from motifier.mining.limits import MAX_PATTERNS
 from motifier.mining.patterns import Gap, PatternSet, as_gap
+
+# What a pattern takes at the peak of mining, with its measures and its place in a trie.
+_BYTES_PER_PATTERN = 150
 
 
 @dataclass
@@ -35,11 +39,17 @@ class Miner:
 
     def frequent(self, batch: core.Sequences, codes: Codes) -> tuple[PatternSet, Codes, Codes]:
         """Each class's frequent patterns, with their classes and their supporters there."""
-        parts, found = [], 0
-        for part in spread(_mine, self, by_class(batch, codes)):
-            parts.append(part)
-            # Each of a cluster's workers counts only the patterns of its own classes.
-            core.check_pattern_count(found := found + len(part[1]), self.max_patterns)
+        affordable = max(1, int(min(free_bytes() / _BYTES_PER_PATTERN, self.max_patterns)))
+        miner, parts, found = replace(self, max_patterns=affordable), [], 0
+        try:
+            for part in spread(_mine, miner, by_class(batch, codes)):
+                parts.append(part)
+                # Each of a cluster's workers counts only the patterns of its own classes.
+                core.check_pattern_count(found := found + len(part[1]), affordable)
+        except ValueError as error:
+            if affordable < self.max_patterns and "max_patterns" in str(error):
+                raise ValueError(f"{error}. No more fit in this process's memory") from None
+            raise
         letters, lengths, classes, supporters = map(np.concatenate, zip(*parts, strict=True))
         return PatternSet(batch.alphabet, self.gap, letters, lengths), classes, supporters
 
