@@ -81,6 +81,7 @@ def test_bsc(problem, search, confidence, top_k, by_density):
     model = motifier.BSCClassifier(
         alphabet=alphabet,
         min_rule_confidence=confidence,
+        both_strands=False,
         top_k=top_k,
         match="density" if by_density else "occurrence",
         **search,

@@ -35,6 +35,8 @@ class BSCClassifier(SequenceEstimator[RuleModel], BSCTrainer):
         How many of the best matching rules vote.
     match : {"density", "occurrence"}, default "density"
         Whether a rule matches a query as in training, or wherever its pattern occurs.
+    both_strands : bool, default True
+        Turn each nucleotide query to the strand of the training sequences.
     max_patterns : int, default 20000000
         Fail on mining more patterns than this.
     alphabet : {"protein", "dna"}, optional
@@ -75,6 +77,8 @@ class SCISClassifier(SequenceEstimator[SCISModel], SCISTrainer):
         the number of classes.
     top_k : int, default 10
         How many of each class's matching rules, the most valuable, add to its score.
+    both_strands : bool, default True
+        Turn each nucleotide query to the strand of the training sequences.
     max_patterns : int, default 20000000
         Fail on mining more patterns than this.
     alphabet : {"protein", "dna"}, optional

@@ -22,12 +22,13 @@ from motifier.data.table import Encoded
 from motifier.mining.miner import Miner
 from motifier.mining.patterns import PatternSet
 from motifier.mining.reuse import once
-from motifier.models.sequence import SequenceModel, SequenceTrainer
+from motifier.models.sequence import Reason, SequenceTrainer
+from motifier.models.strands import StrandedModel, strand_weights
 from motifier.models.table import TableModel
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class FeatureModel(SequenceModel):
+class FeatureModel(StrandedModel):
     """Turns each sequence into a row with a column per pattern, and asks a table model.
 
     Attributes
@@ -58,16 +59,17 @@ class FeatureModel(SequenceModel):
         matrix = self.patterns.features(batch, self.features, self.min_density)
         return self.model.schema.encode(matrix)
 
-    def _rank(self, batch: Sequences, top: int) -> Ranking:
+    def _rank_strand(self, batch: Sequences, top: int) -> Ranking:
         table = self._table(batch)
         ranking = self.model.rank(table, top)
         ranking.note[np.diff(table.matrix.indptr) == 0] = "holds none of the patterns"
         return ranking
 
     def predict_proba(self, X: Any) -> NDArray[np.floating]:
-        return self.model.predict_proba(self._table(self.pack(X)[1]))
+        batch, *_ = self._oriented(self.pack(X)[1])
+        return self.model.predict_proba(self._table(batch))
 
-    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
+    def _strand_evidence(self, batch: Sequences, ranking: Ranking, top: int) -> Reason:
         explanation = self.model.explain(self._table(batch), top)
         columns = self._columns
 
@@ -100,6 +102,7 @@ class FeatureTrainer(SequenceTrainer[FeatureModel]):
     min_density: float = 0.0
     features: Literal["presence", "count", "density"] = "presence"
     n_patterns: int = 10000
+    both_strands: bool = True
     alphabet: Alphabet | None = None
     n_jobs: int | None = None
 
@@ -122,6 +125,7 @@ class FeatureTrainer(SequenceTrainer[FeatureModel]):
             features=self.features,
             min_density=self.min_density,
             model=model,
+            strand_weights=strand_weights(batch, self.both_strands),
             training=model.training | {"patterns": len(patterns)},
         )
 

@@ -17,6 +17,7 @@ pub mod scanner;
 pub mod scis;
 pub mod sequences;
 pub mod statistics;
+pub mod strands;
 pub mod subsequence;
 pub mod trie;
 

@@ -58,7 +58,9 @@ def scis_rules(examples, max_length, min_support, min_interest, min_rule_confide
 
 @given(EXAMPLES, SETTINGS, SEQUENCES, st.sampled_from(["har", "ma"]), st.integers(1, 3))
 def test_rules_and_votes_equal_brute_force(examples, settings, query, scoring, top_k):
-    model = SCISClassifier(scoring=scoring, top_k=top_k, alphabet="dna", **settings)
+    model = SCISClassifier(
+        scoring=scoring, top_k=top_k, alphabet="dna", both_strands=False, **settings
+    )
     found = model.fit(*map(list, zip(*examples, strict=True))).inspect()
     rules, default = scis_rules(examples, **settings)
     letters = [pattern.replace("-x(0,)-", "") for pattern in found.pattern]

@@ -19,6 +19,7 @@ from motifier.mining.reuse import once
 from motifier.models.holdout import Holdout
 from motifier.models.rules.rule_list import RuleModel
 from motifier.models.sequence import SequenceTrainer
+from motifier.models.strands import strand_weights
 
 # Gap, length and density, cheapest first. Families need long patterns that merely occur; a few
 # broad classes need short patterns that are dense.
@@ -62,6 +63,7 @@ class BSCTrainer(SequenceTrainer[RuleModel]):
     min_rule_confidence: float = 0.5
     top_k: int = 10
     match: Literal["density", "occurrence"] = "density"
+    both_strands: bool = True
     max_patterns: int = MAX_PATTERNS
     alphabet: Alphabet | None = None
     random_state: int | None = 0
@@ -70,7 +72,9 @@ class BSCTrainer(SequenceTrainer[RuleModel]):
     def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> RuleModel:
         check_choice("match", self.match, ("density", "occurrence"))
         whole_number("top_k", self.top_k)
-        return self._train_with(self._choose(batch, codes), batch, codes, classes)
+        model = self._train_with(self._choose(batch, codes), batch, codes, classes)
+        model.strand_weights = strand_weights(batch, self.both_strands)
+        return model
 
     def _choose(self, batch: Sequences, codes: Codes) -> Miner:
         """The settings that the user gave, completed by the candidate that does best on a slice."""

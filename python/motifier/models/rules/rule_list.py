@@ -13,7 +13,8 @@ from motifier.base.explanation import Evidence
 from motifier.base.model import Columns, Ranking
 from motifier.base.voting import first_per_class, rank_votes
 from motifier.mining.patterns import PatternSet
-from motifier.models.sequence import SequenceModel
+from motifier.models.sequence import Reason
+from motifier.models.strands import StrandedModel
 
 Votes = tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float64]]
 """The row offsets, classes and scores of a sparse matrix whose rows are sorted best first."""
@@ -22,7 +23,7 @@ UNMATCHED = "no rule matches: this is the default class"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RuleList(SequenceModel):
+class RuleList(StrandedModel):
     """Rules, best first, and a default class. Subclasses say how rules match and vote."""
 
     patterns: PatternSet
@@ -33,7 +34,8 @@ class RuleList(SequenceModel):
     top_k: int
 
     def __post_init__(self) -> None:
-        columns = [getattr(self, field.name) for field in fields(self) if field.name != "classes"]
+        inherited = {field.name for field in fields(StrandedModel)}
+        columns = [value for name, value in self.__getstate__().items() if name not in inherited]
         shapes = {column.shape for column in columns if isinstance(column, np.ndarray)}
         if shapes != {(len(self.patterns),)} or self.classes.ndim != 1:
             raise ValueError("each rule needs one pattern, one class and one of each measure")
@@ -53,7 +55,7 @@ class RuleList(SequenceModel):
     def _names(self) -> NDArray[np.object_]:
         return self.patterns.names
 
-    def _rank(self, batch: Sequences, top: int) -> Ranking:
+    def _rank_strand(self, batch: Sequences, top: int) -> Ranking:
         votes = self._votes(batch, top)
         ranking = rank_votes(*votes, self.default_class, top)
         unmatched = np.diff(votes[0]) == 0
@@ -97,7 +99,7 @@ class RuleModel(RuleList):
             batch, self.rule_classes, self.confidence, self.min_density, self.top_k
         )
 
-    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
+    def _strand_evidence(self, batch: Sequences, ranking: Ranking, top: int) -> Reason:
         _, matches, _ = self.patterns.matcher.features(batch, "presence", self.min_density)
         evidence = [
             self._rule_evidence(

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from motifier._core.patterns import SCISRules, Sequences, train_scis
 from motifier.base.checks import check_choice, whole_number
-from motifier.base.explanation import Evidence
 from motifier.base.labels import Codes
 from motifier.base.model import Columns, Ranking
 from motifier.data.batch import Alphabet
@@ -20,7 +19,8 @@ from motifier.mining.limits import MAX_PATTERNS
 from motifier.mining.miner import Miner
 from motifier.mining.patterns import PatternSet
 from motifier.models.rules.rule_list import UNMATCHED, RuleList, Votes
-from motifier.models.sequence import SequenceTrainer
+from motifier.models.sequence import Reason, SequenceTrainer
+from motifier.models.strands import strand_weights
 
 Scoring = Literal["har", "ma"]
 
@@ -61,7 +61,7 @@ class SCISModel(RuleList):
     def _votes(self, batch: Sequences, top: int) -> Votes:
         return self._rules.vote(batch, top)
 
-    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
+    def _strand_evidence(self, batch: Sequences, ranking: Ranking, top: int) -> Reason:
         matches = self._rules.matches(batch)
         # Most classes get some vote, so the winner's would be lost among them.
         matches.sort(key=lambda found: self.rule_classes[found[0]] != ranking.classes[0, 0])
@@ -89,6 +89,7 @@ class SCISTrainer(SequenceTrainer[SCISModel]):
     min_interest: float = 0.02
     min_rule_confidence: float | None = None
     top_k: int = 10
+    both_strands: bool = True
     max_patterns: int = MAX_PATTERNS
     alphabet: Alphabet | None = None
     n_jobs: int | None = None
@@ -113,6 +114,7 @@ class SCISTrainer(SequenceTrainer[SCISModel]):
             default_class=default_class,
             scoring=self.scoring,
             top_k=top_k,
+            strand_weights=strand_weights(batch, self.both_strands),
             training={
                 "max_length": length,
                 "min_rule_confidence": least,

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use motifier_patterns::strands::{self, Strand};
 use motifier_patterns::{self as core, AlignedRow, alphabet};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
@@ -50,9 +51,19 @@ impl Sequences {
         self.0.select(rows.as_slice()?).map(Self).map_err(to_python)
     }
 
-    fn strands<'py>(&self, py: Python<'py>) -> PyResult<(Self, Self, Array<'py, bool>)> {
-        let ([first, second], reversed) = run(py, |job| self.0.strands(job))?;
-        Ok((Self(first), Self(second), PyArray1::from_vec(py, reversed)))
+    fn word_weights<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, u8>> {
+        Ok(PyArray1::from_vec(py, run(py, |job| strands::word_weights(&self.0, job))?))
+    }
+
+    /// The sequences on the strand that the weights prefer, which are reversed, and which are sure.
+    fn oriented<'py>(
+        &self,
+        weights: PyReadonlyArray1<'py, u8>,
+    ) -> PyResult<(Self, Array<'py, bool>, Array<'py, bool>)> {
+        let (py, weights) = (weights.py(), weights.as_slice()?);
+        let (batch, strands) = run(py, |job| strands::orient(&self.0, weights, job))?;
+        let marks = |of: fn(&Strand) -> bool| PyArray1::from_iter(py, strands.iter().map(of));
+        Ok((Self(batch), marks(|strand| strand.is_reverse), marks(|strand| strand.is_known)))
     }
 
     fn texts(&self) -> Vec<String> {
