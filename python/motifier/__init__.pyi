@@ -36,3 +36,5 @@ from .io.tables.reader import read_table as read_table
 from .mining.results import density as density
 from .mining.results import mine as mine
 from .mining.results import occurrences as occurrences
+from .models.motif.hmmfiles import export_hmms as export_hmms
+from .models.motif.hmmfiles import import_hmms as import_hmms

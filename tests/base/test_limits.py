@@ -20,10 +20,9 @@ from motifier.data import batch
 from motifier.models.motif import index, profiles
 
 def index_profiles(count):
-    one = profiles.Profiles.train(batch.pack(["MKVLAWHEDC"], None), np.zeros(1, np.uint32))
-    columns = (np.repeat(column, count) for column in (one.columns, one.classes, one.members))
-    many = profiles.Profiles("protein", np.zeros(count * one.blocks.size, np.uint8), *columns)
-    index.build_indexes(many, np.inf)
+    one = profiles.Profiles.train(batch.pack(["MK"], None), np.zeros(1, np.uint32))
+    arrays = {name: np.tile(array, count) for name, array in one._arrays().items()}
+    index.PatternIndex.of_library(profiles.Profiles("protein", **arrays))
 
 for attempt in sys.argv[1:]:
     try:

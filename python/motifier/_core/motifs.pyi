@@ -1,31 +1,45 @@
-from typing import Any
+from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
-from motifier.models.motif.model import MotifModel
-from motifier.models.motif.profiles import Profiles
 
-__all__ = ["build_index", "column_scores", "scan", "search", "stretches", "train"]
+__all__ = [
+    "INDEX_LAYOUT",
+    "Cache",
+    "build_index",
+    "column_scores",
+    "find_domains",
+    "find_genes",
+    "from_logarithms",
+    "rank",
+    "read_hmms",
+    "train",
+    "write_hmms",
+]
 
 _Counts = NDArray[np.uint32]
-_Hits = dict[str, NDArray[Any]]
+_Floats = NDArray[np.float32]
+_Columns = dict[str, NDArray[Any]]
+_Heading = tuple[str, str | None, str | None, list[list[float]]]
 
-def train(sequences: Sequences, labels: _Counts) -> tuple[NDArray[np.uint8], list[_Counts]]: ...
+INDEX_LAYOUT: tuple[int, int, int]
+
+@final
+class Cache:
+    def __new__(cls, profiles: int) -> Self: ...
+
+def train(sequences: Sequences, labels: _Counts) -> _Columns: ...
+def from_logarithms(alphabet: str, logarithms: _Floats, columns: list[int]) -> _Columns: ...
+def read_hmms(text: bytes, earlier: int, last: bool) -> tuple[list[_Heading], _Columns, int]: ...
+def write_hmms(profiles: object, first: int, headings: list[_Heading]) -> str: ...
+def column_scores(profiles: object, chosen: list[int]) -> list[tuple[_Floats, _Floats]]: ...
 def build_index(
-    profiles: Profiles,
-    groups: str,
-    mask: str,
-    min_density: float,
-    min_bits: float,
-    max_postings: int,
-) -> tuple[_Counts, _Counts, NDArray[np.float32]]: ...
-def search(model: MotifModel, sequences: Sequences, top: int, hidden: list[int]) -> _Hits: ...
-def scan(model: MotifModel, sequences: Sequences) -> tuple[_Counts, _Hits]: ...
-def stretches(
-    model: MotifModel, sequences: Sequences, width: int
-) -> tuple[list[int], _Counts, NDArray[np.float32]]: ...
-def column_scores(
-    profiles: Profiles, chosen: list[int]
-) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]: ...
+    profiles: object, window: int, seed: tuple[str, str, float, float], max_postings: int
+) -> tuple[_Counts, _Counts, _Floats]: ...
+def rank(model: object, sequences: Sequences, top: int, hidden: list[int]) -> _Columns: ...
+def find_domains(
+    profiles: object, index: object, sequences: Sequences, criteria: object
+) -> tuple[_Columns, Sequences]: ...
+def find_genes(model: object, sequences: Sequences) -> tuple[_Columns, Sequences]: ...

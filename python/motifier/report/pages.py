@@ -20,7 +20,7 @@ from motifier.base.explanation import Explanation
 from motifier.base.model import Model
 from motifier.evaluation.settings import describe, spell
 from motifier.io.streams import Source
-from motifier.models.motif.model import MotifModel
+from motifier.models.motif.search import ProfileModel
 from motifier.report import plots
 from motifier.report.summary import innermost, training_record
 
@@ -90,7 +90,7 @@ def write_model(
     if unknown := [label for label in labels if known.get(label) not in classes]:
         raise ValueError(f"the model lists nothing under the class {unknown[0]!r}")
     with_logo = set()
-    if isinstance(inner, MotifModel):
+    if isinstance(inner, ProfileModel):
         with_logo = set(inner.classes[inner.profiles.classes].tolist())
     sections = [
         {

@@ -17,7 +17,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Affine2D
 
 from motifier.evaluation.settings import spell
-from motifier.models.motif.model import MotifModel
+from motifier.models.motif.search import ProfileModel
 from motifier.report.summary import innermost
 
 if TYPE_CHECKING:
@@ -188,7 +188,7 @@ def _glyph(letter: str) -> Path:
 
 def plot_logo(model: Any, label: Any, ax: Axes | None = None, max_columns: int = 50) -> Axes:
     """The logo of a class of a motif model: the most telling stretch of its largest profile."""
-    if not isinstance(motif := innermost(model), MotifModel):
+    if not isinstance(motif := innermost(model), ProfileModel):
         raise ValueError("only a motif model has logos")
     largest = np.array(motif.profiles.largest())
     profile = largest[motif.classes[motif.profiles.classes[largest]] == label]

@@ -6,19 +6,23 @@ use motifier_runtime::simd::each;
 use motifier_runtime::vectorized;
 
 use crate::align::Match;
-use crate::estimate::log2;
-use crate::profile::{EXPECTED, LANES, Profile, UNITS_PER_BIT, odds};
+use crate::domains::Run;
+use crate::hmm::{UNITS_PER_BIT, log2};
+use crate::lanes::WORDS;
+use crate::profile::Profile;
 use crate::substitution::normalised;
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Detail {
     /// The bits that the residues' composition explains, in whatever order they stand.
-    pub bias: f32,
+    pub null2: f32,
     /// The bits that a typical member gets where the query and the profile overlap.
     pub typical: f32,
     /// The aligned residues on the query as it was given, from 0 and without the end.
     pub start: u32,
     pub end: u32,
+    /// The alignment, counted along the strand that matched.
+    pub runs: Vec<Run>,
 }
 
 impl Detail {
@@ -27,40 +31,60 @@ impl Detail {
         path: &[Match],
         strand: &[u8],
         reverse: bool,
-        profile: Profile,
+        profile: &Profile,
         alphabet: Alphabet,
     ) -> Self {
         let (Some(first), Some(last)) = (path.first(), path.last()) else { return Self::default() };
         let residues = strand.len() as u32;
         let overlap = first.column.saturating_sub(first.position) as usize
             ..profile.columns.min((last.column + residues - last.position) as usize);
-        let typical = overlap.map(|column| profile.get(EXPECTED, column)).sum::<i32>() as f32;
         let (start, end) = (first.position, last.position + 1);
         let (start, end) = if reverse { (residues - end, residues - start) } else { (start, end) };
-        let bias = vectorized!(bias(path, strand, profile, alphabet));
-        Self { bias, typical: typical / (4.0 * UNITS_PER_BIT), start, end }
+        let in_step =
+            |a: &Match, b: &Match| (b.position - a.position, b.column - a.column) == (1, 1);
+        let run = |run: &[Match]| Run {
+            position: run[0].position,
+            column: run[0].column,
+            length: run.len() as u32,
+        };
+        Self {
+            null2: vectorized!(null2(path, strand, profile, alphabet)),
+            typical: profile.typical[overlap.end] - profile.typical[overlap.start],
+            start,
+            end,
+            runs: path.chunk_by(in_step).map(run).collect(),
+        }
     }
 }
 
 /// The bits by which the aligned columns favour residues drawn from the query's own composition.
 #[inline(always)]
-fn bias(path: &[Match], strand: &[u8], profile: Profile, alphabet: Alphabet) -> f32 {
+fn null2(path: &[Match], strand: &[u8], profile: &Profile, alphabet: Alphabet) -> f32 {
     let mut counts = [1u32; CODES];
     path.iter().for_each(|m| counts[strand[m.position as usize] as usize] += 4);
     let composition =
         normalised(each(|letter| (counts[letter] * u32::from(letter < alphabet.size())) as f32));
-    let (mut total, mut shuffled, mut block) = (0.0, [0.0; LANES], usize::MAX);
+    let (mut total, mut shuffled, mut block) = (0.0, [0.0; WORDS], usize::MAX);
     for column in path.iter().map(|m| m.column as usize) {
-        if column / LANES != block {
-            block = column / LANES;
-            let mut mean = [0.0f32; LANES];
-            for (share, scores) in composition[..alphabet.size()].iter().zip(&profile.blocks[block])
-            {
+        if column / WORDS != block {
+            block = column / WORDS;
+            let mut mean = [0.0f32; WORDS];
+            for (letter, share) in (0..).zip(&composition[..alphabet.size()]) {
+                let scores: &[i8; WORDS] = &profile.row(letter).as_chunks().0[block];
                 mean = each(|lane| mean[lane] + share * odds(scores[lane]));
             }
             shuffled = each(|lane| log2(mean[lane]));
         }
-        total += shuffled[column % LANES];
+        total += shuffled[column % WORDS];
     }
     total
+}
+
+/// The ratio to chance that a score stands for, to within 0.3%.
+#[inline(always)]
+fn odds(score: i8) -> f32 {
+    const { assert!(UNITS_PER_BIT == 8.0) };
+    let whole = f32::from_bits(((i32::from(score >> 3) + 127) << 23) as u32);
+    let eighths = f32::from(score & 7);
+    whole * (1.0 + eighths * (0.082_55 + eighths * 0.005_23))
 }

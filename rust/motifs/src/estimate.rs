@@ -5,9 +5,12 @@ use motifier_patterns::alphabet::{CODES, UNKNOWN};
 use motifier_runtime::simd::each;
 
 use crate::align::{Band, Match};
-use crate::profile::{BIAS, Block, DELETE_OPEN, EXPECTED, INSERT_EXTEND, INSERT_OPEN, LANES};
-use crate::profile::{MAX_COLUMNS, Profile, ROWS, UNITS_PER_BIT};
-use crate::substitution::{PerLetter, Substitution, normalised, sum};
+use crate::hmm::{HmmArrays, Transitions, log2};
+use crate::profile::Profile;
+use crate::substitution::{PerLetter, Substitution, normalised};
+
+/// The most columns that self-alignment gives a profile, which keeps its scores within 16 bits.
+pub const MAX_COLUMNS: usize = 2048;
 
 /// An insertion that this share of the members has becomes columns.
 const COMMON: f32 = 0.4;
@@ -16,7 +19,8 @@ const RARE: f32 = 0.35;
 
 // Before any evidence: the chance that a gap opens, that it closes, and what these count for.
 const GAP_OPEN: f32 = 0.018;
-const GAP_CLOSE: f32 = 0.33;
+const INSERTION_CLOSE: f32 = 0.33;
+const DELETION_CLOSE: f32 = 0.4;
 const GAP_PRIOR_WEIGHT: f32 = 3.0;
 
 /// A sequence and its matches to the columns of a profile, of which there is at least one.
@@ -31,6 +35,18 @@ impl<'a> Aligned<'a> {
     pub fn seed(residues: &'a [u8]) -> Self {
         let path = (0..residues.len() as u32).map(|i| Match { position: i, column: i }).collect();
         Self { residues, path }
+    }
+
+    /// A sequence and its row of an alignment in A3M form, unless the row matches no column.
+    pub fn given(residues: &'a [u8], a3m: &[u8]) -> Option<Self> {
+        let (mut next, mut path) = (Match { position: 0, column: 0 }, Vec::new());
+        for cell in a3m {
+            path.extend(cell.is_ascii_uppercase().then_some(next));
+            next.position += u32::from(cell.is_ascii_alphabetic());
+            next.column += u32::from(!cell.is_ascii_lowercase());
+        }
+        (!path.is_empty() && next.position as usize == residues.len())
+            .then_some(Self { residues, path })
     }
 
     /// Continues a local alignment without gaps, until the sequence or the profile ends.
@@ -71,48 +87,70 @@ impl<'a> Aligned<'a> {
     }
 }
 
-/// A profile that owns its blocks.
+/// The model of a group, and its form for the aligner.
 #[derive(Debug, Clone)]
 pub struct Estimate {
-    pub blocks: Vec<Block>,
-    pub columns: usize,
+    pub hmm: HmmArrays,
+    pub profile: Profile,
     /// The least and the most that a column moved from the previous profile.
     pub moved: (isize, isize),
 }
 
 impl Estimate {
-    pub fn profile(&self) -> Profile<'_> {
-        Profile { blocks: &self.blocks, columns: self.columns }
-    }
-
-    /// The profile of `members`, which are aligned to `columns` columns.
+    /// The profile of `members`, which are aligned to `columns` columns of an earlier one.
     #[inline(always)]
     pub fn new(mut members: Vec<Aligned>, columns: usize, alphabet: Alphabet) -> Self {
         let (weights, diversity) = weigh(&members, columns);
         let (columns, moved) = rechoose_columns(&mut members, &weights, columns);
-        let mut counts = vec![Counts::default(); columns];
-        for (member, &weight) in members.iter().zip(&weights) {
-            member
-                .matches()
-                .for_each(|(column, residue)| counts[column].letters[residue] += weight);
-            for pair in member.path.windows(2) {
-                let counts = &mut counts[pair[0].column as usize];
-                let inserted = (pair[1].position - pair[0].position - 1).min(30) as f32;
-                counts.continued += weight;
-                counts.insertions += weight * inserted.min(1.0);
-                counts.inserted += weight * inserted;
-                counts.deletions += weight * f32::from(pair[1].column > pair[0].column + 1);
-            }
-        }
-
-        let mut blocks = vec![[[0; LANES]; ROWS]; columns.div_ceil(LANES)];
-        for (column, counts) in counts.iter().enumerate() {
-            for (row, byte) in counts.scores(diversity, alphabet).into_iter().enumerate() {
-                blocks[column / LANES][row][column % LANES] = byte;
-            }
-        }
-        Self { blocks, columns, moved }
+        let hmm = count(&members, &weights, columns, diversity, alphabet);
+        Self { profile: Profile::new(hmm.last(alphabet)), hmm, moved }
     }
+}
+
+/// The model of an alignment that the user gave. It keeps every column that some member fills.
+pub fn from_alignment(mut members: Vec<Aligned>, alphabet: Alphabet) -> HmmArrays {
+    let mut filled: Vec<u32> = members.iter().flat_map(|m| &m.path).map(|m| m.column).collect();
+    filled.sort_unstable();
+    filled.dedup();
+    for matched in members.iter_mut().flat_map(|member| &mut member.path) {
+        matched.column = filled.partition_point(|&column| column < matched.column) as u32;
+    }
+    let (weights, diversity) = weigh(&members, filled.len());
+    count(&members, &weights, filled.len(), diversity, alphabet)
+}
+
+#[inline(always)]
+fn count(
+    members: &[Aligned],
+    weights: &[f32],
+    columns: usize,
+    diversity: f32,
+    alphabet: Alphabet,
+) -> HmmArrays {
+    let mut counts = vec![Counts::default(); columns];
+    for (member, &weight) in members.iter().zip(weights) {
+        member.matches().for_each(|(column, residue)| counts[column].letters[residue] += weight);
+        for pair in member.path.windows(2) {
+            let (next, landing) = (pair[0].column as usize + 1, pair[1].column as usize);
+            let inserted = (pair[1].position - pair[0].position - 1).min(30) as f32;
+            counts[next].continued += weight;
+            counts[next].insertions += weight * inserted.min(1.0);
+            counts[next].inserted += weight * inserted;
+            if landing > next {
+                counts[next].deletions += weight;
+                counts[next + 1..=landing].iter_mut().for_each(|counts| counts.deleted += weight);
+                counts[landing].landings += weight;
+            }
+        }
+    }
+    let mut hmm = HmmArrays::default();
+    for counts in &counts {
+        let emissions = counts.emissions(diversity, alphabet);
+        let entry = Transitions::from_array(counts.transitions(diversity).map(log2));
+        hmm.push_column(alphabet, &each(|letter| log2(emissions[letter])), entry);
+    }
+    hmm.finish(alphabet, columns, None);
+    hmm.rounded()
 }
 
 /// Position-based weights (Henikoff and Henikoff, 1994) that sum to 1, and the mean number of
@@ -193,21 +231,25 @@ fn rechoose_columns(
     (total as usize, (moves.clone().min().unwrap_or(0), moves.max().unwrap_or(0)))
 }
 
-/// What the members do in one column, as shares of their weight.
+/// What the members do in one column and on their way into it, as shares of their weight.
 #[derive(Debug, Clone, Copy, Default)]
 struct Counts {
     letters: [f32; CODES],
+    /// Of those that match the column before and go on: all, those that insert and how much, and
+    /// those that delete this one.
     continued: f32,
     insertions: f32,
     inserted: f32,
     deletions: f32,
+    /// Of those that delete the column before: all, and those that match this one.
+    deleted: f32,
+    landings: f32,
 }
 
 impl Counts {
-    /// The column's byte in each row of a block.
     #[inline(always)]
-    fn scores(&self, diversity: f32, alphabet: Alphabet) -> [u8; ROWS] {
-        let Substitution { background, replacements } = Substitution::of(alphabet);
+    fn emissions(&self, diversity: f32, alphabet: Alphabet) -> PerLetter {
+        let Substitution { background, replacements, .. } = Substitution::of(alphabet);
         let present: f32 = self.letters[..UNKNOWN as usize].iter().sum();
         let observed =
             if present > 0.0 { normalised(each(|a| self.letters[a])) } else { *background };
@@ -223,34 +265,19 @@ impl Counts {
             Alphabet::Protein => diversity * diversity * diversity * present / 400.0,
             Alphabet::Dna => 0.0,
         };
+        each(|a| (trust * observed[a] + expected[a]) / (trust + 1.0))
+    }
 
+    /// In the order of [`Transitions`].
+    #[inline(always)]
+    fn transitions(&self, diversity: f32) -> [f32; 7] {
         let blend = |seen: f32, of: f32, prior: f32| {
             (diversity * seen + GAP_PRIOR_WEIGHT * prior) / (diversity * of + GAP_PRIOR_WEIGHT)
         };
-        let insert = blend(self.insertions, self.continued, GAP_OPEN);
-        let delete = blend(self.deletions, self.continued, GAP_OPEN);
-        let stop = blend(self.insertions, self.inserted, GAP_CLOSE);
-        let stay = (1.0 - insert - delete).max(0.25);
-
-        let units = |odds: f32| log2(odds) * UNITS_PER_BIT;
-        let probabilities: PerLetter =
-            each(|a| (trust * observed[a] + expected[a]) / (trust + 1.0));
-        let scores: PerLetter = each(|a| units(stay * probabilities[a] / background[a].max(1e-9)));
-        let mut bytes = [0.0; ROWS];
-        bytes.iter_mut().zip(scores).for_each(|(byte, score)| *byte = score + f32::from(BIAS));
-        bytes[UNKNOWN as usize] = f32::from(BIAS) - UNITS_PER_BIT / 2.0;
-        bytes[INSERT_OPEN] = units(stay / (insert * stop)).max(UNITS_PER_BIT);
-        bytes[INSERT_EXTEND] = (-units(1.0 - stop)).max(2.0);
-        bytes[DELETE_OPEN] = units(stay / delete);
-        bytes[EXPECTED] = 4.0 * sum(each(|a| probabilities[a] * scores[a]));
-        each(|row| (bytes[row] + 0.5) as u8)
+        let mi = blend(self.insertions, self.continued, GAP_OPEN);
+        let md = blend(self.deletions, self.continued, GAP_OPEN);
+        let im = blend(self.insertions, self.inserted, INSERTION_CLOSE);
+        let dm = blend(self.landings, self.deleted, DELETION_CLOSE);
+        [(1.0 - mi - md).max(0.25), mi, md, im, 1.0 - im, dm, 1.0 - dm]
     }
-}
-
-/// The binary logarithm to within 0.001, the same on every platform and quick to vectorise.
-#[inline(always)]
-pub fn log2(x: f32) -> f32 {
-    let exponent = (x.to_bits() >> 23) as i32 - 127;
-    let m = f32::from_bits(x.to_bits() & 0x7f_ffff | 1f32.to_bits()) - 1.0;
-    exponent as f32 + m * (1.423_1 + m * (-0.584_5 + m * 0.161_4))
 }

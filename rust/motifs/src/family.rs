@@ -2,19 +2,21 @@
 //!
 //! A group starts from one central member. The others are aligned to it, nearest first, and those
 //! that score well refine its profile, which then recruits further. Members that are left over
-//! start groups of their own, so a class need not be one family.
+//! start groups of their own, so a class need not be one family. Members that come aligned are a
+//! group as they are.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use motifier_patterns::{Alphabet, Sequences};
 use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result};
 use rayon::prelude::*;
 
-use crate::align::{Aligner, Band, END_BONUS, UNBANDED};
-use crate::estimate::{Aligned, Estimate, log2};
+use crate::align::{Aligner, Band, Bonus, END_BONUS, UNBANDED};
+use crate::estimate::{Aligned, Estimate, MAX_COLUMNS, from_alignment};
+use crate::hmm::{self, HmmArrays, UNITS_PER_BIT, log2};
 use crate::neighbours::Neighbours;
-use crate::profile::{Block, MAX_COLUMNS, UNITS_PER_BIT};
 
 /// How many members each round recruits before the profile is estimated again.
 const ROUNDS: [usize; 5] = [12, 48, 150, 400, usize::MAX];
@@ -35,8 +37,7 @@ const MARGIN: isize = 16;
 /// The profiles of some classes, in class order, as the arrays that a model keeps.
 #[derive(Debug, Default)]
 pub struct Trained {
-    pub blocks: Vec<Block>,
-    pub columns: Vec<u32>,
+    pub hmms: HmmArrays,
     pub classes: Vec<u32>,
     /// How many training sequences each profile stands for.
     pub members: Vec<u32>,
@@ -47,24 +48,45 @@ pub fn train(sequences: &Sequences, labels: &[u32], job: &Job) -> Result<Trained
     let classes = sequences.members(labels)?;
     job.begin("Aligning classes", sequences.len());
     let each = (0..classes.len()).into_par_iter().with_max_len(1).map(|class| {
-        let members = classes[class].iter().map(|&member| &sequences[member as usize]);
-        let pieces = members.flat_map(|residues| {
+        let (alignments, unaligned) = by_alignment(sequences, &classes[class]);
+        let pieces = unaligned.into_iter().flat_map(|residues| {
             residues.chunks(residues.len().div_ceil(residues.len() / MAX_COLUMNS + 1).max(1))
         });
-        let groups = Class::new(pieces.collect(), sequences.alphabet, job)?.groups()?;
+        let mut groups = Class::new(pieces.collect(), sequences.alphabet, job)?.groups()?;
+        for rows in alignments.into_values() {
+            let members = rows.len();
+            groups.push((vectorized!(from_alignment(rows, sequences.alphabet)), members));
+        }
         job.advance(classes[class].len()).map(|()| groups)
     });
 
     let mut trained = Trained::default();
     for (class, groups) in (0..).zip(each.collect::<Result<Vec<_>>>()?) {
-        for (estimate, members) in groups {
-            trained.blocks.extend(estimate.blocks);
-            trained.columns.push(estimate.columns as u32);
+        for (hmm, members) in groups {
+            trained.hmms.append(hmm);
             trained.classes.push(class);
             trained.members.push(members as u32);
         }
     }
     Ok(trained)
+}
+
+/// The rows that some members have in each alignment, and the members that have none.
+fn by_alignment<'a>(
+    sequences: &'a Sequences,
+    members: &[u32],
+) -> (BTreeMap<u32, Vec<Aligned<'a>>>, Vec<&'a [u8]>) {
+    let (mut alignments, mut unaligned) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for &member in members {
+        let residues = &sequences[member as usize];
+        let row =
+            sequences.aligned(member as usize).filter(|row| row.a3m.len() <= hmm::MAX_COLUMNS);
+        match row.and_then(|row| Some((row.alignment, Aligned::given(residues, row.a3m)?))) {
+            Some((alignment, aligned)) => alignments.entry(alignment).or_default().push(aligned),
+            None => unaligned.push(residues),
+        }
+    }
+    (alignments, unaligned)
 }
 
 struct Class<'a> {
@@ -87,7 +109,7 @@ impl<'a> Class<'a> {
     }
 
     /// Each group's profile and size.
-    fn groups(mut self) -> Result<Vec<(Estimate, usize)>> {
+    fn groups(mut self) -> Result<Vec<(HmmArrays, usize)>> {
         let mut lengths: Vec<usize> = self.members.iter().map(|member| member.len()).collect();
         lengths.sort_unstable();
         // A good seed is central, and of a little over median length.
@@ -108,7 +130,7 @@ impl<'a> Class<'a> {
     }
 
     /// Grows a group from `seed`, among the free members of `rest`.
-    fn grow(&mut self, seed: usize, rest: &[usize]) -> Result<(Estimate, usize)> {
+    fn grow(&mut self, seed: usize, rest: &[usize]) -> Result<(HmmArrays, usize)> {
         let (alphabet, residues) = (self.alphabet, self.members[seed]);
         let estimate = |members, columns| vectorized!(Estimate::new(members, columns, alphabet));
         let mut current = estimate(vec![Aligned::seed(residues)], residues.len());
@@ -121,9 +143,8 @@ impl<'a> Class<'a> {
         for wanted in ROUNDS {
             let (mut aligned, mut refusals) = (Vec::new(), 0);
             group.clear();
-            let strangers = rest.iter().filter(|member| known.binary_search(member).is_err());
-            for (place, &member) in [&seed].into_iter().chain(&nearest).chain(strangers).enumerate()
-            {
+            let others = rest.iter().filter(|member| known.binary_search(member).is_err());
+            for (place, &member) in [&seed].into_iter().chain(&nearest).chain(others).enumerate() {
                 if place > 0 && !self.free[member] {
                     continue;
                 }
@@ -142,7 +163,7 @@ impl<'a> Class<'a> {
             if aligned.len() < 2 {
                 break;
             }
-            current = estimate(aligned, current.columns);
+            current = estimate(aligned, current.profile.columns);
             for &member in &group {
                 let band = &mut self.bands[member];
                 *band = band.start() + current.moved.0..=band.end() + current.moved.1;
@@ -150,14 +171,19 @@ impl<'a> Class<'a> {
         }
         tried.into_iter().for_each(|member| self.bands[member] = UNBANDED);
         group.iter().for_each(|&member| self.free[member] = false);
-        Ok((current, group.len().max(1)))
+        Ok((current.hmm, group.len().max(1)))
     }
 
     /// A member's alignment to a profile, if it is good enough to join.
     fn admit(&mut self, member: usize, estimate: &Estimate) -> Option<Aligned<'a>> {
-        let (residues, profile, mut path) = (self.members[member], estimate.profile(), Vec::new());
+        let (residues, profile, mut path) = (self.members[member], &estimate.profile, Vec::new());
         let band = std::mem::replace(&mut self.bands[member], UNBANDED);
-        let score = self.aligner.align(residues, profile, band, MATCH_BONUS);
+        let score = self.aligner.align(
+            residues,
+            profile,
+            band,
+            Bonus { per_match: MATCH_BONUS, per_end: END_BONUS },
+        );
         self.aligner.trace(residues, profile, &mut path);
         let bonuses = f32::from(END_BONUS) + f32::from(MATCH_BONUS) * path.len() as f32;
         let bits = (f32::from(score) - bonuses) / UNITS_PER_BIT;

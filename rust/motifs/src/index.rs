@@ -1,23 +1,17 @@
 //! The inverted index from words to the places in profiles where they are dense.
 //!
-//! A word's density at a column is its probability there. It is listed if that is high enough in
-//! itself, and against chance. Listing what a profile expects, and not just what its members hold,
-//! lets a family of one find its relatives.
-//!
 //! A posting is four bytes whatever the number of classes: a weight, and a column on one axis along
 //! which all profiles lie, a window apart. Subtracting a query's position gives the tally to raise.
+//! The *window* is the most residues that vote at once.
 
-use motifier_patterns::Alphabet;
-use motifier_patterns::alphabet::UNKNOWN;
 use motifier_patterns::ragged::blocks;
-use motifier_runtime::simd::each;
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
-use crate::estimate::log2;
-use crate::profile::{Profile, Profiles};
-use crate::shape::Shape;
-use crate::substitution::{PerLetter, Substitution};
+use crate::hmm::Hmms;
+use crate::lanes::with_lanes;
+use crate::seed::SpacedSeed;
+use crate::words::{Speller, Thresholds};
 
 /// The low bits of a posting hold its weight.
 pub const WEIGHT_BITS: u32 = 4;
@@ -31,16 +25,23 @@ pub const TALLY_WIDTH: usize = 16;
 /// Tallies that are read as one vector. Each profile has a whole number of such runs.
 pub const TALLY_RUN: usize = 16;
 
-/// The most residues that vote at once: enough for most queries that are like the profiles.
-pub fn window(profiles: &Profiles) -> usize {
-    let columns: usize = profiles.columns().iter().map(|&columns| columns as usize).sum();
-    (columns / profiles.columns().len().max(1) * 5 / 4).next_multiple_of(256)
-}
+/// Postings are first dealt into parts by so many bits of their bucket, and a part fits the cache.
+const PART_BITS: u32 = 6;
+
+/// Words that very many profiles share, as in ribosomal RNA, cost much and decide nothing. Of the
+/// buckets that exceed the mean by this ratio, and by the floor, only the same share stays, for a
+/// query that has no other words.
+const COMMON_RATIO: usize = 64;
+const COMMON_FLOOR: u32 = 48;
 
 /// Each profile's first tally, and then the number of tallies.
-pub fn tally_starts(profiles: &Profiles) -> Result<Vec<usize>> {
-    let (mut starts, window) = (vec![0], window(profiles));
-    for &columns in profiles.columns() {
+pub fn tally_starts(profiles: &Hmms, window: usize) -> Result<Vec<usize>> {
+    ensure!(
+        (1..=1 << 20).contains(&window) && window.is_multiple_of(TALLY_WIDTH * TALLY_RUN),
+        "the model's index is damaged"
+    );
+    let mut starts = vec![0];
+    for &columns in profiles.columns {
         let tallies = (columns as usize + window).div_ceil(TALLY_WIDTH) + 1;
         starts.push(starts[starts.len() - 1] + tallies.next_multiple_of(TALLY_RUN));
     }
@@ -48,12 +49,12 @@ pub fn tally_starts(profiles: &Profiles) -> Result<Vec<usize>> {
         starts[starts.len() - 1] * TALLY_WIDTH < 1 << (32 - WEIGHT_BITS),
         "the classes fall into {} groups of related sequences, which is too many to index: \
          for classes that are not families, use the density model",
-        profiles.columns().len()
+        profiles.len()
     );
     Ok(starts)
 }
 
-/// Which words of a shape are listed.
+/// Which words of a seed are listed.
 #[derive(Debug, Clone, Copy)]
 pub struct Listing {
     pub min_density: f32,
@@ -63,7 +64,7 @@ pub struct Listing {
     pub max_postings: usize,
 }
 
-/// The index of one shape.
+/// The index of one seed.
 #[derive(Debug)]
 pub struct Table {
     /// Where each bucket's postings start, and then where the last ends.
@@ -73,156 +74,109 @@ pub struct Table {
     pub chance: Vec<[f32; 2]>,
 }
 
-/// Indexes `profiles` under one shape.
-pub fn build(profiles: &Profiles, shape: &Shape, listing: Listing, job: &Job) -> Result<Table> {
-    let (starts, window) = (tally_starts(profiles)?, window(profiles));
-    let speller = Speller::within_budget(profiles, shape, listing);
-    job.begin("Indexing patterns", profiles.columns().len());
-    let parts = blocks(profiles.columns().len()).map(|block| {
-        let (mut entries, mut chance) = (Vec::new(), Vec::new());
+/// Indexes `profiles` under one seed.
+pub fn build(
+    profiles: &Hmms,
+    window: usize,
+    seed: &SpacedSeed,
+    listing: Listing,
+    job: &Job,
+) -> Result<Table> {
+    let starts = tally_starts(profiles, window)?;
+    let (thresholds, part_bits) =
+        (within_budget(profiles, seed, listing), PART_BITS.min(seed.word_bits));
+    job.begin("Indexing patterns", profiles.len());
+    let spelt = blocks(profiles.len()).map(|block| {
+        let mut speller = Speller::new(seed, profiles.alphabet, thresholds);
+        let (mut parts, mut chance) = (vec![Vec::new(); 1 << part_bits], Vec::new());
         for profile in block {
             let (origin, mut moments) = (starts[profile] * TALLY_WIDTH + window, [0.0; 2]);
-            speller.spell(profiles.get(profile), |column, word| {
-                let weight = word.weight();
-                entries.push((word.key, ((origin + column) as u32) << WEIGHT_BITS | weight));
-                moments[0] += word.chance * weight as f32;
-                moments[1] += word.chance * (weight * weight) as f32;
-            });
+            with_lanes!(|simd| speller.spell(simd, profiles.get(profile), |column, word| {
+                let (weight, probability) = word.vote();
+                let posting = ((origin + column) as u32) << WEIGHT_BITS | weight;
+                parts[seed.bucket(word.key, part_bits) as usize].push((word.key, posting));
+                moments[0] += probability * weight as f32;
+                moments[1] += probability * (weight * weight) as f32;
+            }));
             chance.push(moments);
             job.advance(1)?;
         }
-        entries.shrink_to_fit();
-        Ok((entries, chance))
+        parts.iter_mut().for_each(Vec::shrink_to_fit);
+        Ok((parts, chance))
     });
-    let (entries, chance): (Vec<_>, Vec<_>) =
-        parts.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let (mut parts, mut chance) = (vec![Vec::new(); 1 << part_bits], Vec::new());
+    for (entries, moments) in spelt.collect::<Result<Vec<_>>>()? {
+        parts.iter_mut().zip(entries).for_each(|(part, entries)| part.push(entries));
+        chance.extend(moments);
+    }
 
-    let total: usize = entries.iter().map(Vec::len).sum();
+    let total: usize = parts.iter().flatten().map(Vec::len).sum();
     ensure!(total < i32::MAX as usize, "there are too many patterns to index");
-    let bits = shape.bucket_bits(total);
-    let mut offsets = vec![0u32; (1 << bits) + 1];
-    entries.iter().flatten().for_each(|&(word, _)| offsets[shape.bucket(word, bits) as usize] += 1);
-    job.check()?;
+    let bits = seed.bucket_bits(total / 2).max(part_bits);
+    let common = COMMON_FLOOR + ((total * COMMON_RATIO) >> bits) as u32;
+    let sorted = parts.into_par_iter().map(|part| {
+        let bucket = |word| seed.bucket(word, bits) as usize % (1 << (bits - part_bits));
+        job.check().map(|()| sort(&part, 1 << (bits - part_bits), bucket, common))
+    });
+    let (mut offsets, mut postings) = (Vec::new(), Vec::with_capacity(total + STRIDE));
+    for (starts, part) in sorted.collect::<Result<Vec<_>>>()? {
+        offsets.extend(starts.iter().map(|start| postings.len() as u32 + start));
+        postings.extend(part);
+    }
+    offsets.push(postings.len() as u32);
+    postings.extend([0; STRIDE]);
+    Ok(Table { offsets, postings, chance })
+}
 
-    // Words that very many profiles share, as in ribosomal RNA, cost much and decide nothing. A
-    // sample of them stays, for a query that has no others.
-    let common = 48 + ((total * 64) >> bits) as u32;
+/// Sorts words' postings into buckets, of which few may hold more than `common`. Returns where
+/// each bucket starts, and the postings.
+fn sort(
+    entries: &[Vec<(u32, u32)>],
+    buckets: usize,
+    bucket: impl Fn(u32) -> usize,
+    common: u32,
+) -> (Vec<u32>, Vec<u32>) {
+    let mut offsets = vec![0u32; buckets];
+    entries.iter().flatten().for_each(|&(word, _)| offsets[bucket(word)] += 1);
+    let listed: Vec<bool> = (0..)
+        .zip(&offsets)
+        .map(|(bucket, &size)| size <= common || bucket % COMMON_RATIO == 0)
+        .collect();
     let mut end = 0;
-    let listed: Vec<bool> =
-        (0..).zip(&offsets).map(|(bucket, &size)| size <= common || bucket % 64 == 0).collect();
     for (offset, &listed) in offsets.iter_mut().zip(&listed) {
         end += *offset * u32::from(listed);
         *offset = end;
     }
-    let mut postings = vec![0; end as usize + STRIDE];
-    for part in entries.into_iter().rev() {
-        job.check()?;
-        for (word, posting) in part.into_iter().rev() {
-            let bucket = shape.bucket(word, bits) as usize;
-            if listed[bucket] {
-                offsets[bucket] -= 1;
-                postings[offsets[bucket] as usize] = posting;
-            }
+    let mut postings = vec![0; end as usize];
+    entries.iter().flatten().rev().for_each(|&(word, posting)| {
+        let bucket = bucket(word);
+        if listed[bucket] {
+            offsets[bucket] -= 1;
+            postings[offsets[bucket] as usize] = posting;
+        }
+    });
+    (offsets, postings)
+}
+
+/// The listing's thresholds, with the density's raised as far as a sample of the profiles asks.
+fn within_budget(profiles: &Hmms, seed: &SpacedSeed, listing: Listing) -> Thresholds {
+    let mut thresholds = Thresholds::new(listing.min_density, listing.min_bits);
+    // Densities in a column sum to 1, which bounds its words.
+    if profiles.total_columns() as f32 / listing.min_density > listing.max_postings as f32 {
+        let (mut speller, mut densities) =
+            (Speller::new(seed, profiles.alphabet, thresholds), Vec::new());
+        let sample = (0..profiles.len())
+            .step_by(profiles.len() / 128 + 8)
+            .map(|profile| profiles.get(profile));
+        let columns: usize = sample.clone().map(|hmm| hmm.columns()).sum();
+        for hmm in sample {
+            with_lanes!(|simd| speller.spell(simd, hmm, |_, word| densities.push(word.density)));
+        }
+        let affordable = (listing.max_postings as f64 * columns as f64
+            / profiles.total_columns() as f64) as usize;
+        if affordable < densities.len() {
+            thresholds.density = *densities.select_nth_unstable_by(affordable, |a, b| b.cmp(a)).1;
         }
     }
-    Ok(Table { offsets, postings, chance: chance.concat() })
-}
-
-/// A word or its first letters, with their probability in a profile and by chance.
-#[derive(Debug, Clone, Copy, Default)]
-struct Word {
-    key: u32,
-    density: f32,
-    chance: f32,
-}
-
-impl Word {
-    /// The log-odds of a query of which a tenth follows the profile, scaled to fill the bits.
-    fn weight(self) -> u32 {
-        let bits = log2(1.0 + 0.1 * self.density / self.chance);
-        (bits * 1.3 + 0.5).clamp(1.0, ((1 << WEIGHT_BITS) - 1) as f32) as u32
-    }
-}
-
-/// A column's groups as words of one letter, densest first, and the best odds among them.
-type Choices = ([Word; UNKNOWN as usize], f32);
-
-/// Lists the words that are dense in a profile.
-struct Speller<'a> {
-    shape: &'a Shape,
-    alphabet: Alphabet,
-    min_density: f32,
-    min_odds: f32,
-}
-
-impl<'a> Speller<'a> {
-    fn within_budget(profiles: &Profiles, shape: &'a Shape, listing: Listing) -> Self {
-        let Listing { min_density, min_bits, max_postings } = listing;
-        let mut speller =
-            Self { shape, alphabet: profiles.alphabet, min_density, min_odds: min_bits.exp2() };
-        // Densities in a column sum to 1, which bounds its words.
-        let columns: usize = profiles.columns().iter().map(|&columns| columns as usize).sum();
-        if columns as f32 / min_density > max_postings as f32 {
-            let (step, mut densities) = (profiles.columns().len() / 128 + 8, Vec::new());
-            for profile in (0..profiles.columns().len()).step_by(step) {
-                speller.spell(profiles.get(profile), |_, word| densities.push(word.density));
-            }
-            if max_postings / step < densities.len() {
-                let descending = |a: &f32, b: &f32| b.total_cmp(a);
-                speller.min_density =
-                    *densities.select_nth_unstable_by(max_postings / step, descending).1;
-                speller.min_density = speller.min_density.next_up();
-            }
-        }
-        speller
-    }
-
-    fn spell(&self, profile: Profile, mut emit: impl FnMut(usize, Word)) {
-        let by_group = |letters: &PerLetter| {
-            let mut groups = [0.0; UNKNOWN as usize];
-            (0..self.alphabet.size())
-                .for_each(|a| groups[self.shape.group_of[a] as usize] += letters[a]);
-            groups
-        };
-        let (chance, groups) =
-            (by_group(&Substitution::of(self.alphabet).background), self.shape.groups as usize);
-        let columns: Vec<Choices> = (0..profile.columns)
-            .map(|column| {
-                let density = by_group(&profile.probabilities(column, self.alphabet));
-                let mut letters =
-                    each(|g| Word { key: g as u32, density: density[g], chance: chance[g] });
-                letters[..groups]
-                    .sort_unstable_by_key(|letter: &Word| (!letter.density.to_bits(), letter.key));
-                (letters, (0..groups).map(|g| density[g] / chance[g]).fold(0.0, f32::max))
-            })
-            .collect();
-
-        let (mut words, mut longer, mut needs) = (Vec::new(), Vec::new(), Vec::new());
-        for (column, span) in columns.windows(self.shape.span()).enumerate() {
-            // What a prefix needs for the best remaining letters to lift it over the thresholds.
-            let mut need = (self.min_density, self.min_odds);
-            for &offset in self.shape.offsets.iter().rev() {
-                needs.push(need);
-                need = (need.0 / span[offset].0[0].density, need.1 / span[offset].1);
-            }
-            words.clear();
-            words.push(Word { key: 0, density: 1.0, chance: 1.0 });
-            for (&offset, (min_density, min_odds)) in
-                self.shape.offsets.iter().zip(needs.drain(..).rev())
-            {
-                longer.clear();
-                for prefix in &words {
-                    let extended = span[offset].0[..groups].iter().map(|letter| Word {
-                        key: prefix.key * self.shape.groups + letter.key,
-                        density: prefix.density * letter.density,
-                        chance: prefix.chance * letter.chance,
-                    });
-                    let dense = extended.take_while(|word| word.density >= min_density);
-                    longer.extend(dense.filter(|word| word.density >= min_odds * word.chance));
-                }
-                std::mem::swap(&mut words, &mut longer);
-            }
-            words.iter().for_each(|&word| emit(column, word));
-        }
-    }
+    thresholds
 }

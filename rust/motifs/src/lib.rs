@@ -1,22 +1,34 @@
-//! The motif classifier: pattern index, consensus check and scanning.
+//! Profile HMMs: training them, reading and writing HMMER's, and searching with them.
 //!
-//! Training aligns each class to itself, into one [profile](profile) for each group of related
-//! members, and [indexes](index) the gapped patterns that are dense in them. A query's patterns
-//! [vote](vote) for places in those profiles, and a [search](search) aligns it to the most voted
-//! until one wins. Nothing is proportional to queries times classes but a pass over the tallies.
+//! A [model](hmm) is [trained](family) on a class or [read](hmmfile) from a library, and the gapped
+//! patterns that are dense in it are [indexed](index). A query's patterns [vote](vote) for bands of
+//! diagonals, which an ungapped filter and banded Viterbi thin out before Forward and Backward
+//! score the [domains](domains) that are left.
+//!
+//! The [cascade](cascade) gives every hit above a threshold, and [`rank`] only a query's best
+//! classes. Neither does work proportional to queries times profiles but a pass over the tallies.
 
 mod align;
+mod candidates;
+pub mod cascade;
 pub mod detail;
+pub mod domains;
 mod estimate;
 pub mod family;
+mod forward;
+pub mod genes;
+pub mod hmm;
+pub mod hmmfile;
 pub mod index;
 mod lanes;
 mod neighbours;
+pub mod overlaps;
 pub mod profile;
-pub mod scan;
-pub mod search;
-pub mod shape;
-mod standings;
-pub mod stretch;
+pub mod rank;
+pub mod report;
+pub mod seed;
+pub mod statistics;
 mod substitution;
-mod vote;
+mod ungapped;
+pub mod vote;
+mod words;

@@ -5,7 +5,7 @@
 use motifier_patterns::{Alphabet, Ragged};
 use motifier_runtime::{Job, Result};
 
-use crate::shape::{NO_WORD, Shape};
+use crate::seed::{NO_WORD, SpacedSeed};
 
 /// A word is looked up in at most this many members.
 const MAX_HOLDERS: usize = 256;
@@ -21,21 +21,23 @@ pub struct Neighbours {
 
 impl Neighbours {
     pub fn new(members: &[&[u8]], alphabet: Alphabet, job: &Job) -> Result<Self> {
-        let shape = match alphabet {
-            Alphabet::Protein => Shape::new(alphabet, "A C DN EQ FY G H IV KR LM P ST W", "110111"),
-            Alphabet::Dna => Shape::new(alphabet, "A C G T", "111011011011"),
+        let seed = match alphabet {
+            Alphabet::Protein => {
+                SpacedSeed::new(alphabet, "A C DN EQ FY G H IV KR LM P ST W", "110111")
+            }
+            Alphabet::Dna => SpacedSeed::new(alphabet, "A C G T", "111011011011"),
         };
-        let shape = shape.expect("the shapes are valid");
-        let bits = shape.bucket_bits(members.iter().map(|member| member.len()).sum());
+        let seed = seed.expect("the seeds are valid");
+        let bits = seed.bucket_bits(members.iter().map(|member| member.len()).sum());
         let (mut words, mut owners) = (Ragged::default(), Vec::new());
         let (mut keys, mut groups, mut latest) =
             (Vec::new(), Vec::new(), vec![u32::MAX; 1 << bits]);
         for (member, residues) in (0..).zip(members) {
             job.check()?;
-            shape.words(residues, &mut groups, &mut keys);
+            seed.words(residues, &mut groups, &mut keys);
             keys.retain_mut(|key| {
                 let known = *key != NO_WORD;
-                *key = shape.bucket(*key, bits);
+                *key = seed.bucket(*key, bits);
                 known && std::mem::replace(&mut latest[*key as usize], member) != member
             });
             words.push(&keys);

@@ -1,106 +1,123 @@
-//! Profiles: position-specific scores for the consensus of a group of related sequences.
+//! A model's scores as the filters and the aligner read them: small integers, a row for each residue.
 //!
-//! Scores are bytes in eighths of a bit, stored in blocks of sixteen columns so that the aligner
-//! loads each row of a block as one vector. This layout is part of the model file.
+//! A match's score includes the transition to the next match, and a gap's cost makes up for that.
 
-use motifier_patterns::Alphabet;
-use motifier_patterns::alphabet::CODES;
-use motifier_runtime::simd::each;
-use motifier_runtime::{Result, ensure};
+use motifier_patterns::alphabet::{CODES, UNKNOWN};
+use motifier_runtime::vectorized;
 
-pub use crate::lanes::LANES;
-use crate::substitution::{PerLetter, Substitution, normalised};
+use crate::hmm::{Hmm, Transitions, UNITS_PER_BIT, log2};
+use crate::lanes::{BYTES, WORDS, Words};
 
-/// Score units in one bit.
-pub const UNITS_PER_BIT: f32 = 8.0;
+/// Columns that match nothing lie on both sides of each row, so that vectors may overhang it.
+pub const PADDING: usize = 2 * BYTES;
 
-/// Added to a residue's score so that it fits an unsigned byte.
-pub const BIAS: u8 = 64;
+/// The score of a letter outside the alphabet.
+const UNKNOWN_SCORE: i8 = -4;
 
-/// The cost of each deleted column, besides that of opening the deletion.
-pub const DELETE_EXTEND: u16 = 6;
+/// The most that a further deleted column costs. A single deletion can be overcharged by as much.
+const MAX_DELETE_EXTEND: i16 = 12;
 
-/// The most columns in a profile, which keeps scores within 16 bits.
-pub const MAX_COLUMNS: usize = 2048;
+/// The cost of a gap that cannot be.
+const IMPOSSIBLE: i16 = 1 << 12;
 
-// A block has a row for each residue code, and then these.
-/// The cost of the first residue inserted after a column.
-pub const INSERT_OPEN: usize = CODES;
-/// The cost of each further one.
-pub const INSERT_EXTEND: usize = CODES + 1;
-/// The cost of starting a deletion after a column.
-pub const DELETE_OPEN: usize = CODES + 2;
-/// The mean score of a member's residue, in quarters of a unit.
-pub const EXPECTED: usize = CODES + 3;
-pub const ROWS: usize = CODES + 4;
-
-pub type Block = [[u8; LANES]; ROWS];
-
-/// The ratio to chance that a residue's stored score stands for, to within 0.3%.
-#[inline(always)]
-pub fn odds(stored: u8) -> f32 {
-    let whole = f32::from_bits((u32::from(stored / 8) + 127 - u32::from(BIAS / 8)) << 23);
-    let eighths = f32::from(stored % 8);
-    whole * (1.0 + eighths * (0.082_55 + eighths * 0.005_23))
-}
-
-/// One profile. Columns past `columns` in its last block are zero.
+/// The costs of gaps in a block of columns.
+///
+/// Deleting the columns after `a` up to `b` costs `delete_open[a] + delete_close[b]`, and `across`
+/// for each block that is left on the way.
 #[derive(Debug, Clone, Copy)]
-pub struct Profile<'a> {
-    pub blocks: &'a [Block],
-    pub columns: usize,
+#[repr(align(32))]
+pub struct Gaps {
+    /// The costs of the first residue inserted after a column, and of each further one.
+    pub insert_open: Words,
+    pub insert_extend: Words,
+    pub delete_open: Words,
+    pub delete_close: Words,
+    pub across: i16,
 }
 
-impl Profile<'_> {
-    #[inline(always)]
-    pub fn get(&self, row: usize, column: usize) -> i32 {
-        self.blocks[column / LANES][row][column % LANES].into()
+#[derive(Debug, Clone)]
+pub struct Profile {
+    pub columns: usize,
+    /// The distance between the rows of `scores`.
+    pub stride: usize,
+    /// In [`UNITS_PER_BIT`]. The first column of the first row follows the padding.
+    pub scores: Vec<i8>,
+    pub gaps: Vec<Gaps>,
+    /// For each prefix of the columns, the bits that a typical member gets there.
+    pub typical: Vec<f32>,
+}
+
+impl Profile {
+    pub fn new(hmm: Hmm) -> Self {
+        let (columns, blocks) = (hmm.columns(), hmm.columns().div_ceil(WORDS));
+        let (stride, never) = (blocks * WORDS + PADDING, [IMPOSSIBLE; WORDS]);
+        let closed = Gaps {
+            insert_open: never,
+            insert_extend: never,
+            delete_open: never,
+            delete_close: never,
+            across: 0,
+        };
+        let (scores, gaps) = (vec![i8::MIN; PADDING + CODES * stride], vec![closed; blocks]);
+        let mut profile = Self { columns, stride, scores, gaps, typical: vec![0.0; columns + 1] };
+        vectorized!(profile.fill(hmm));
+        profile
     }
 
-    /// A residue's score in a column, in units.
+    #[inline(always)]
+    fn fill(&mut self, hmm: Hmm) {
+        let cost = |probability: f32| -log2(probability) * UNITS_PER_BIT;
+        let rounded = |probability: f32| (cost(probability) + 0.5).max(0.0) as i16;
+        // Staying on the diagonal costs a fraction of a unit, so the remainder is carried along.
+        let mut owed = 0.5;
+        for column in 0..self.columns {
+            if column + 1 < self.columns {
+                let Transitions { mm, mi, md, im, ii, dm, dd } = hmm.transitions(column + 1);
+                let (gaps, lane) = (&mut self.gaps[column / WORDS], column % WORDS);
+                gaps.insert_open[lane] = rounded(mi * im / mm).max(1);
+                gaps.insert_extend[lane] = rounded(ii);
+                gaps.delete_close[lane] = gaps.across + rounded(dm);
+                let extend = rounded(dd).min(MAX_DELETE_EXTEND);
+                gaps.across += extend;
+                // The aligner lets a deletion close in the column that opens it, which must not pay.
+                gaps.delete_open[lane] = rounded(md / mm).max(extend) - gaps.across;
+                owed += cost(mm);
+            }
+            let paid = owed as i8;
+            owed -= f32::from(paid);
+            self.typical[column + 1] =
+                self.typical[column] + hmm.information(column) - f32::from(paid) / UNITS_PER_BIT;
+            let cells = &mut self.scores[PADDING + column..];
+            for (letter, score) in hmm.scores(column).iter().enumerate() {
+                cells[letter * self.stride] = score.saturating_sub(paid);
+            }
+            cells[UNKNOWN as usize * self.stride] = UNKNOWN_SCORE;
+        }
+    }
+
+    /// A residue's scores, from the first column on.
+    #[inline(always)]
+    pub fn row(&self, residue: u8) -> &[i8] {
+        &self.scores[PADDING + residue as usize * self.stride..]
+    }
+
     #[inline(always)]
     pub fn score(&self, residue: u8, column: usize) -> i32 {
-        self.get(residue as usize, column) - i32::from(BIAS)
+        self.row(residue)[column].into()
     }
 
-    /// The probability of each letter in a column.
-    pub fn probabilities(&self, column: usize, alphabet: Alphabet) -> PerLetter {
-        let background = &Substitution::of(alphabet).background;
-        normalised(each(|letter| odds(self.get(letter, column) as u8) * background[letter]))
-    }
-}
-
-/// All the profiles of a model, borrowed from its arrays.
-#[derive(Debug, Clone)]
-pub struct Profiles<'a> {
-    pub alphabet: Alphabet,
-    blocks: &'a [Block],
-    columns: &'a [u32],
-    starts: Vec<usize>,
-}
-
-impl<'a> Profiles<'a> {
-    /// `blocks` holds the profiles end to end, and `columns` the length of each.
-    pub fn new(alphabet: Alphabet, blocks: &'a [u8], columns: &'a [u32]) -> Result<Self> {
-        let mut starts = vec![0];
-        starts.extend(columns.iter().scan(0, |end, &columns| {
-            *end += (columns as usize).div_ceil(LANES);
-            Some(*end)
-        }));
-        ensure!(
-            columns.iter().all(|&columns| (1..=MAX_COLUMNS).contains(&(columns as usize)))
-                && blocks.len() == starts[columns.len()] * size_of::<Block>(),
-            "the model's profiles are damaged"
-        );
-        Ok(Self { alphabet, blocks: bytemuck::cast_slice(blocks), columns, starts })
+    /// The cost of inserting some residues after a column.
+    pub fn insertion(&self, column: usize, residues: usize) -> i32 {
+        let (gaps, lane) = (&self.gaps[column / WORDS], column % WORDS);
+        i32::from(gaps.insert_open[lane])
+            + i32::from(gaps.insert_extend[lane]) * (residues as i32 - 1)
     }
 
-    pub fn columns(&self) -> &[u32] {
-        self.columns
-    }
-
-    pub fn get(&self, profile: usize) -> Profile<'a> {
-        let blocks = &self.blocks[self.starts[profile]..self.starts[profile + 1]];
-        Profile { blocks, columns: self.columns[profile] as usize }
+    /// The cost of deleting the columns after `from`, up to and with `to`.
+    pub fn deletion(&self, from: usize, to: usize) -> i32 {
+        let between = &self.gaps[from / WORDS..to / WORDS];
+        i32::from(self.gaps[from / WORDS].delete_open[from % WORDS])
+            + between.iter().map(|gaps| i32::from(gaps.across)).sum::<i32>()
+            + i32::from(self.gaps[to / WORDS].delete_close[to % WORDS])
     }
 }

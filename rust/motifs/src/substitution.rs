@@ -12,6 +12,8 @@ pub type PerLetter = [f32; UNKNOWN as usize];
 #[derive(Debug)]
 pub struct Substitution {
     pub background: PerLetter,
+    /// Its binary logarithms.
+    pub log_background: PerLetter,
     /// For each letter, the probability of each letter in its place in a relative.
     pub replacements: [PerLetter; UNKNOWN as usize],
 }
@@ -35,7 +37,7 @@ impl Substitution {
     fn new(frequencies: PerLetter, odds: impl Fn(usize, usize) -> f32) -> Self {
         let background = normalised(frequencies);
         let replacements = each(|a| normalised(each(|b| background[b] * odds(a, b))));
-        Self { background, replacements }
+        Self { background, log_background: background.map(f32::log2), replacements }
     }
 }
 
@@ -54,10 +56,12 @@ pub fn normalised(values: PerLetter) -> PerLetter {
     each(|letter| values[letter] / total)
 }
 
-/// Roughly the percentage of each amino acid in protein domains.
+/// The frequencies of HMMER's null model, from Swiss-Prot 50.8. Profile libraries assume them.
+#[rustfmt::skip]
 const AMINO_ACIDS: PerLetter = [
-    8.3, 1.5, 5.5, 6.4, 4.2, 7.2, 2.3, 6.1, 5.6, 10.0, 2.3, 4.1, 4.3, 3.7, 5.4, 6.4, 5.4, 7.0, 1.3,
-    3.2,
+    0.078_794_5, 0.015_16, 0.053_522_2, 0.066_829_8, 0.039_706_2, 0.069_507_1, 0.022_919_8,
+    0.059_009_2, 0.059_442_2, 0.096_372_8, 0.023_771_8, 0.041_438_6, 0.048_290_4, 0.039_563_9,
+    0.054_097_8, 0.068_336_4, 0.054_068_7, 0.067_341_7, 0.011_413_5, 0.030_413_3,
 ];
 
 /// Henikoff and Henikoff (1992), in half bits.

@@ -3,7 +3,7 @@
 //! True matches fall on a few neighbouring diagonals and chance ones on all, so a domain stands out
 //! however much unrelated sequence surrounds it, and the vote also says where to align.
 //!
-//! The tallies of a large model outgrow the cache, so its profiles vote one *district* at a time.
+//! The tallies of a large model outgrow the cache, so its profiles vote one *cache block* at a time.
 
 use std::ops::Range;
 
@@ -11,11 +11,11 @@ use motifier_runtime::simd::each;
 use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result, ensure};
 
-use crate::index::{STRIDE, TALLY_WIDTH, WEIGHT_BITS, tally_starts, window};
+use crate::candidates::{Chance, Counts, Threshold, TopCandidates};
+use crate::hmm::Hmms;
+use crate::index::{STRIDE, TALLY_WIDTH, WEIGHT_BITS, tally_starts};
 use crate::lanes::{Lanes, with_lanes};
-use crate::profile::Profiles;
-use crate::shape::{NO_WORD, Shape};
-use crate::standings::{Chance, Returns, Standings};
+use crate::seed::{NO_WORD, SpacedSeed};
 
 /// Hits are gathered in a buffer of this size, which stays in the nearest cache, and then counted.
 const BUFFER: usize = 2048;
@@ -26,13 +26,16 @@ const LOOKAHEAD: usize = 16;
 /// How many postings ahead a long list is fetched.
 const STREAM_AHEAD: u32 = 128;
 
-/// The tallies of a district, which stay in the second cache.
-const DISTRICT: usize = 1 << 16;
+/// Windows of a long query overlap by this many residues, so that no run of matches is cut in all.
+const OVERLAP: usize = 64;
 
-/// The index of one shape, borrowed from a model's arrays; see [`crate::index::Table`].
+/// The tallies of a cache block, which stay in the second cache.
+const CACHE_BLOCK: usize = 1 << 16;
+
+/// The index of one seed, borrowed from a model's arrays; see [`crate::index::Table`].
 #[derive(Debug, Clone)]
 pub struct Lookup<'a> {
-    pub shape: Shape,
+    pub seed: SpacedSeed,
     pub offsets: &'a [u32],
     pub postings: &'a [u32],
     pub chance: &'a [[f32; 2]],
@@ -40,7 +43,7 @@ pub struct Lookup<'a> {
 
 /// A place in a profile that the vote favours.
 #[derive(Debug, Clone, Copy)]
-pub struct Nominee {
+pub struct Candidate {
     /// How far the vote exceeds chance, in standard deviations.
     pub z: f32,
     pub profile: u32,
@@ -49,7 +52,7 @@ pub struct Nominee {
     pub reverse: bool,
 }
 
-impl Nominee {
+impl Candidate {
     /// Whether aligning one of the two makes aligning the other needless.
     pub fn is_near(&self, other: &Self) -> bool {
         (self.profile, self.reverse) == (other.profile, other.reverse)
@@ -57,19 +60,19 @@ impl Nominee {
     }
 }
 
-/// Some shapes that vote together.
+/// Some seeds that vote together.
 #[derive(Debug)]
-pub struct Electorate<'a> {
+pub struct Prefilter<'a> {
     lookups: Vec<Lookup<'a>>,
     window: usize,
     starts: Vec<usize>,
     chance: Vec<Chance>,
 }
 
-impl<'a> Electorate<'a> {
-    pub fn new(lookups: Vec<Lookup<'a>>, profiles: &Profiles) -> Result<Self> {
+impl<'a> Prefilter<'a> {
+    pub fn new(lookups: Vec<Lookup<'a>>, profiles: &Hmms, window: usize) -> Result<Self> {
         let mut chance: Vec<_> = profiles
-            .columns()
+            .columns
             .iter()
             .map(|&n| Chance { columns: n as f32, mean: 0.0, variance: 0.0 })
             .collect();
@@ -86,28 +89,39 @@ impl<'a> Electorate<'a> {
                 *variance += moments[1] / *columns;
             }
         }
-        let (window, starts) = (window(profiles), tally_starts(profiles)?);
-        Ok(Self { lookups, window, starts, chance })
+        ensure!(!lookups.is_empty(), "the model's index is damaged");
+        Ok(Self { lookups, window, starts: tally_starts(profiles, window)?, chance })
     }
 
-    /// Cuts the profiles into districts, but not so finely that a usual list has little for each.
-    fn districts(&self, list_length: usize) -> impl Iterator<Item = Range<usize>> {
+    /// Cuts the profiles into cache blocks, but not so finely that a usual list has little for each.
+    fn cache_blocks(&self, list_length: usize) -> impl Iterator<Item = Range<usize>> {
         let tallies = self.starts[self.chance.len()];
-        let count = tallies.div_ceil(DISTRICT).min(list_length / STRIDE).max(1);
-        let first = move |district| {
-            self.starts.partition_point(|&start| start < tallies * district / count)
-        };
-        (0..count).map(move |district| first(district)..first(district + 1))
+        let count = tallies.div_ceil(CACHE_BLOCK).min(list_length / STRIDE).max(1);
+        let first =
+            move |block| self.starts.partition_point(|&start| start < tallies * block / count);
+        (0..count).map(move |block| first(block)..first(block + 1))
+    }
+
+    /// The fewest windows that cover a sequence and overlap by at least `overlap`.
+    fn windows(&self, residues: usize, overlap: usize) -> impl Iterator<Item = Range<usize>> {
+        let count = residues.saturating_sub(overlap).div_ceil(self.window - overlap).max(1);
+        let cut = move |index: usize| residues.saturating_sub(overlap) * index / count;
+        (0..count).map(move |index| cut(index)..residues.min(cut(index + 1) + overlap))
+    }
+
+    /// The least diagonal of a profile's tally, when `part` of a sequence has voted.
+    fn first_diagonal(&self, tally: usize, part: &Range<usize>) -> i32 {
+        ((tally * TALLY_WIDTH) as i64 - (self.window + part.start) as i64) as i32
     }
 
     /// Roughly how many votes `sequence` would cast, from some of its words.
-    pub fn turnout(&self, sequence: &[u8], voter: &mut Voter) -> usize {
-        let Lookup { shape, offsets, .. } = &self.lookups[0];
+    pub fn sampled_hits(&self, sequence: &[u8], counter: &mut Counter) -> usize {
+        let Lookup { seed, offsets, .. } = &self.lookups[0];
         let bits = (offsets.len() - 1).ilog2();
-        vectorized!(shape.words(sequence, &mut voter.groups, &mut voter.words));
+        vectorized!(seed.words(sequence, &mut counter.groups, &mut counter.words));
         let sample =
-            voter.words.iter().step_by(sequence.len() / 64 + 1).filter(|&&word| word != NO_WORD);
-        let buckets = sample.map(|&word| shape.bucket(word, bits) as usize);
+            counter.words.iter().step_by(sequence.len() / 64 + 1).filter(|&&word| word != NO_WORD);
+        let buckets = sample.map(|&word| seed.bucket(word, bits) as usize);
         buckets
             .map(|bucket| offsets[bucket + 1].saturating_sub(offsets[bucket]).min(16) as usize)
             .sum()
@@ -124,80 +138,102 @@ struct List {
 
 /// One thread's working space for voting.
 #[derive(Debug, Default)]
-pub struct Voter {
+pub struct Counter {
     groups: Vec<u32>,
     words: Vec<u32>,
-    /// For each shape, its lists.
+    /// For each seed, its lists.
     lists: Vec<Vec<List>>,
     hits: Vec<u32>,
-    /// The tallies of the district that is voting.
-    tallies: Vec<u16>,
-    standings: Standings,
+    /// The tallies of the block that is voting.
+    tallies: Vec<i16>,
+    top: TopCandidates,
+    above: Threshold,
 }
 
-impl Voter {
+impl Counter {
     /// Appends the `count` best profiles of each window of `sequence`, each at its best place.
-    pub fn nominate(
+    pub fn best_bands(
         &mut self,
-        electorate: &Electorate,
+        prefilter: &Prefilter,
         sequence: &[u8],
         count: usize,
-        nominees: &mut Vec<Nominee>,
+        candidates: &mut Vec<Candidate>,
         job: &Job,
     ) -> Result<()> {
-        // Windows overlap by a quarter or more, so that no short domain is cut in all of them.
-        let excess = sequence.len().saturating_sub(electorate.window);
-        let steps = excess.div_ceil(electorate.window * 3 / 4);
-        for start in (0..=steps).map(|step| excess * step / steps.max(1)) {
+        let mut top = std::mem::take(&mut self.top);
+        for part in prefilter.windows(sequence.len(), prefilter.window / 4) {
             job.check()?;
-            let part = &sequence[start..sequence.len().min(start + electorate.window)];
-            self.vote(electorate, part, count);
-            nominees.extend(self.standings.leaders().map(|(z, profile, tally)| {
-                let diagonal =
-                    ((tally + 1) * TALLY_WIDTH) as i64 - (electorate.window + start) as i64;
-                Nominee { z, profile, diagonal: diagonal as i32, reverse: false }
+            top.restart(count);
+            self.vote(prefilter, &sequence[part.clone()], |counts| {
+                with_lanes!(|simd| top.add(simd, counts))
+            });
+            candidates.extend(top.leaders().map(|(z, profile, tally)| {
+                let diagonal = prefilter.first_diagonal(tally, &part) + TALLY_WIDTH as i32;
+                Candidate { z, profile, diagonal, reverse: false }
             }));
         }
+        self.top = top;
         Ok(())
     }
 
-    /// Leaves the `count` best profiles for one window in `standings`.
-    fn vote(&mut self, electorate: &Electorate, residues: &[u8], count: usize) {
-        self.lists.resize_with(electorate.lookups.len(), Vec::new);
-        for (shape, lookup) in electorate.lookups.iter().enumerate() {
-            with_lanes!(|simd| self.look_up(simd, lookup, shape, residues));
+    /// Shows `visit` the profile and the first diagonal of every band whose z-score exceeds its
+    /// profile's `least_z`. A band is a pair of tallies.
+    pub fn bands_above(
+        &mut self,
+        prefilter: &Prefilter,
+        sequence: &[u8],
+        least_z: &[f32],
+        job: &Job,
+        mut visit: impl FnMut(u32, i32),
+    ) -> Result<()> {
+        let mut above = std::mem::take(&mut self.above);
+        for part in prefilter.windows(sequence.len(), OVERLAP) {
+            job.check()?;
+            self.vote(prefilter, &sequence[part.clone()], |counts| {
+                let mut visit =
+                    |profile, tally| visit(profile, prefilter.first_diagonal(tally, &part));
+                with_lanes!(|simd| above.find(simd, counts, least_z, &mut visit));
+            });
+        }
+        self.above = above;
+        Ok(())
+    }
+
+    /// Counts the hits of one window, and shows `read` the counts of each cache block in turn.
+    fn vote(&mut self, prefilter: &Prefilter, residues: &[u8], mut read: impl FnMut(&Counts)) {
+        self.lists.resize_with(prefilter.lookups.len(), Vec::new);
+        for (seed, lookup) in prefilter.lookups.iter().enumerate() {
+            with_lanes!(|simd| self.look_up(simd, lookup, seed, residues));
         }
         let lists = self.lists.iter().flatten();
         let votes: usize = lists.clone().map(|list| (list.end - list.start) as usize).sum();
-        self.standings.restart(count);
-        for district in electorate.districts(votes / lists.count().max(1)) {
-            let tallies = electorate.starts[district.start]..electorate.starts[district.end];
+        for block in prefilter.cache_blocks(votes / lists.count().max(1)) {
+            let tallies = prefilter.starts[block.start]..prefilter.starts[block.end];
             self.tallies.clear();
-            self.tallies.resize(tallies.len() + 1, 0);
-            for (shape, lookup) in electorate.lookups.iter().enumerate() {
-                with_lanes!(|simd| self.cast(simd, lookup.postings, shape, &tallies));
+            self.tallies.resize(tallies.len() + 2, 0);
+            for (seed, lookup) in prefilter.lookups.iter().enumerate() {
+                with_lanes!(|simd| self.cast(simd, lookup.postings, seed, &tallies));
             }
-            let returns = Returns {
-                first: district.start,
-                starts: &electorate.starts[district.start..=district.end],
-                chance: &electorate.chance[district],
+            read(&Counts {
+                first: block.start,
+                starts: &prefilter.starts[block.start..=block.end],
+                chance: &prefilter.chance[block],
                 tallies: &self.tallies,
                 residues: residues.len(),
-                window: electorate.window,
-            };
-            with_lanes!(|simd| self.standings.add(simd, &returns));
+                window: prefilter.window,
+            });
         }
     }
 
-    /// Finds one shape's lists. They are far apart, so the steps are separate loops with few
+    /// Finds one seed's lists. They are far apart, so the steps are separate loops with few
     /// branches, whose cache misses overlap.
     #[inline(always)]
-    fn look_up(&mut self, simd: impl Lanes, lookup: &Lookup, shape: usize, residues: &[u8]) {
-        let (words, lists) = (&mut self.words, &mut self.lists[shape]);
-        lookup.shape.words(residues, &mut self.groups, words);
+    fn look_up(&mut self, simd: impl Lanes, lookup: &Lookup, seed: usize, residues: &[u8]) {
+        let (words, lists) = (&mut self.words, &mut self.lists[seed]);
+        lookup.seed.words(residues, &mut self.groups, words);
         let bits = (lookup.offsets.len() - 1).ilog2();
         for word in words.iter_mut() {
-            *word = if *word == NO_WORD { u32::MAX } else { lookup.shape.bucket(*word, bits) };
+            *word = if *word == NO_WORD { u32::MAX } else { lookup.seed.bucket(*word, bits) };
             lookup.offsets.get(*word as usize).inspect(|offset| simd.prefetch(*offset));
         }
         lists.resize(words.len(), List::default());
@@ -211,15 +247,15 @@ impl Voter {
         lists.truncate(listed);
     }
 
-    /// Adds one shape's votes to a district's tallies. Postings are in the order of their tallies,
+    /// Adds one seed's votes to a block's tallies. Postings are in the order of their tallies,
     /// so each list gives up a prefix.
     #[inline(always)]
-    fn cast(&mut self, simd: impl Lanes, postings: &[u32], shape: usize, district: &Range<usize>) {
+    fn cast(&mut self, simd: impl Lanes, postings: &[u32], seed: usize, block: &Range<usize>) {
         self.hits.resize(BUFFER + STRIDE, 0);
-        let (hits, lists) = (&mut self.hits[..BUFFER + STRIDE], &mut self.lists[shape][..]);
+        let (hits, lists) = (&mut self.hits[..BUFFER + STRIDE], &mut self.lists[seed][..]);
         let (tallies, mut filled) = (&mut self.tallies[..], 0);
-        let [origin, limit] = [district.start, district.end]
-            .map(|tally| ((tally * TALLY_WIDTH) as u32) << WEIGHT_BITS);
+        let [origin, limit] =
+            [block.start, block.end].map(|tally| ((tally * TALLY_WIDTH) as u32) << WEIGHT_BITS);
         let fetch = |posting: u32| postings.get(posting as usize).inspect(|p| simd.prefetch(*p));
         for index in 0..lists.len() {
             if let Some(next) = lists.get(index + LOOKAHEAD) {
@@ -252,10 +288,10 @@ impl Voter {
 }
 
 #[inline(always)]
-fn raise(tallies: &mut [u16], hits: &[u32]) {
+fn raise(tallies: &mut [i16], hits: &[u32]) {
     for &hit in hits {
         if let Some(tally) = tallies.get_mut((hit >> WEIGHT_BITS) as usize / TALLY_WIDTH) {
-            *tally = tally.saturating_add(hit as u16 % (1 << WEIGHT_BITS));
+            *tally = tally.saturating_add((hit % (1 << WEIGHT_BITS)) as i16);
         }
     }
 }
@@ -267,14 +303,14 @@ mod tests {
     use rand_xoshiro::Xoshiro256PlusPlus;
 
     use super::*;
-    use crate::profile::{Block, LANES};
+    use crate::hmm::{Cache, HmmArrays};
 
     /// Without chance votes, profiles rank by their best pair of tallies.
     fn plain(lookup: &Lookup, starts: &[usize], sequence: &[u8]) -> Vec<(u32, usize)> {
         let (mut tallies, mut words) = (vec![0u32; starts[starts.len() - 1]], Vec::new());
-        lookup.shape.words(sequence, &mut Vec::new(), &mut words);
+        lookup.seed.words(sequence, &mut Vec::new(), &mut words);
         for (position, &word) in words.iter().enumerate().filter(|(_, word)| **word != NO_WORD) {
-            let bucket = lookup.shape.bucket(word, 4) as usize;
+            let bucket = lookup.seed.bucket(word, 4) as usize;
             for &posting in &lookup.postings
                 [lookup.offsets[bucket] as usize..lookup.offsets[bucket + 1] as usize]
             {
@@ -293,13 +329,20 @@ mod tests {
     }
 
     #[test]
-    fn districts_elect_what_one_plain_count_does() {
+    fn cache_blocks_find_what_one_plain_count_does() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         let columns: Vec<u32> = (0..6000).map(|_| random.random_range(1..300)).collect();
-        let blocks: usize = columns.iter().map(|&n| (n as usize).div_ceil(LANES)).sum();
-        let scores = vec![0; blocks * size_of::<Block>()];
-        let profiles = Profiles::new(Alphabet::Dna, &scores, &columns).unwrap();
-        let (starts, window) = (tally_starts(&profiles).unwrap(), window(&profiles));
+        let total = columns.iter().sum::<u32>() as usize;
+        let arrays = HmmArrays {
+            scores: vec![0; 4 * total],
+            gaps: vec![[0; 4]; total],
+            statistics: vec![Default::default(); columns.len()],
+            columns: columns.clone(),
+            ..HmmArrays::default()
+        };
+        let (cache, window) = (Cache::new(columns.len()), 256);
+        let profiles = arrays.view(Alphabet::Dna, &cache).unwrap();
+        let starts = tally_starts(&profiles, window).unwrap();
 
         let (mut offsets, mut postings) = (vec![0], Vec::new());
         for length in [0, 1, 15, 16, 17, 32, 100, 2000].repeat(2) {
@@ -315,20 +358,33 @@ mod tests {
             offsets.push(postings.len() as u32);
         }
         postings.extend([0; STRIDE]);
-        let shape = Shape::new(Alphabet::Dna, "A C G T", "101").unwrap();
+        let seed = SpacedSeed::new(Alphabet::Dna, "A C G T", "101").unwrap();
         let chance = vec![[0.0; 2]; columns.len()];
-        let lookup = Lookup { shape, offsets: &offsets, postings: &postings, chance: &chance };
-        let electorate = Electorate::new(vec![lookup.clone()], &profiles).unwrap();
-        assert!(electorate.districts(100).count() > 2);
+        let lookup = Lookup { seed, offsets: &offsets, postings: &postings, chance: &chance };
+        let prefilter = Prefilter::new(vec![lookup.clone()], &profiles, window).unwrap();
+        assert!(prefilter.cache_blocks(100).count() > 2);
 
-        let mut voter = Voter::default();
+        let mut counter = Counter::default();
         for count in 1..40 {
             let length = random.random_range(40..=window);
             let sequence: Vec<u8> = (0..length).map(|_| random.random_range(0..4)).collect();
-            voter.vote(&electorate, &sequence, count);
-            let elected: Vec<_> =
-                voter.standings.leaders().map(|(_, p, tally)| (p, tally)).collect();
-            assert_eq!(elected, plain(&lookup, &starts, &sequence)[..count]);
+            let (job, mut best, mut above) = (Job::default(), Vec::new(), Vec::new());
+            let ranked = plain(&lookup, &starts, &sequence);
+            let place =
+                |&(profile, tally)| (profile, prefilter.first_diagonal(tally, &(0..length)));
+            let expected: Vec<_> = ranked[..count].iter().map(place).collect();
+
+            counter.best_bands(&prefilter, &sequence, count, &mut best, &job).unwrap();
+            let found = best.iter().map(|c| (c.profile, c.diagonal - TALLY_WIDTH as i32));
+            assert_eq!(found.collect::<Vec<_>>(), expected);
+
+            let least_z = vec![best[count - 1].z - 0.01; columns.len()];
+            counter
+                .bands_above(&prefilter, &sequence, &least_z, &job, |p, d| above.push((p, d)))
+                .unwrap();
+            assert!(
+                expected.iter().all(|band| above.contains(band)) && above.len() < 10 * count + 50
+            );
         }
     }
 }

@@ -81,6 +81,12 @@ impl Sequences {
         })
     }
 
+    /// A batch of residues that are encoded already.
+    pub fn from_codes(alphabet: Alphabet, codes: Ragged<u8>) -> Self {
+        let foreign = vec![false; codes.len()];
+        Self { alphabet, foreign, codes, alignments: Vec::new(), a3m: Ragged::default() }
+    }
+
     /// Gives each sequence its row in an alignment, or none.
     pub fn with_rows(mut self, rows: &[Option<AlignedRow>]) -> Result<Self> {
         ensure!(rows.len() == self.len(), "{} sequences have {} rows", self.len(), rows.len());

@@ -41,12 +41,32 @@ SEEDS = {
     ],
 }
 
-# For each seed. Beyond this, voting costs more than its further sensitivity is worth.
-_MAX_POSTINGS = {"protein": 30_000_000, "dna": 4_000_000}
+# A library is searched for every hit, so all its seeds vote at once and list fainter words.
+import os
+
+_D, _B = float(os.environ.get("D", 4e-4)), float(os.environ.get("B", 8))
+_LIBRARY_SEEDS = [
+    SpacedSeed(os.environ.get("G", _FINE), mask, _D, _B)
+    for mask in os.environ.get("S", "110111 1010011001 11001011").split()
+]
+
+# A library's window takes most proteins in one vote, and leaves its tallies in the cache.
+_LIBRARY_WINDOW = int(os.environ.get("W", 512))
+_WINDOW_STEP = 256
+
+# The postings of each seed. A library has so many for each column, which keeps it smaller than its
+# text. For a trained model, more than the first figure need five training residues each, and more
+# than the second cost more in voting than their sensitivity is worth.
+_LIBRARY_POSTINGS = 30
+_POSTINGS = {"protein": (4_000_000, 30_000_000), "dna": (4_000_000, 4_000_000)}
+
+# What profiles and index may take for each training residue, beyond a first allowance.
+_BYTES_PER_RESIDUE = 52
+_FREE_BYTES = 8 << 20
 
 
 @dataclass(eq=False, repr=False)
-class PatternIndex(Saved):
+class SeedTable(Saved):
     """One seed's postings, in the layout of the Rust core's ``index`` module."""
 
     groups: str
@@ -60,17 +80,72 @@ class PatternIndex(Saved):
             raise ValueError("the arrays of an index have one dimension")
 
 
-def build_indexes(profiles: Profiles, spare_bytes: float) -> list[PatternIndex]:
-    """Index profiles under every seed of their alphabet, within the memory that is to spare."""
-    seeds, columns = SEEDS[profiles.alphabet], int(profiles.columns.sum())
-    # Each seed keeps 4 bytes a posting, and the one being built needs 12 more.
-    posting_bytes, least = 4 * len(seeds) + 12, 2 * columns  # Every consensus word is listed.
-    affordable = (spare_bytes - 3 * profiles.blocks.nbytes) / posting_bytes
-    if affordable < least:
-        lacking = (least - affordable) * posting_bytes / 2**30
-        raise ValueError(f"memory must be at least {lacking + 0.01:.2f}G more for these classes")
-    share = max(least, int(min(affordable, _MAX_POSTINGS[profiles.alphabet])))
-    return [
-        PatternIndex(seed.groups, seed.mask, *core.build_index(profiles, *seed, share))
-        for seed in seeds
-    ]
+@dataclass(eq=False, repr=False)
+class PatternIndex(Saved):
+    """A table for each seed, and the numbers that say what a posting means.
+
+    Attributes
+    ----------
+    window : int
+        The most residues that vote at once, which is the space between profiles.
+    layout : list of int
+        The diagonals in a tally, the tallies in a run, and the bits of a posting's weight.
+    """
+
+    tables: list[SeedTable]
+    window: int
+    layout: list[int]
+
+    def __post_init__(self) -> None:
+        if not self.tables or self.layout != list(core.INDEX_LAYOUT):
+            raise ValueError(f"an index needs a seed, and the layout {core.INDEX_LAYOUT}")
+
+    @classmethod
+    def of_trained(cls, profiles: Profiles, residues: int, spare_bytes: float) -> PatternIndex:
+        """Index the profiles of so many training residues, within the memory that is to spare."""
+        seeds, columns = SEEDS[profiles.alphabet], int(profiles.columns.sum())
+        stored = profiles.scores.nbytes + profiles.gaps.nbytes
+        # Each seed keeps 4 bytes a posting, and the one being built needs 12 more.
+        posting_bytes, least = 4 * len(seeds) + 12, columns  # Every consensus word is listed.
+        affordable = (spare_bytes - 4 * stored) / posting_bytes
+        if affordable < least:
+            lacking = (least - affordable) * posting_bytes / 2**30
+            raise ValueError(
+                f"memory must be at least {lacking + 0.01:.2f}G more for these classes"
+            )
+        useful = np.clip(residues // 5, *_POSTINGS[profiles.alphabet])
+        proportionate = (_BYTES_PER_RESIDUE * residues + _FREE_BYTES - stored) / (5 * len(seeds))
+        postings = max(least, int(min(affordable, useful, proportionate)))
+        return cls._build(profiles, seeds, window_for(profiles), postings)
+
+    @classmethod
+    def of_library(cls, profiles: Profiles) -> PatternIndex:
+        """Index imported profiles."""
+        postings = _LIBRARY_POSTINGS * int(profiles.columns.sum())
+        return cls._build(profiles, _LIBRARY_SEEDS, _LIBRARY_WINDOW, postings)
+
+    @classmethod
+    def _build(
+        cls, profiles: Profiles, seeds: list[SpacedSeed], window: int, postings: int
+    ) -> PatternIndex:
+        tables = [
+            SeedTable(seed.groups, seed.mask, *core.build_index(profiles, window, seed, postings))
+            for seed in seeds
+        ]
+        return cls(tables, window, list(core.INDEX_LAYOUT))
+
+    @property
+    def size(self) -> int:
+        """The number of postings."""
+        return sum(len(table.postings) for table in self.tables)
+
+    @property
+    def shortest_seed(self) -> int:
+        """A sequence of fewer residues cannot vote."""
+        return min(len(table.mask) for table in self.tables)
+
+
+def window_for(profiles: Profiles) -> int:
+    """A window that takes most queries that are like the profiles."""
+    usual = int(profiles.columns.sum()) // len(profiles) * 5 // 4
+    return -(-usual // _WINDOW_STEP) * _WINDOW_STEP

@@ -1,8 +1,8 @@
-"""The consensus of each group of related sequences, and the patterns that can be read from it."""
+"""Profile HMMs, trained or imported, and the patterns that can be read from them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -13,8 +13,11 @@ from numpy.typing import NDArray
 from motifier._core import motifs as core
 from motifier._core.patterns import Sequences, letters
 from motifier.base.cluster import spread
+from motifier.base.model import Columns, concatenate
 from motifier.base.modelfile import Saved
+from motifier.base.probability import Floats
 from motifier.data.shards import Shard, by_class
+from motifier.models.motif.migration import profiles_of_format_1
 
 MOTIF_WIDTH = 10
 """The most columns in a pattern that is shown to the user."""
@@ -83,36 +86,71 @@ def prosite(elements: list[str]) -> str:
 
 @dataclass(eq=False, repr=False)
 class Profiles(Saved):
-    """Every profile of a model, in class order.
+    """Every profile of a model, end to end, in the layout of the Rust core's ``hmm`` module.
 
     Attributes
     ----------
-    blocks : ndarray of uint8
-        The scores, in the layout of the Rust core's ``profile`` module.
+    scores, fractions : ndarray of int8
+        For each column and letter, the upper and the lower byte of its log-odds, in 2048ths of a
+        bit. Trained profiles have no ``fractions``.
+    gaps : ndarray of int16
+        For each column, in the same units, the odds of the transitions M→I, M→D, I→I and D→D that
+        come before it, against the transition into its match state.
+    statistics : ndarray of float32
+        For each profile, HMMER's μ of MSV and of Viterbi, τ of Forward, and λ.
     columns, classes, members : ndarray of uint32
         Each profile's length, its class, and how many training sequences it stands for.
     """
 
     alphabet: str
-    blocks: NDArray[np.uint8]
+    scores: NDArray[np.int8]
+    fractions: NDArray[np.int8]
+    gaps: NDArray[np.int16]
+    statistics: NDArray[np.float32]
     columns: NDArray[np.uint32]
     classes: NDArray[np.uint32]
     members: NDArray[np.uint32]
 
     def __post_init__(self) -> None:
+        count = self.columns.size
         if (
-            not self.columns.shape
-            == self.classes.shape
-            == self.members.shape
-            == (self.columns.size,)
+            any(array.ndim != 1 for array in self._arrays().values())
+            or not count == self.classes.size == self.members.size == self.statistics.size / 4
         ):
             raise ValueError("each profile needs one length, one class and one size")
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def _arrays(self) -> Columns:
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "alphabet"}
+
+    @classmethod
+    def from_format_1(cls, old: dict[str, Any]) -> dict[str, Any]:
+        blocks, columns = old.pop("blocks"), old.pop("columns")
+        return old | profiles_of_format_1(old["alphabet"], blocks, columns)
+
+    @cached_property
+    def cache(self) -> core.Cache:
+        """Where searches keep the form of each profile that their filters read."""
+        return core.Cache(len(self))
 
     @classmethod
     def train(cls, batch: Sequences, codes: NDArray[np.uint32]) -> Profiles:
         """Align each class to itself. Classes are independent, so a cluster shares them out."""
-        parts = list(spread(_train, None, by_class(batch, codes)))
-        return cls(batch.alphabet, *map(np.concatenate, zip(*parts, strict=True)))
+        return cls(
+            batch.alphabet, **concatenate(list(spread(_train, None, by_class(batch, codes))))
+        )
+
+    def pvalues(self, profiles: NDArray[np.integer], bits: Floats) -> NDArray[np.float64]:
+        """The chance that a random sequence reaches each of some Forward scores."""
+        _, _, origin, slope = self.statistics.reshape(-1, 4)[profiles].T
+        return np.exp(np.minimum(slope * (origin - bits), 0), dtype=np.float64)
+
+    def bits_at(self, pvalue: float) -> NDArray[np.float32]:
+        """The Forward score that a random sequence reaches with this chance, for each profile."""
+        _, _, origin, slope = self.statistics.reshape(-1, 4).T
+        return np.where(pvalue < 1, origin - np.log(pvalue) / slope, -np.inf).astype(np.float32)
 
     def consensus(self, profiles: list[int]) -> list[Consensus]:
         """The scores of the chosen profiles."""
@@ -129,6 +167,6 @@ class Profiles(Saved):
         return largest
 
 
-def _train(_: None, shard: Shard) -> list[NDArray[Any]]:
-    blocks, (columns, classes, members) = core.train(shard.batch, shard.codes)
-    return [blocks, columns, classes + np.uint32(shard.first_class), members]
+def _train(_: None, shard: Shard) -> Columns:
+    arrays = core.train(shard.batch, shard.codes)
+    return arrays | {"classes": arrays["classes"] + np.uint32(shard.first_class)}

@@ -20,7 +20,7 @@ from motifier.models.density.trainer import train_density
 from motifier.models.holdout import FEW_CLASSES, Holdout
 from motifier.models.motif.calibration import calibrate
 from motifier.models.motif.confidence import Calibration, Hits
-from motifier.models.motif.index import build_indexes
+from motifier.models.motif.index import PatternIndex
 from motifier.models.motif.model import MotifModel
 from motifier.models.motif.profiles import Profiles
 from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, SequenceTrainer, spare_bytes
@@ -106,16 +106,14 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
 
     def _index(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
         profiles = Profiles.train(batch, codes)
-        indexes = build_indexes(profiles, spare_bytes(self.memory, batch))
+        residues, spare = int(batch.lengths.sum()), spare_bytes(self.memory, batch)
+        index = PatternIndex.of_trained(profiles, residues, spare)
         return MotifModel(
             classes=classes,
             alphabet=batch.alphabet,
             min_confidence=DEFAULT_MIN_CONFIDENCE,
             profiles=profiles,
-            indexes=indexes,
+            index=index,
             both_strands=bool(self.both_strands),
-            training={
-                "profiles": len(profiles.columns),
-                "indexed_patterns": sum(len(index.postings) for index in indexes),
-            },
+            training={"profiles": len(profiles), "indexed_patterns": index.size},
         )

@@ -1,4 +1,4 @@
-//! The shape of a fixed-gap pattern, and the residue groups that it tells apart.
+//! Spaced seeds: the fixed gaps of a pattern, and the residue groups that it tells apart.
 
 use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::{CODES, UNKNOWN};
@@ -7,18 +7,22 @@ use motifier_runtime::{Result, ensure};
 /// Stands for a word with an unknown letter. Every real word is smaller.
 pub const NO_WORD: u32 = 1 << 26;
 
-/// A *word* is what a shape reads at one position: its groups, as the digits of a number.
+/// The most groups, which fill one vector of words.
+pub const MAX_GROUPS: usize = crate::lanes::WORDS;
+
+/// A *word* is what a seed reads at one position: its groups, as the digits of a number.
 #[derive(Debug, Clone)]
-pub struct Shape {
+pub struct SpacedSeed {
     /// The group of each residue code.
     pub group_of: [u32; CODES],
     pub groups: u32,
-    /// The offsets of the shape's letters, from 0.
+    /// The offsets of the seed's letters, from 0.
     pub offsets: Vec<usize>,
-    word_bits: u32,
+    /// The size of the largest table, in bits.
+    pub word_bits: u32,
 }
 
-impl Shape {
+impl SpacedSeed {
     /// From groups such as `"AG CT"` and a mask such as `"1101"`, where 0 is any residue.
     pub fn new(alphabet: Alphabet, groups: &str, mask: &str) -> Result<Self> {
         let mut group_of = [NO_WORD; CODES];
@@ -32,11 +36,11 @@ impl Shape {
         let words = count.saturating_pow(offsets.len() as u32);
         ensure!(
             mask.starts_with('1')
-                && (2..=UNKNOWN as u32).contains(&count)
+                && (2..=MAX_GROUPS as u32).contains(&count)
                 && words <= NO_WORD
                 && group_of[UNKNOWN as usize] == NO_WORD
                 && group_of[..alphabet.size()].iter().all(|&group| group != NO_WORD),
-            "'{mask}' over '{groups}' is not a usable shape"
+            "'{mask}' over '{groups}' is not a usable seed"
         );
         Ok(Self { group_of, groups: count, offsets, word_bits: words.next_power_of_two().ilog2() })
     }
@@ -46,7 +50,7 @@ impl Shape {
         self.offsets[self.offsets.len() - 1] + 1
     }
 
-    /// Replaces `words` with the word at each position where the shape fits.
+    /// Replaces `words` with the word at each position where the seed fits.
     #[inline(always)]
     pub fn words(&self, sequence: &[u8], scratch: &mut Vec<u32>, words: &mut Vec<u32>) {
         scratch.clear();

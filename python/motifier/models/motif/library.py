@@ -1,0 +1,129 @@
+"""A library of HMMER's profiles, as a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core.patterns import Sequences
+from motifier.base.model import Columns, Ranking
+from motifier.base.voting import places, rank_votes
+from motifier.models.motif.explain import Alignments
+from motifier.models.motif.index import PatternIndex
+from motifier.models.motif.options import ScanOptions
+from motifier.models.motif.search import CUTOFFS, MIN_INDEXED_COLUMNS, Heading, ProfileModel
+from motifier.models.sequence import Reason, SequenceModel
+
+# Building an index takes as long as trying every diagonal for about this many residues.
+_INDEXED_RESIDUES = 100_000
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LibraryModel(ProfileModel):
+    """Imported profiles. Their own cut-offs decide what is a hit.
+
+    Attributes
+    ----------
+    names, accessions, descriptions : list of str
+        Those of each profile, as its file has them, or blank.
+    cutoffs : ndarray, shape (n_profiles, 3, 2)
+        GA, TC and NC, each for a sequence and for a domain, or NaN.
+    clans : list of str, optional
+        Each profile's clan, or blank. Only the profiles of one clan are then rivals.
+    """
+
+    names: list[str]
+    accessions: list[str]
+    descriptions: list[str]
+    cutoffs: NDArray[np.float32]
+    clans: list[str] | None = None
+
+    default_evalue = 0.001
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        texts = self.names, self.accessions, self.descriptions, self.clans or self.names
+        if {*map(len, texts)} != {len(self.profiles)} or self.cutoffs.shape != (
+            len(self.names),
+            3,
+            2,
+        ):
+            raise ValueError("each profile needs one heading")
+
+    def headings(self) -> list[Heading]:
+        texts = zip(self.names, self.accessions, self.descriptions, strict=True)
+        return [(name, accession or None, about or None) for name, accession, about in texts]
+
+    def curated(self, cutoff: str) -> NDArray[np.float32]:
+        return self.cutoffs[:, CUTOFFS.index(cutoff)]
+
+    def _rival_groups(self) -> NDArray[np.uint32]:
+        return super()._rival_groups() if self.clans is None else self._clan_numbers
+
+    @cached_property
+    def _clan_numbers(self) -> NDArray[np.uint32]:
+        """A family of no clan is a clan of its own."""
+        numbers: dict[str | int, int] = {}
+        keys = zip(self.clans or (), self.profiles.classes.tolist(), strict=True)
+        return np.array([numbers.setdefault(c or own, len(numbers)) for c, own in keys], np.uint32)
+
+    @cached_property
+    def indexed(self) -> Self:
+        """The same library with its index, unless it is too small to gain from one."""
+        if self.index is not None or self.profiles.columns.sum() < MIN_INDEXED_COLUMNS:
+            return self
+        return replace(self, index=PatternIndex.of_library(self.profiles))
+
+    def prepared(self, batch: Sequences) -> Self:
+        return self.indexed if batch.lengths.sum() >= _INDEXED_RESIDUES else self
+
+    def _judge(self, found: Columns, pieces: Sequences, options: ScanOptions) -> Columns:
+        profiles = found["profile"]
+        judged = {"classes": self.profiles.classes[profiles], "confidence": np.ones(len(profiles))}
+        if self.clans is not None:
+            judged["clan"] = np.array([self.clans[p] or None for p in profiles.tolist()], object)
+        return judged
+
+    def rank(self, X: Any, top: int = 1) -> Ranking:
+        _, batch = self.pack(X)
+        return SequenceModel.rank(self.prepared(batch), batch, top)
+
+    def _best_domains(self, batch: Sequences) -> tuple[Columns, NDArray[np.intp]]:
+        """The domains, and among them the best of each sequence and class, best classes first."""
+        found, _ = self.find_domains(batch, self._criteria(ScanOptions()))
+        sequences = found["sequence"].astype(np.int64)
+        order = np.lexsort((-found["bits"], -found["sequence_bits"], sequences))
+        keys = sequences * len(self.classes) + self.profiles.classes[found["profile"]]
+        return found, order[np.sort(np.unique(keys[order], return_index=True)[1])]
+
+    def _rank(self, batch: Sequences, top: int) -> Ranking:
+        found, best = self._best_domains(batch)
+        rows, profiles, bits = (
+            found[name][best] for name in ("sequence", "profile", "sequence_bits")
+        )
+        offsets = np.searchsorted(rows, np.arange(len(batch) + 1))
+        ranking = rank_votes(offsets, self.profiles.classes[profiles], np.ones(len(best)), 0, top)
+        # A protein may belong to several families, so these do not share a probability of 1.
+        evalues, place = len(self.profiles) * self.profiles.pvalues(profiles, bits), places(rows)
+        shown, first = place < top, place == 0
+        ranking.probability[rows[shown], place[shown]] = np.exp(-evalues[shown].clip(max=50))
+        ranking.extra["evalue"] = np.full(len(batch), np.nan)
+        ranking.score[rows[first]], ranking.extra["evalue"][rows[first]] = (
+            bits[first],
+            evalues[first],
+        )
+        ranking.note[np.diff(offsets) == 0] = "no hit in the library"
+        return ranking
+
+    def _reasons(
+        self, batch: Sequences, ranking: Ranking, rows: list[int], top: int
+    ) -> Iterator[Reason]:
+        found, best = self.prepared(batch)._best_domains(batch)
+        first = best[np.searchsorted(found["sequence"][best], rows)].tolist()
+        alignments = Alignments(self, batch, found | {"profiles": found["profile"]})
+        return (alignments.reason(row, hit, top) for row, hit in zip(rows, first, strict=True))

@@ -1,0 +1,395 @@
+//! The Forward algorithm over the whole matrix, in probabilities (Eddy, 2011).
+//!
+//! Columns are striped over the lanes (Farrar, 2007), so that a vector's cells do not depend on each
+//! other. Deletions that cross from one lane's columns into the next are added while the following
+//! row is read. Backward is the same recurrence on the mirrored model and the reversed sequence.
+//!
+//! A path's weight is a product, so factors may move between its steps. Each cell is held relative
+//! to the chance of entering the next column, which leaves one multiplication for a match and makes
+//! the three states of a cell a plain sum.
+
+use motifier_patterns::alphabet::{CODES, UNKNOWN};
+use motifier_runtime::simd::each;
+
+use crate::hmm::{Hmm, Transitions, log2};
+use crate::lanes::{FLOATS, Floats, Lanes};
+use crate::substitution::{Substitution, sum};
+
+/// When a row's sum passes this power of two, the row is divided by it.
+const RESCALE_BITS: i32 = 24;
+
+/// Weights are kept above this, where they count for nothing, as subnormal arithmetic is slow.
+pub const NEGLIGIBLE: f32 = 1e-18;
+
+/// A longer deletion is taken for impossible, for the same reason.
+const LEAST_DELETION: f32 = 1e-9;
+
+/// What one column weighs, in the direction of reading.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Column {
+    /// The odds of each residue code.
+    pub odds: [f32; CODES],
+    enter: f32,
+    /// Ending here, or after deleting further columns.
+    exit: f32,
+    /// From this column to the next.
+    onward: Transitions,
+}
+
+/// A model's columns, with the entries and exits of local alignment.
+pub fn columns(hmm: Hmm, columns: &mut Vec<Column>) {
+    let (count, background) = (hmm.columns(), &Substitution::of(hmm.alphabet).background);
+    // An alignment starts in a column as often as a member has a residue there.
+    let (mut occupancy, mut starts) = (1.0, 0.0);
+    columns.clear();
+    for column in 0..count {
+        let (entry, letters) = (hmm.transitions(column), hmm.odds(column));
+        occupancy = occupancy * (entry.mm + entry.mi) + (1.0 - occupancy) * entry.dm;
+        starts += occupancy * (count - column) as f32;
+        let mut odds = each(|code| letters.get(code).copied().unwrap_or_default());
+        odds[UNKNOWN as usize] = sum(each(|a| background[a] * log2(letters[a]))).exp2();
+        if let Some(previous) = columns.last_mut() {
+            previous.onward = entry;
+        }
+        columns.push(Column { odds, enter: occupancy, ..Column::default() });
+    }
+    let mut deleting = 0.0;
+    for column in columns.iter_mut().rev() {
+        column.enter /= starts;
+        column.exit = 1.0 + column.onward.md * deleting;
+        deleting = 1.0 + column.onward.dd * deleting;
+    }
+}
+
+/// The same model, read from its last column to its first.
+pub fn mirror(columns: &[Column], mirrored: &mut Vec<Column>) {
+    mirrored.clear();
+    mirrored.extend(columns.iter().enumerate().rev().map(|(index, column)| {
+        let t = index.checked_sub(1).map(|before| columns[before].onward).unwrap_or_default();
+        let onward = Transitions { md: t.dm, dm: t.md, ..t };
+        Column { odds: column.odds, enter: column.exit, exit: column.enter, onward }
+    }));
+}
+
+/// The factors of one vector's columns.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Stripe {
+    /// From a match: to the end, to an insertion and to a deletion.
+    pub exit: Floats,
+    pub insert: Floats,
+    pub delete: Floats,
+    pub insert_extend: Floats,
+    pub delete_extend: Floats,
+    /// Of deleting all the earlier columns of the lane.
+    reach: Floats,
+}
+
+/// A vector that lies within one cache line.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Vector(pub Floats);
+
+/// A model laid out for the recurrence. Column `k` is lane `k / width` of vector `k % width`.
+#[derive(Debug, Default)]
+pub struct Striped {
+    pub stripes: Vec<Stripe>,
+    /// For each residue code, a factor for each stripe.
+    emissions: Vec<Vector>,
+    /// Of deleting the columns of each lane, of it and the lane before, and of four lanes.
+    spans: [Floats; 3],
+}
+
+impl Striped {
+    /// Lays out `columns`. Those that fill the last vectors come first if `mirrored`, so that the
+    /// cells of a mirrored model are those of the model in reverse.
+    pub fn load(&mut self, columns: &[Column], mirrored: bool) {
+        let width = columns.len().div_ceil(FLOATS);
+        self.stripes.clear();
+        self.stripes.resize(width, Stripe::default());
+        self.emissions.clear();
+        self.emissions.resize(CODES * width, Vector::default());
+        let first = if mirrored { width * FLOATS - columns.len() } else { 0 };
+        let enter = |index: usize| columns.get(index).map_or(1.0, |column| column.enter);
+        for (index, column) in columns.iter().enumerate() {
+            let (vector, lane) = ((first + index) % width, (first + index) / width);
+            let (stripe, t) = (&mut self.stripes[vector], column.onward);
+            let mut held = 1.0;
+            if let Some(next) = columns.get(index + 1) {
+                let close = next.onward.dm / enter(index + 2);
+                held = t.mm / next.enter;
+                stripe.insert[lane] = t.mi * t.im / t.mm;
+                stripe.insert_extend[lane] = t.ii;
+                stripe.delete[lane] = t.md * close / held;
+                stripe.delete_extend[lane] = t.dd * close * next.enter / t.dm;
+            }
+            stripe.exit[lane] = column.exit / held;
+            for (row, odds) in self.emissions.chunks_exact_mut(width).zip(column.odds) {
+                row[vector].0[lane] = odds * column.enter * held;
+            }
+        }
+
+        let product = |a: f32, b: f32| if a * b < LEAST_DELETION { 0.0 } else { a * b };
+        let mut span = [1.0; FLOATS];
+        for stripe in &mut self.stripes {
+            stripe.reach = span;
+            span = each(|lane| product(span[lane], stripe.delete_extend[lane]));
+        }
+        for (step, spans) in self.spans.iter_mut().enumerate() {
+            *spans = span;
+            span = each(|lane| product(span[lane], span[lane.saturating_sub(1 << step)]));
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.stripes.len()
+    }
+
+    #[inline(always)]
+    pub fn emissions(&self, residue: u8) -> &[Vector] {
+        &self.emissions[residue as usize * self.width()..][..self.width()]
+    }
+}
+
+/// The weights of what lies outside the domains of a sequence.
+#[derive(Debug, Clone, Copy)]
+pub struct Flanks {
+    /// Of one more residue outside, and of moving on.
+    pub stay: f64,
+    pub leave: f64,
+    /// Of each way on from a domain's end.
+    pub share: f64,
+    repeats: bool,
+}
+
+impl Flanks {
+    /// For any number of domains in a sequence of this length.
+    pub fn multihit(residues: usize) -> Self {
+        let leave = 3.0 / (residues as f64 + 3.0);
+        Self { stay: 1.0 - leave, leave, share: 0.5, repeats: true }
+    }
+
+    /// For exactly one.
+    pub fn unihit(residues: usize) -> Self {
+        let leave = 2.0 / (residues as f64 + 2.0);
+        Self { stay: 1.0 - leave, leave, share: 1.0, repeats: false }
+    }
+}
+
+/// The weights of the paths through a prefix of the sequence, in units of 2 to the `exponent`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Row {
+    /// Paths that have met no domain, that end one here, and that have ended one by now.
+    pub before: f64,
+    pub ending: f64,
+    pub after: f64,
+    /// Paths that begin a domain with the next residue.
+    pub beginning: f64,
+    pub exponent: i32,
+}
+
+/// One vector of a row, in the units of the row before.
+#[derive(Debug, Clone, Copy)]
+pub struct Cells {
+    /// Paths that arrive at the match states, those that have emitted there, and those that end.
+    pub arriving: Floats,
+    pub matched: Floats,
+    pub ending: Floats,
+}
+
+/// The recurrence, between two residues.
+#[derive(Debug, Default)]
+pub struct Forward {
+    /// For each vector, what flows on to the next diagonal, and into the next row's insert states.
+    state: Vec<[Vector; 2]>,
+    /// The deletions that enter each lane from the lanes before, which `state` still lacks.
+    crossing: Floats,
+    /// A row for each prefix so far, the empty one included.
+    pub rows: Vec<Row>,
+}
+
+impl Forward {
+    pub fn start(&mut self, model: &Striped, flanks: Flanks) {
+        self.state.clear();
+        self.state.resize(model.width(), Default::default());
+        self.crossing = [0.0; FLOATS];
+        self.rows.clear();
+        self.rows.push(Row { before: 1.0, beginning: flanks.leave, ..Row::default() });
+    }
+
+    /// Reads one more residue, and shows each vector of its row to `visit`, with its own item of
+    /// `along`.
+    #[inline(always)]
+    pub fn step<T>(
+        &mut self,
+        simd: impl Lanes,
+        model: &Striped,
+        flanks: Flanks,
+        residue: u8,
+        along: impl Iterator<Item = T>,
+        mut visit: impl FnMut(T, Cells),
+    ) {
+        let (last, crossing) = (self.latest(), self.crossing);
+        let beginning = [(last.beginning as f32).max(NEGLIGIBLE); FLOATS];
+        let (state, stripes) = (&mut self.state[..model.width()], &model.stripes[..]);
+        let corner =
+            simd.mul_add(crossing, stripes[stripes.len() - 1].reach, state[stripes.len() - 1][0].0);
+        let (mut diagonal, mut deleting, mut ended) =
+            (simd.shift::<1>(corner), [0.0; FLOATS], [0.0; FLOATS]);
+        let vectors = state.iter_mut().zip(stripes).zip(model.emissions(residue));
+        for ((([Vector(onward), Vector(inserting)], stripe), emission), item) in vectors.zip(along)
+        {
+            let arriving = simd.add(diagonal, beginning);
+            let matched = simd.mul(arriving, emission.0);
+            let ending = simd.mul(matched, stripe.exit);
+            diagonal = simd.mul_add(crossing, stripe.reach, *onward);
+            *onward = simd.add(simd.add(matched, *inserting), deleting);
+            *inserting =
+                simd.mul_add(*inserting, stripe.insert_extend, simd.mul(matched, stripe.insert));
+            deleting =
+                simd.mul_add(deleting, stripe.delete_extend, simd.mul(matched, stripe.delete));
+            ended = simd.add(ended, ending);
+            visit(item, Cells { arriving, matched, ending });
+        }
+        deleting = simd.mul_add(simd.shift::<1>(deleting), model.spans[0], deleting);
+        deleting = simd.mul_add(simd.shift::<2>(deleting), model.spans[1], deleting);
+        deleting = simd.mul_add(simd.shift::<4>(deleting), model.spans[2], deleting);
+        self.crossing = simd.shift::<1>(deleting);
+
+        let (mut before, mut ending) = (last.before * flanks.stay, f64::from(simd.sum(ended)));
+        let (mut after, mut exponent) =
+            (last.after * flanks.stay + ending * flanks.share, last.exponent);
+        if ending > power_of_two(RESCALE_BITS) {
+            let scale = power_of_two(-RESCALE_BITS);
+            (before, ending, after) = (before * scale, ending * scale, after * scale);
+            exponent += RESCALE_BITS;
+            for Vector(cells) in state.as_flattened_mut() {
+                *cells = simd.mul(*cells, [scale as f32; FLOATS]);
+            }
+            self.crossing = simd.mul(self.crossing, [scale as f32; FLOATS]);
+        }
+        let beginning = (before + if flanks.repeats { after } else { 0.0 }) * flanks.leave;
+        self.rows.push(Row { before, ending, after, beginning, exponent });
+    }
+
+    /// Reads all of `residues`, and keeps only `rows`.
+    #[inline(always)]
+    pub fn run<'r>(
+        &mut self,
+        simd: impl Lanes,
+        model: &Striped,
+        flanks: Flanks,
+        residues: impl Iterator<Item = &'r u8>,
+    ) {
+        self.start(model, flanks);
+        for &residue in residues {
+            self.step(simd, model, flanks, residue, 0..model.width(), |_, _| ());
+        }
+    }
+
+    /// Reads all of `residues`, and replaces `matrix` with one part of each row's cells.
+    #[inline(always)]
+    pub fn fill(
+        &mut self,
+        simd: impl Lanes,
+        model: &Striped,
+        flanks: Flanks,
+        residues: &[u8],
+        matrix: &mut Vec<Vector>,
+        part: impl Fn(Cells) -> Floats,
+    ) {
+        self.start(model, flanks);
+        if matrix.len() < residues.len() * model.width() {
+            matrix.resize(residues.len() * model.width(), Vector::default());
+        }
+        for (&residue, row) in residues.iter().zip(matrix.chunks_exact_mut(model.width())) {
+            self.step(simd, model, flanks, residue, row.iter_mut(), |kept, cells| {
+                kept.0 = part(cells)
+            });
+        }
+    }
+
+    #[inline(always)]
+    pub fn latest(&self) -> Row {
+        self.rows[self.rows.len() - 1]
+    }
+
+    /// The log-odds of the residues so far, before the null model's length term.
+    pub fn bits(&self, flanks: Flanks) -> f64 {
+        (self.latest().after * flanks.leave).log2() + f64::from(self.latest().exponent)
+    }
+
+    /// What turns a product of weights with this sum of exponents into a posterior probability.
+    #[inline(always)]
+    pub fn normaliser(&self, flanks: Flanks, exponent: i32) -> f64 {
+        power_of_two(exponent - self.latest().exponent) / (self.latest().after * flanks.leave)
+    }
+}
+
+#[inline(always)]
+pub fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent.clamp(-500, 500) + 1023) as u64) << 52)
+}
+
+#[cfg(test)]
+mod tests {
+    use motifier_patterns::Alphabet;
+    use rand::{RngExt, SeedableRng};
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
+    use super::*;
+    use crate::hmm::generated;
+    use crate::lanes::with_lanes;
+
+    /// The textbook recurrence, with every state by itself.
+    fn plain(columns: &[Column], sequence: &[u8], flanks: Flanks) -> f64 {
+        let (mut above, mut before, mut after) = (vec![[0.0; 3]; columns.len()], 1.0, 0.0);
+        for &residue in sequence {
+            let beginning = (before + after * f64::from(flanks.repeats)) * flanks.leave;
+            let mut row: Vec<[f64; 3]> = Vec::new();
+            for (k, column) in columns.iter().enumerate() {
+                let (mut arriving, mut deleted) = (beginning * f64::from(column.enter), 0.0);
+                if k > 0 {
+                    let [mm, _, md, im, _, dm, dd] =
+                        columns[k - 1].onward.to_array().map(f64::from);
+                    arriving += above[k - 1][0] * mm + above[k - 1][1] * im + above[k - 1][2] * dm;
+                    deleted = row[k - 1][0] * md + row[k - 1][2] * dd;
+                }
+                let [_, mi, _, _, ii, _, _] = column.onward.to_array().map(f64::from);
+                let matched = arriving * f64::from(column.odds[residue as usize]);
+                row.push([matched, above[k][0] * mi + above[k][1] * ii, deleted]);
+            }
+            let ending: f64 = row.iter().map(|[matched, _, deleted]| matched + deleted).sum();
+            (before, after) = (before * flanks.stay, after * flanks.stay + ending * flanks.share);
+            above = row;
+        }
+        (after * flanks.leave).log2()
+    }
+
+    #[test]
+    fn both_directions_equal_the_plain_recurrence() {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let (mut model, mut mirrored) = (Vec::new(), Vec::new());
+        let (mut striped, mut forward) = (Striped::default(), Forward::default());
+        for _ in 0..300 {
+            let arrays = generated::model(random.random_range(1..90), &mut random);
+            let hmm = arrays.last(Alphabet::Protein);
+            let member = generated::member(hmm, &mut random);
+            let mut sequence = [member, generated::noise(9, &mut random), vec![UNKNOWN]].concat();
+            let mut flanks = Flanks::unihit(sequence.len());
+            if random.random() {
+                sequence.extend(generated::member(hmm, &mut random));
+                flanks = Flanks::multihit(sequence.len());
+            }
+            columns(hmm, &mut model);
+            mirror(&model, &mut mirrored);
+            let expected = plain(&model, &sequence, flanks);
+            for (columns, reversed) in [(&model, false), (&mirrored, true)] {
+                striped.load(columns, reversed);
+                with_lanes!(|simd| forward.run(simd, &striped, flanks, sequence.iter()));
+                assert!((forward.bits(flanks) - expected).abs() < 1e-3, "{expected}");
+                sequence.reverse();
+            }
+        }
+    }
+}

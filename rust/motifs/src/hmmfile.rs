@@ -1,0 +1,351 @@
+//! HMMER3's text format for profile libraries, in all its versions from 3/a on.
+//!
+//! The file holds negative natural logarithms of probabilities, with `*` for a probability of zero.
+
+use std::f32::consts::{LN_2, LOG2_E};
+use std::fmt::Write;
+
+use memchr::memmem;
+use motifier_patterns::Alphabet;
+use motifier_runtime::{Error, Job, Result, vectorized};
+use rayon::prelude::*;
+
+use crate::hmm::{Hmm, HmmArrays, MAX_COLUMNS, Transitions};
+use crate::statistics::Statistics;
+use crate::substitution::{PerLetter, Substitution, sum};
+
+/// Starts the line that ends a profile.
+const END: &[u8] = b"\n//";
+
+/// What `*` is read as, in bits.
+const NEVER: f32 = -100.0;
+
+/// How far from 1 the probabilities of a state may sum.
+const TOLERANCE: f32 = 0.02;
+
+/// What a file says about a profile, besides its parameters.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Heading {
+    pub name: String,
+    pub accession: Option<String>,
+    pub description: Option<String>,
+    /// The gathering, trusted and noise cut-offs, each for a sequence and for a domain.
+    pub cutoffs: [Option<[f32; 2]>; 3],
+}
+
+const CUTOFF_TAGS: [&str; 3] = ["GA", "TC", "NC"];
+
+/// Reads the profiles that end within `text`, and says how many bytes they took. If the text is
+/// the `last` of its file, nothing may follow them. `earlier` profiles came before it.
+pub fn read(
+    text: &[u8],
+    earlier: usize,
+    last: bool,
+    job: &Job,
+) -> Result<(Vec<Heading>, HmmArrays, usize)> {
+    let (mut records, mut taken) = (Vec::new(), 0);
+    for end in memmem::find_iter(text, END) {
+        records.push(&text[taken..end + END.len()]);
+        taken = end + END.len();
+    }
+    // A file of another kind may have no line that ends a profile, however long it is.
+    let rest = text[taken..].trim_ascii();
+    if !rest.is_empty() && (last || (rest.len() > 100 && check_signature(rest).is_err())) {
+        records.push(rest);
+    }
+    let parsed = records.par_iter().enumerate().map(|(index, record)| {
+        job.check()?;
+        let mut heading = Heading::default();
+        match vectorized!(parse(record, &mut heading)) {
+            Ok(arrays) => Ok((heading, arrays)),
+            Err(problem) => {
+                let name = if heading.name.is_empty() {
+                    String::new()
+                } else {
+                    format!(" ({})", heading.name)
+                };
+                Err(Error::Invalid(format!("profile {}{name} {problem}", earlier + index + 1)))
+            }
+        }
+    });
+    let (mut headings, mut all) = (Vec::new(), HmmArrays::default());
+    for parsed in parsed.collect::<Vec<_>>() {
+        let (heading, arrays) = parsed?;
+        headings.push(heading);
+        all.append(arrays);
+    }
+    Ok((headings, all, taken))
+}
+
+type Parsed<T> = std::result::Result<T, String>;
+
+fn damaged(what: impl std::fmt::Display) -> String {
+    format!("is damaged: {what}. Download the library again, or rebuild the profile with hmmbuild")
+}
+
+fn check_signature(record: &[u8]) -> Parsed<()> {
+    match record.strip_prefix("\u{feff}".as_bytes()).unwrap_or(record).trim_ascii_start() {
+        [b'H', b'M', b'M', b'E', b'R', b'3', b'/', ..] => Ok(()),
+        [b'H', b'M', b'M', b'E', b'R', b'2', ..] => {
+            Err("is in HMMER2's format: convert the file with `hmmconvert old.hmm > new.hmm`".into())
+        }
+        // The magic numbers are "hmm", "3xf" or "3xp" and a version, with the top bits set.
+        [_, 0xed, 0xed, 0xe8, ..] | [0xe8, 0xed, 0xed, ..] | [0xe6 | 0xf3, _, 0xb3, 0xb3, ..] | [_, 0xf0, _, 0xb3, ..] => {
+            Err("is in HMMER's binary format: give the .hmm text file, or write one with `hmmconvert -a`".into())
+        }
+        _ => Err("does not start with `HMMER3/`: this is not a library of HMMER3 text profiles".into()),
+    }
+}
+
+/// The lines of a record that are not blank.
+struct Lines<'a>(&'a [u8]);
+
+impl<'a> Lines<'a> {
+    #[inline(always)]
+    fn next(&mut self) -> Parsed<&'a [u8]> {
+        while !self.0.is_empty() {
+            let end = memchr::memchr(b'\n', self.0).map_or(self.0.len(), |end| end + 1);
+            let line;
+            (line, self.0) = self.0.split_at(end);
+            if !line.trim_ascii_end().is_empty() {
+                return Ok(line.trim_ascii());
+            }
+        }
+        Err(damaged("it ends early"))
+    }
+}
+
+/// Takes the first word off a line.
+#[inline(always)]
+fn word<'a>(line: &mut &'a [u8]) -> &'a [u8] {
+    let (word, rest) =
+        line.split_at(line.iter().position(u8::is_ascii_whitespace).unwrap_or(line.len()));
+    *line = rest.trim_ascii_start();
+    word
+}
+
+fn number<T: std::str::FromStr>(word: &[u8]) -> Option<T> {
+    str::from_utf8(word).ok()?.trim_end_matches(';').parse().ok()
+}
+
+/// Takes `N` probabilities off a line, as binary logarithms.
+#[inline(always)]
+fn logarithms<const N: usize>(line: &mut &[u8]) -> Option<[f32; N]> {
+    let mut values = [0.0; N];
+    for value in &mut values {
+        let nats = match line.first_chunk().and_then(|&bytes| five_decimals(bytes)) {
+            Some(nats) => {
+                *line = line[8..].trim_ascii_start();
+                nats
+            }
+            None => match word(line) {
+                b"*" => f32::INFINITY,
+                word => number(word).filter(|nats| *nats >= -TOLERANCE)?,
+            },
+        };
+        *value = (-nats * LOG2_E).max(NEVER);
+    }
+    Some(values)
+}
+
+/// Reads a digit, a point, five digits and a space, which is nearly every number, all at once.
+#[inline(always)]
+fn five_decimals(bytes: [u8; 8]) -> Option<f32> {
+    let digits = u64::from_le_bytes(bytes) ^ u64::from_le_bytes(*b"0.00000 ");
+    let beyond = digits | digits.wrapping_add(0x7f76_7676_7676_7f76);
+    if beyond & 0x8080_8080_8080_8080 != 0 {
+        return None;
+    }
+    // Join neighbours into pairs, then into fours. The point is a zero, as is the space.
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    let (whole, all) = (digits & 0xff, (fours & 0xffff) * 10_000 + (fours >> 32));
+    Some((all - whole * 9_000_000) as f32 * 1e-6)
+}
+
+/// Whether probabilities, given as binary logarithms, sum to 1.
+#[inline(always)]
+fn is_distribution(logarithms: PerLetter) -> bool {
+    let power = |bits: f32| {
+        let whole = (bits + 127.0) as u32;
+        let rest = bits + 127.0 - whole as f32;
+        f32::from_bits(whole << 23) * (1.0 + rest * (0.6565 + rest * 0.3435))
+    };
+    (sum(motifier_runtime::simd::each(|letter| power(logarithms[letter]))) - 1.0).abs() <= TOLERANCE
+}
+
+#[inline(always)]
+fn parse(record: &[u8], heading: &mut Heading) -> Parsed<HmmArrays> {
+    check_signature(record.trim_ascii_start())?;
+    let mut lines = Lines(record);
+    let (columns, statistics) = parse_header(&mut lines, heading)?;
+    lines.next()?;
+    let mut inserts = lines.next()?;
+    if inserts.starts_with(b"COMPO") {
+        inserts = lines.next()?;
+    }
+
+    let (mut arrays, mut checked) = (HmmArrays::default(), &[][..]);
+    for column in 0..=columns {
+        let bad = |what: &str| {
+            damaged(format_args!(
+                "the {what} of column {column} are not probabilities that sum to 1"
+            ))
+        };
+        if inserts != checked && !logarithms(&mut { inserts }).is_some_and(is_distribution) {
+            return Err(bad("insert emissions"));
+        }
+        let transitions: [f32; 7] =
+            logarithms(&mut lines.next()?).ok_or_else(|| bad("transitions"))?;
+        let mut line = lines.next()?;
+        if column == columns {
+            if line != b"//" {
+                return Err(damaged(format_args!("it does not end after its {columns} columns")));
+            }
+            break;
+        }
+        // The delete state before the first column does not exist, whatever the file says of it.
+        for state in [0..3, 3..5, 5..7].into_iter().take(if column == 0 { 2 } else { 3 }) {
+            let mut padded = [NEVER; 20];
+            padded[..state.len()].copy_from_slice(&transitions[state]);
+            if !is_distribution(padded) {
+                return Err(bad("transitions"));
+            }
+        }
+        if number(word(&mut line)) != Some(column + 1) {
+            return Err(damaged(format_args!("column {} of {columns} is missing", column + 1)));
+        }
+        let Some(emissions) = logarithms(&mut line).filter(|&values| is_distribution(values))
+        else {
+            return Err(damaged(format_args!(
+                "column {} does not hold 20 probabilities that sum to 1",
+                column + 1
+            )));
+        };
+        arrays.push_column(Alphabet::Protein, &emissions, Transitions::from_array(transitions));
+        (checked, inserts) = (inserts, lines.next()?);
+    }
+    arrays.finish(Alphabet::Protein, columns, statistics);
+    Ok(arrays)
+}
+
+/// Reads the lines up to `HMM`. Returns the number of columns, and the statistics if all are there.
+fn parse_header(lines: &mut Lines, heading: &mut Heading) -> Parsed<(usize, Option<Statistics>)> {
+    let (mut columns, mut is_protein) = (None, None);
+    let [mut msv, mut viterbi, mut forward, mut lambda] = [None; 4];
+    lines.next()?;
+    loop {
+        let mut line = lines.next()?;
+        let tag = String::from_utf8_lossy(word(&mut line));
+        let text = String::from_utf8_lossy(line).into_owned();
+        let real = |word: &[u8]| {
+            number(word)
+                .filter(|value: &f32| value.is_finite())
+                .ok_or_else(|| damaged(format_args!("its {tag} line needs numbers")))
+        };
+        match &*tag {
+            "HMM" => break,
+            "NAME" => heading.name = String::from_utf8_lossy(word(&mut line)).into_owned(),
+            "ACC" => heading.accession = text.split_whitespace().next().map(String::from),
+            "DESC" => heading.description = Some(text).filter(|text| !text.is_empty()),
+            "LENG" => columns = number(line),
+            "ALPH" => is_protein = Some(text.eq_ignore_ascii_case("amino")),
+            "STATS" => {
+                let (_, kind, value) =
+                    (word(&mut line), word(&mut line), Some(real(word(&mut line))?));
+                match kind {
+                    b"MSV" => (msv, lambda) = (value, Some(real(line)?)),
+                    b"VITERBI" => viterbi = value,
+                    b"FORWARD" => (forward, lambda) = (value, Some(real(line)?)),
+                    // Version 3/a has one line for both Gumbel distributions, and one for the slope.
+                    b"VMU" => (msv, viterbi) = (value, value),
+                    b"FTAU" => forward = value,
+                    b"VLAMBDA" => lambda = value,
+                    _ => {}
+                }
+            }
+            tag => {
+                if let Some(kind) = CUTOFF_TAGS.iter().position(|&known| known == tag) {
+                    let sequence = real(word(&mut line))?;
+                    let domain = if line.is_empty() { sequence } else { real(word(&mut line))? };
+                    heading.cutoffs[kind] = Some([sequence, domain]);
+                }
+            }
+        }
+    }
+    if is_protein == Some(false) {
+        return Err("is of nucleotides, and only protein libraries are read: search with nhmmer, \
+                    or train a model on the family's sequences"
+            .into());
+    }
+    if heading.name.is_empty() || is_protein.is_none() || lambda.is_some_and(|slope| slope <= 0.0) {
+        return Err(damaged("it needs a NAME, an ALPH, and a positive slope in any STATS"));
+    }
+    let columns = columns.filter(|columns| (1..=MAX_COLUMNS).contains(columns));
+    let columns =
+        columns.ok_or_else(|| damaged(format_args!("it needs a LENG from 1 to {MAX_COLUMNS}")))?;
+    let statistics =
+        || Some(Statistics { msv: msv?, viterbi: viterbi?, forward: forward?, lambda: lambda? });
+    Ok((columns, statistics()))
+}
+
+/// One protein profile in format 3/f.
+pub fn write(heading: &Heading, hmm: Hmm, statistics: Statistics) -> String {
+    let mut text = String::new();
+    let mut line =
+        |line: std::fmt::Arguments| writeln!(text, "{line}").expect("a string takes any text");
+    let cells = |probabilities: &[f32]| {
+        let cell = |&p: &f32| {
+            if p > 0.0 {
+                format!(" {:8.5}", (p.log2() * LN_2).abs())
+            } else {
+                format!(" {:>8}", '*')
+            }
+        };
+        probabilities.iter().map(cell).collect::<String>()
+    };
+    line(format_args!("HMMER3/f [motifier {}]\nNAME  {}", env!("CARGO_PKG_VERSION"), heading.name));
+    heading.accession.iter().for_each(|accession| line(format_args!("ACC   {accession}")));
+    heading.description.iter().for_each(|description| line(format_args!("DESC  {description}")));
+    line(format_args!(
+        "LENG  {}\nALPH  amino\nRF    no\nMM    no\nCONS  yes\nCS    no\nMAP   no",
+        hmm.columns()
+    ));
+    for (tag, cutoff) in CUTOFF_TAGS.iter().zip(heading.cutoffs) {
+        cutoff.iter().for_each(|[sequence, domain]| {
+            line(format_args!("{tag}    {sequence:.2} {domain:.2}"))
+        });
+    }
+    let Statistics { msv, viterbi, forward, lambda } = statistics;
+    for (kind, value) in [("MSV", msv), ("VITERBI", viterbi), ("FORWARD", forward)] {
+        line(format_args!("STATS LOCAL {kind:8} {value:8.4} {lambda:8.5}"));
+    }
+    let letters: String =
+        Alphabet::Protein.letters().iter().map(|&a| format!("     {}   ", char::from(a))).collect();
+    line(format_args!("HMM     {letters}"));
+    line(format_args!("            m->m     m->i     m->d     i->m     i->i     d->m     d->d"));
+
+    let emissions: Vec<PerLetter> =
+        (0..hmm.columns()).map(|column| hmm.probabilities(column)).collect();
+    let mean = |letter: usize| {
+        emissions.iter().map(|column| column[letter]).sum::<f32>() / emissions.len() as f32
+    };
+    let inserts = cells(&Substitution::of(Alphabet::Protein).background);
+    line(format_args!("  COMPO {}", cells(&std::array::from_fn::<_, 20, _>(mean))));
+    for (column, emissions) in emissions.iter().enumerate() {
+        let mut entry = hmm.transitions(column);
+        if column == 0 {
+            (entry.dm, entry.dd) = (1.0, 0.0);
+        }
+        let best = (0..20).max_by(|&a, &b| emissions[a].total_cmp(&emissions[b])).unwrap_or(0);
+        let letter = Alphabet::Protein.letter(best as u8);
+        let consensus = if emissions[best] >= 0.5 { letter } else { letter.to_ascii_lowercase() };
+        line(format_args!("        {inserts}\n        {}", cells(&entry.to_array())));
+        line(format_args!(" {:6} {}      - {consensus} - - -", column + 1, cells(emissions)));
+    }
+    line(format_args!(
+        "        {inserts}\n        {}\n//",
+        cells(&[0.99, 0.01, 0.0, 0.5, 0.5, 1.0, 0.0])
+    ));
+    text
+}

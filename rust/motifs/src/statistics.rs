@@ -1,0 +1,74 @@
+//! How often chance gives a score (Eddy, 2008), and the null model that scores are measured against.
+
+use std::f32::consts::LN_2;
+
+use bytemuck::{Pod, Zeroable};
+use motifier_patterns::Alphabet;
+
+use crate::hmm::{Hmm, log2};
+
+/// A model's `STATS LOCAL` lines: where the scores of random sequences lie, in bits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Statistics {
+    /// The modes of the Gumbel distributions of the best ungapped and the best gapped score.
+    pub msv: f32,
+    pub viterbi: f32,
+    /// The origin of the exponential tail of Forward scores.
+    pub forward: f32,
+    /// The slope of all three tails.
+    pub lambda: f32,
+}
+
+impl Statistics {
+    /// What simulation would give, from the model's length and information.
+    pub fn estimate(hmm: Hmm) -> Self {
+        let columns = hmm.columns() as f32;
+        let bits = (0..hmm.columns()).map(|column| hmm.information(column)).sum::<f32>().max(1.0);
+        let (length, sharpness) = (log2(columns), log2(bits / columns));
+        let fitted = |[constant, per_length, per_sharpness]: [f32; 3]| {
+            constant + per_length * length + per_sharpness * sharpness
+        };
+        let [msv, viterbi, forward] = match hmm.alphabet {
+            Alphabet::Protein => [[-2.9, -1.0, 0.0], [-3.0, -1.05, 0.0], [-0.5, -0.55, 0.0]],
+            Alphabet::Dna => [[-2.9, -1.0, 0.0], [-3.0, -1.05, 0.0], [-0.5, -0.55, 0.0]],
+        }
+        .map(fitted);
+        Self { msv, viterbi, forward, lambda: LN_2 + (1.44 / bits).min(0.03) }
+    }
+
+    /// The natural logarithm of the chance that a random sequence's Forward score reaches `bits`.
+    pub fn forward_log_p(&self, bits: f32) -> f32 {
+        (self.lambda * (self.forward - bits)).min(0.0)
+    }
+
+    /// The same for the score of the best alignment.
+    pub fn viterbi_log_p(&self, bits: f32) -> f32 {
+        (self.lambda * (self.viterbi - bits)).min(0.0)
+    }
+}
+
+/// The bits that the null model gives a sequence for its length. They are negative.
+pub fn null_bits(residues: usize) -> f64 {
+    let length = residues as f64;
+    (-length * (1.0 / length).ln_1p() - length.ln_1p()) / std::f64::consts::LN_2
+}
+
+/// What an alignment pays, in bits, for being one of many that a model and a sequence allow.
+#[derive(Debug, Clone, Copy)]
+pub struct Overhead {
+    /// The difference between the sum of an alignment's scores and the score of its sequence.
+    pub first: f32,
+    /// The same for each further alignment.
+    pub further: f32,
+}
+
+impl Overhead {
+    pub fn new(residues: usize, columns: usize) -> Self {
+        let (length, columns) = (residues as f32, columns as f32);
+        let flank = log2(length / 3.0 + 1.0);
+        let further = log2(columns * (columns + 1.0)) + flank;
+        // The flanks' loops cost 3 nats in all, and the null model's 1.
+        Self { first: further + flank + 2.0 / LN_2 - log2(length + 1.0), further }
+    }
+}
