@@ -230,3 +230,25 @@ def test_real_downloads(data, name, count, first, label, trainable):
     assert records.labels[0].startswith(label)
     assert all(sequence.isalpha() and sequence.isupper() for sequence in records.sequences)
     assert (records.labels.problem is None) == trainable
+
+
+lines = st.lists(st.sampled_from(["MKV", "mkv", "MK", "MK*", "*", "", "M-V", "MK>", "M7V", "#KV"]))
+headers = st.sampled_from(["a", " a x\t", "ss_pred", "P1;a", "a\0", "a " + "MKVW" * 5])
+
+
+@pytest.mark.parametrize("format", ["fasta", "fastq"])
+@given(st.lists(st.tuples(headers, lines, st.integers(-1, 0))))
+def test_plain_records_are_read_as_line_by_line(format, records):
+    def spell(header, body, missing):
+        if format == "fasta":
+            return [f">{header}", *body]
+        return [f"@{header}", *body[:2], "+", "!" * (len("".join(body[:2])) + missing)]
+
+    def outcome(blocks):
+        try:
+            return triples(motifier.read_sequences(Stream("input", format, b"", iter(blocks))))
+        except ValueError as error:
+            return str(error)
+
+    text = [f"{line}\n".encode() for record in records for line in spell(*record)]
+    assert outcome([b"".join(text)]) == outcome(text)

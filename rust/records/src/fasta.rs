@@ -7,7 +7,7 @@ use motifier_runtime::{Result, ensure};
 
 use crate::alignment::{Marks, Rows};
 use crate::residues::is_bare_sequence;
-use crate::{Draft, Parser, Records, first_word};
+use crate::{Draft, Parser, Records, Taken, first_word};
 
 /// The rows in which HH-suite and alignment editors write structure, and not residues.
 const ANNOTATIONS: [&[u8]; 11] = [
@@ -28,8 +28,9 @@ const SHORTEST_PEPTIDE: usize = 5;
 
 #[derive(Debug, Default)]
 pub struct Fasta {
-    /// There is none above the first header.
-    draft: Option<Draft>,
+    draft: Draft,
+    /// Whether the draft holds a record that is still to be added.
+    is_open: bool,
     /// The rows so far, if the file is to be kept as an alignment should it be one.
     rows: Option<Rows>,
     /// Whether the last record had its sequence on its header line.
@@ -44,10 +45,26 @@ impl Fasta {
         Self { rows: keeps_alignment.then(Rows::default), ..Self::default() }
     }
 
+    /// `text` starts after a `>`. The next header must be in it too, to show where the record ends.
+    fn take_plain(&mut self, text: &[u8], records: &mut Records) -> Option<Taken> {
+        let (header, rest) = text.split_at(memchr(b'\n', text)? + 1);
+        let (header, body) = (&header[..header.len() - 1], &rest[..memchr(b'>', rest)?]);
+        if is_annotation(header) || header.get(2) == Some(&b';') {
+            return None;
+        }
+        let lines = 1 + records.push_plain(trimmed(header), body)?;
+        self.rows.iter_mut().for_each(|rows| rows.push(body));
+        (self.is_on_one_line, self.others) = (false, self.others + 1);
+        Some(Taken { bytes: 1 + text.len() - rest.len() + body.len(), lines })
+    }
+
     fn finish_record(&mut self, records: &mut Records) -> Result<()> {
-        let Some(draft) = &self.draft else { return Ok(()) };
+        if !take(&mut self.is_open) {
+            return Ok(());
+        }
+        let draft = &self.draft;
         let (mut header, mut written, mut line) = (&draft.header[..], draft.body(), draft.line + 1);
-        if ANNOTATIONS.iter().any(|name| name.eq_ignore_ascii_case(first_word(header).0)) {
+        if is_annotation(header) {
             return Ok(());
         }
         if let Some((id, title, written)) = as_pir(header, written) {
@@ -76,22 +93,29 @@ impl Fasta {
 
 impl Parser for Fasta {
     fn line(&mut self, number: usize, line: &[u8], records: &mut Records) -> Result<()> {
-        match (trimmed(line), &mut self.draft) {
-            ([b'>', header @ ..], _) => {
+        match trimmed(line) {
+            [b'>', header @ ..] => {
                 self.finish_record(records)?;
-                self.draft.get_or_insert_default().start(number, header);
+                self.draft.start(number, header);
+                self.is_open = true;
             }
+            _ if !self.is_open => {}
             // A frameshift mark may fall at the start of a wrapped line.
-            (line @ [b'#', ..], Some(draft)) if is_bare_sequence(line) && draft.is_begun() => {
-                draft.add(line);
+            line @ [b'#', ..] if is_bare_sequence(line) && self.draft.is_begun() => {
+                self.draft.add(line)
             }
-            // A comment, or what frames a sequence in GenBank, leaves an empty line, so that an
-            // error further on can count its way there.
-            ([b';' | b'#', ..] | b"//" | b"ORIGIN", Some(draft)) => draft.add(b""),
-            (residues, Some(draft)) => draft.add(residues),
-            (_, None) => {}
+            // A comment, or the end of a GenBank record, leaves an empty line, so that an error
+            // further on can count its way there.
+            [b';' | b'#', ..] | b"//" => self.draft.add(b""),
+            residues => self.draft.add(residues),
         }
         Ok(())
+    }
+
+    fn plain_record(&mut self, text: &[u8], records: &mut Records) -> Result<Option<Taken>> {
+        let Some(record) = text.strip_prefix(b">") else { return Ok(None) };
+        self.finish_record(records)?;
+        Ok(self.take_plain(record, records))
     }
 
     fn end(&mut self, number: usize, records: &mut Records) -> Result<()> {
@@ -116,6 +140,15 @@ fn trimmed(mut line: &[u8]) -> &[u8] {
         line = rest;
     }
     line
+}
+
+fn is_annotation(header: &[u8]) -> bool {
+    let header = header.trim_ascii_start();
+    ANNOTATIONS.iter().any(|name| {
+        header.split_at_checked(name.len()).is_some_and(|(start, rest)| {
+            start.eq_ignore_ascii_case(name) && rest.first().is_none_or(u8::is_ascii_whitespace)
+        })
+    })
 }
 
 /// The id, title and sequence of a PIR record, whose title has the line after its header.

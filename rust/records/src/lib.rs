@@ -1,7 +1,7 @@
 //! Records in and out: parsers of FASTA, FASTQ and Stockholm, and the cells of TSV output.
 //!
 //! A parser is given a file line by line, and holds only the record or the alignment that it is
-//! in. Ids and labels stay bytes. Every error starts with the number of a line.
+//! in. It may take a plain record at once, which is several times as fast. Ids and labels stay bytes. Every error starts with the number of a line.
 
 mod alignment;
 mod fasta;
@@ -10,8 +10,10 @@ mod residues;
 mod stockholm;
 pub mod tsv;
 
-use memchr::memchr_iter;
+use memchr::memchr;
 use motifier_runtime::Result;
+
+use crate::residues::append_letters;
 
 pub use alignment::Alignment;
 pub use fasta::Fasta;
@@ -24,8 +26,21 @@ pub trait Parser: Send + Sync {
     /// Takes the line with this number, and adds any records that it completes.
     fn line(&mut self, number: usize, line: &[u8], records: &mut Records) -> Result<()>;
 
+    /// Adds the record with which `text` starts, if it is whole and so plain that [`Self::line`]
+    /// would find only a header and letters in it.
+    fn plain_record(&mut self, _text: &[u8], _records: &mut Records) -> Result<Option<Taken>> {
+        Ok(None)
+    }
+
     /// Takes the end of the file, which comes after the line with this number.
     fn end(&mut self, number: usize, records: &mut Records) -> Result<()>;
+}
+
+/// How much text a record took.
+#[derive(Debug)]
+pub struct Taken {
+    bytes: usize,
+    lines: usize,
 }
 
 /// Gives a file's text to a parser, a block at a time.
@@ -42,11 +57,17 @@ impl Reader {
     /// The records that the next lines complete. Each line ends with `\n`.
     pub fn read(&mut self, text: &[u8]) -> Result<Records> {
         let mut records = Records { text: Vec::with_capacity(text.len()), ..Records::default() };
-        let mut start = 0;
-        for end in memchr_iter(b'\n', text) {
-            self.lines += 1;
-            self.parser.line(self.lines, &text[start..end], &mut records)?;
-            start = end + 1;
+        let mut rest = text;
+        loop {
+            let Taken { bytes, lines } = match self.parser.plain_record(rest, &mut records)? {
+                Some(taken) => taken,
+                None => {
+                    let Some(end) = memchr(b'\n', rest) else { break };
+                    self.parser.line(self.lines + 1, &rest[..end], &mut records)?;
+                    Taken { bytes: end + 1, lines: 1 }
+                }
+            };
+            (rest, self.lines) = (&rest[bytes..], self.lines + lines);
         }
         Ok(records)
     }
@@ -87,6 +108,21 @@ impl Records {
 
     fn field(&self, index: usize) -> impl ExactSizeIterator<Item = &[u8]> {
         self.bounds.iter().map(move |bounds| &self.text[bounds[index]..bounds[index + 1]])
+    }
+
+    /// Adds a record if its lines are all letters, and as long as the first but for the last.
+    /// Gives their number.
+    fn push_plain(&mut self, header: &[u8], lines: &[u8]) -> Option<usize> {
+        let (start, (id, label)) = (self.text.len(), first_word(header));
+        self.text.extend_from_slice(id);
+        self.text.extend_from_slice(label);
+        let residues = self.text.len();
+        let count = append_letters(lines, &mut self.text);
+        match count {
+            Some(_) => self.bounds.push([start, start + id.len(), residues, self.text.len()]),
+            None => self.text.truncate(start),
+        }
+        count
     }
 
     /// Adds a record whose sequence, as it was written, starts on `line`.
