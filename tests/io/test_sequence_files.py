@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import pickle
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from xopen import xopen
 
 import motifier
 from motifier.io.formats import Stream
+from motifier.io.sequences.reader import iter_query_batches
 
 STOCKHOLM = b"""# STOCKHOLM 1.0
 #=GF ID   First
@@ -252,3 +254,22 @@ def test_plain_records_are_read_as_line_by_line(format, records):
 
     text = [f"{line}\n".encode() for record in records for line in spell(*record)]
     assert outcome([b"".join(text)]) == outcome(text)
+
+
+@pytest.mark.parametrize("spell", [as_fasta, as_fastq])
+@given(records, st.slices(4))
+def test_queries_are_those_that_are_read_as_strings(spell, records, part):
+    text = "".join(f"{line}\n" for line in spell([(f"s{a} d{b}", b) for a, b in records])).encode()
+
+    def stream():
+        return Stream("input", spell.__name__[3:], b"", iter([text]))
+
+    whole, batches = motifier.read_sequences(stream()), list(iter_query_batches(stream()))
+    for name, expected in [("ids", whole.ids), ("descriptions", [f"d{b}" for _, b in records])]:
+        columns = [getattr(batch, name) for batch in batches]
+        assert [
+            cell for column in pickle.loads(pickle.dumps(columns)) for cell in column
+        ] == expected
+        assert (columns[0][part], columns[-1][-1]) == (list(columns[0])[part], expected[-1])
+    packed = [batch.for_model("protein") for batch in batches]
+    assert [text for batch in packed for text in batch.texts()] == whole.sequences

@@ -1,11 +1,25 @@
-from typing import Any, final
+from collections.abc import Iterator
+from typing import Any, final, overload
 
 from numpy.typing import NDArray
 
-__all__ = ["Reader", "format_rows"]
+from motifier._core.patterns import Sequences
+
+__all__ = ["Column", "Reader", "format_rows"]
+
+@final
+class Column:
+    def __len__(self) -> int: ...
+    @overload
+    def __getitem__(self, place: int, /) -> str: ...
+    @overload
+    def __getitem__(self, place: slice, /) -> list[str]: ...
+    def __iter__(self) -> Iterator[str]: ...
+    def tolist(self) -> list[str]: ...
+    def pack(self, alphabet: str) -> Sequences: ...
 
 # Ids, sequences, labels, and the names of labels.
-_Batch = tuple[list[str], list[str], list[str], dict[str, str]]
+_Batch = tuple[Column, Column, Column, dict[str, str]]
 
 @final
 class Reader:

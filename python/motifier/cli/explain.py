@@ -58,7 +58,7 @@ def explain(
 
     def explained() -> Iterator[tuple[str, Explanation]]:
         nonlocal records
-        for ids, batch in iter_queries(model, inputs, transpose):
+        for ids, batch in iter_queries(model, inputs, transpose, as_text=True):
             for pair in zip(ids, model.explanations(batch, top), strict=True):
                 if (records := records + 1) <= _REPORTED:
                     shown.append(pair)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextvars import copy_context
 from queue import SimpleQueue
 from threading import Thread
@@ -10,19 +10,25 @@ from typing import Any
 
 import numpy as np
 
+from motifier.base.cluster import on_cluster
 from motifier.base.model import Model
 from motifier.base.runtime import report, thread_count
-from motifier.data.batch import of_one_alphabet
 from motifier.io.formats import open_stream
-from motifier.io.sequences.reader import parse
+from motifier.io.sequences.reader import iter_query_batches
 
-Batch = tuple[Sequence[str], Any]
+Batch = tuple[Any, Any]
 """Some ids, and their records as the model takes them."""
 
 
-def iter_queries(model: Model, inputs: tuple[str, ...], transpose: bool = False) -> Iterator[Batch]:
-    """The inputs in batches, of which there is at least one. Memory holds two at a time."""
-    schema: Any = getattr(getattr(model, "flat", model), "schema", None)
+def iter_queries(
+    model: Model, inputs: tuple[str, ...], transpose: bool = False, as_text: bool = False
+) -> Iterator[Batch]:
+    """The inputs in batches, of which there is at least one. Memory holds two at a time.
+
+    Sequences come packed, unless they are wanted ``as_text`` or are to be sent to workers.
+    """
+    flat: Any = getattr(model, "flat", model)
+    schema, as_text = getattr(flat, "schema", None), as_text or on_cluster()
 
     def read() -> Iterator[Batch]:
         for stream in map(open_stream, inputs):
@@ -31,8 +37,8 @@ def iter_queries(model: Model, inputs: tuple[str, ...], transpose: bool = False)
 
                 yield from iter_rows_for(schema, stream, transpose)
             else:
-                batches = of_one_alphabet(parse(stream))
-                yield from ((records.ids, records.sequences) for records in batches)
+                for batch in iter_query_batches(stream):
+                    yield batch.ids, batch.texts() if as_text else batch.for_model(flat.alphabet)
 
     done = 0
     for ids, records in _read_ahead(read()) if thread_count() > 1 else read():

@@ -1,15 +1,19 @@
 //! Bindings of `motifier-records`.
 
-use motifier_records::{self as core, Alignment, Fasta, Fastq, Records, Stockholm, tsv};
+use std::sync::Arc;
+
+use motifier_records::{self as core, Alignment, Fasta, Fastq, Field, Records, Stockholm, tsv};
 use numpy::PyReadonlyArray1;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyBytes, PyDict, PyList, PyString};
+use pyo3::types::slice::PySliceIndices;
+use pyo3::types::{PyBytes, PyDict, PyIterator, PyList, PySlice, PyString};
 use rustc_hash::FxHashMap;
 
-use crate::run::to_python;
+use crate::patterns::Sequences;
+use crate::run::{run, to_python};
 
 /// Text from a file, in a form that writes back as the same bytes.
 pub fn decode<'py>(py: Python<'py>, text: &[u8]) -> PyResult<Bound<'py, PyAny>> {
@@ -30,22 +34,80 @@ pub fn decode_all<'py>(
     PyList::new(py, strings.collect::<PyResult<Vec<_>>>()?)
 }
 
-/// Ids, sequences, labels, and the names of labels.
-type Batch<'py> = (Bound<'py, PyList>, Bound<'py, PyList>, Bound<'py, PyList>, Bound<'py, PyDict>);
-
-fn batch<'py>(py: Python<'py>, records: &Records) -> PyResult<Batch<'py>> {
-    // The records of a class share one string.
-    let (labels, mut known) = (PyList::empty(py), FxHashMap::default());
-    for label in records.labels() {
-        let string = known.entry(label).or_insert_with(|| decode(py, label));
-        labels.append(string.as_ref().map_err(|error| error.clone_ref(py))?)?;
-    }
-    let names = PyDict::new(py);
-    for (label, name) in &records.names {
-        names.set_item(decode(py, label)?, decode(py, name)?)?;
-    }
-    Ok((decode_all(py, records.ids())?, decode_all(py, records.sequences())?, labels, names))
+/// One field of a batch's records: a sequence of strings, each made only when it is asked for.
+#[pyclass(frozen, sequence, module = "motifier._core.records")]
+struct Column {
+    records: Arc<Records>,
+    field: Field,
 }
+
+#[derive(FromPyObject)]
+enum Place<'py> {
+    One(isize),
+    Several(Bound<'py, PySlice>),
+}
+
+impl Column {
+    fn cells(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.records.len()).map(|index| self.records.get(index, self.field))
+    }
+}
+
+#[pymethods]
+impl Column {
+    fn __len__(&self) -> usize {
+        self.records.len()
+    }
+
+    fn __getitem__<'py>(&self, py: Python<'py>, place: Place<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let length = self.records.len() as isize;
+        let cell = |index: isize| self.records.get(index as usize, self.field);
+        match place {
+            Place::One(index) if (-length..length).contains(&index) => {
+                decode(py, cell(index.rem_euclid(length)))
+            }
+            Place::One(_) => Err(PyIndexError::new_err("the batch has no such record")),
+            Place::Several(slice) => {
+                let PySliceIndices { start, step, slicelength, .. } = slice.indices(length)?;
+                let cells = (0..slicelength as isize).map(|place| cell(start + place * step));
+                decode_all(py, cells).map(Bound::into_any)
+            }
+        }
+    }
+
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        self.tolist(py)?.try_iter()
+    }
+
+    /// Pickles as a list.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py> + use<'py>> {
+        Ok((py.get_type::<PyList>(), (self.tolist(py)?,)))
+    }
+
+    /// Every string. The records of a class share that of their label.
+    fn tolist<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        if self.field != Field::Label {
+            return decode_all(py, self.cells());
+        }
+        let (labels, mut known) = (PyList::empty(py), FxHashMap::default());
+        for label in self.cells() {
+            let string = known.entry(label).or_insert_with(|| decode(py, label));
+            labels.append(string.as_ref().map_err(|error| error.clone_ref(py))?)?;
+        }
+        Ok(labels)
+    }
+
+    /// The sequences as a model takes them.
+    fn pack(&self, py: Python<'_>, alphabet: &str) -> PyResult<Sequences> {
+        let (texts, alphabet) =
+            (self.cells().collect::<Vec<_>>(), alphabet.parse().map_err(to_python)?);
+        run(py, |job| motifier_patterns::Sequences::encode(&texts, Some(alphabet), job))
+            .map(Sequences)
+    }
+}
+
+/// Ids, sequences, labels, and the names of labels.
+type Batch<'py> = (Column, Column, Column, Bound<'py, PyDict>);
 
 #[pyclass(module = "motifier._core.records")]
 struct Reader {
@@ -56,7 +118,13 @@ struct Reader {
 impl Reader {
     fn batch<'py>(&mut self, py: Python<'py>, mut records: Records) -> PyResult<Batch<'py>> {
         self.alignments.append(&mut records.alignments);
-        batch(py, &records)
+        let names = PyDict::new(py);
+        for (label, name) in &records.names {
+            names.set_item(decode(py, label)?, decode(py, name)?)?;
+        }
+        let records = Arc::new(records);
+        let column = |field| Column { records: records.clone(), field };
+        Ok((column(Field::Id), column(Field::Sequence), column(Field::Label), names))
     }
 }
 
@@ -101,20 +169,20 @@ impl Reader {
 }
 
 #[derive(FromPyObject)]
-enum Column<'py> {
+enum OutputColumn<'py> {
     Objects(Bound<'py, PyList>),
     Reals(PyReadonlyArray1<'py, f64>),
     Integers(PyReadonlyArray1<'py, i64>),
 }
 
-/// A [`Column`], borrowed once for all its cells.
+/// An [`OutputColumn`], borrowed once for all its cells.
 enum Cells<'a, 'py> {
     Objects(&'a Bound<'py, PyList>),
     Reals(&'a [f64]),
     Integers(&'a [i64]),
 }
 
-impl<'py> Column<'py> {
+impl<'py> OutputColumn<'py> {
     /// The cells, and their number.
     fn cells(&self) -> PyResult<(Cells<'_, 'py>, usize)> {
         Ok(match self {
@@ -137,9 +205,12 @@ fn push_object(object: &Bound<'_, PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
 
 /// Equally long columns as the lines of a TSV file. `None` and NaN are empty cells.
 #[pyfunction]
-fn format_rows<'py>(py: Python<'py>, columns: Vec<Column<'py>>) -> PyResult<Bound<'py, PyBytes>> {
+fn format_rows<'py>(
+    py: Python<'py>,
+    columns: Vec<OutputColumn<'py>>,
+) -> PyResult<Bound<'py, PyBytes>> {
     let (columns, heights): (Vec<_>, Vec<_>) =
-        columns.iter().map(Column::cells).collect::<PyResult<_>>()?;
+        columns.iter().map(OutputColumn::cells).collect::<PyResult<_>>()?;
     if heights.iter().any(|&height| height != heights[0]) {
         return Err(PyValueError::new_err("the columns differ in length"));
     }
@@ -158,6 +229,7 @@ fn format_rows<'py>(py: Python<'py>, columns: Vec<Column<'py>>) -> PyResult<Boun
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Column>()?;
     module.add_class::<Reader>()?;
     module.add_function(wrap_pyfunction!(format_rows, module)?)
 }

@@ -80,6 +80,14 @@ impl Reader {
     }
 }
 
+/// The parts of a record. The label of FASTA and FASTQ is the header after the id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Id,
+    Label,
+    Sequence,
+}
+
 /// Ids, labels and cleaned sequences, end to end in one buffer.
 #[derive(Debug, Default)]
 pub struct Records {
@@ -94,20 +102,18 @@ pub struct Records {
 }
 
 impl Records {
-    pub fn ids(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.field(0)
+    pub fn len(&self) -> usize {
+        self.bounds.len()
     }
 
-    pub fn labels(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.field(1)
+    pub fn is_empty(&self) -> bool {
+        self.bounds.is_empty()
     }
 
-    pub fn sequences(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.field(2)
-    }
-
-    fn field(&self, index: usize) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.bounds.iter().map(move |bounds| &self.text[bounds[index]..bounds[index + 1]])
+    /// A part of the record with this index.
+    pub fn get(&self, index: usize, field: Field) -> &[u8] {
+        let bounds = &self.bounds[index][field as usize..];
+        &self.text[bounds[0]..bounds[1]]
     }
 
     /// Adds a record if its lines are all letters, and as long as the first but for the last.

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from motifier._core.records import Reader
-from motifier.data.batch import of_one_alphabet
+from motifier._core.patterns import Sequences
+from motifier._core.records import Column, Reader
+from motifier.data.batch import Texts, of_one_alphabet
 from motifier.data.records import AlignedSequence, Labels, Records
 from motifier.io.formats import Stream, naming, open_stream
 from motifier.io.labels.labelling import Labeller
@@ -99,6 +102,55 @@ def parse(stream: Stream, label_column: str | None = None) -> Iterator[Records]:
         yield from _batches(_reader(stream, keeps_alignments=False), stream)
 
 
+@dataclass(frozen=True)
+class QueryBatch:
+    """Some records to be classified. Of FASTA and FASTQ, a string is made only when asked for.
+
+    Attributes
+    ----------
+    descriptions : sequence of str
+        The headers after their ids. Other formats have blanks.
+    alphabet : str or None
+        That of the whole input, if it is clear.
+    """
+
+    ids: Sequence[str] | Column
+    descriptions: Sequence[str] | Column
+    sequences: Sequence[str] | Column
+    alphabet: str | None = None
+
+    def texts(self) -> Texts:
+        texts = Texts(self.sequences)
+        texts.alphabet = self.alphabet
+        return texts
+
+    def for_model(self, alphabet: str) -> Sequences | Texts:
+        """The sequences packed with no strings between or, if they may not suit it, as text."""
+        if isinstance(self.sequences, Column) and self.alphabet in (None, alphabet):
+            return self.sequences.pack(alphabet)
+        return self.texts()
+
+
+def iter_query_batches(stream: Stream) -> Iterator[QueryBatch]:
+    """A stream's records, in the batches that suit its format."""
+    if stream.format in ("fasta", "fastq"):
+        columns = _columns(_reader(stream, keeps_alignments=False), stream)
+        batches = (QueryBatch(ids, rest, sequences) for ids, sequences, rest, _ in columns)
+    else:
+        batches = (QueryBatch(r.ids, [""] * len(r), r.sequences) for r in parse(stream))
+    held = deque[QueryBatch]()
+
+    def beginning() -> Iterator[Records]:
+        for batch in batches:
+            held.append(batch)
+            yield Records(sequences=list(batch.sequences))
+
+    first: Any = next(of_one_alphabet(beginning()), None)
+    alphabet, first = None if first is None else first.sequences.alphabet, None
+    for batch in chain((held.popleft() for _ in range(len(held))), batches):
+        yield replace(batch, alphabet=alphabet)
+
+
 def _read_whole(stream: Stream, label_column: str | None) -> Records:
     """All that `parse` gives, with the rows of any alignments."""
     is_alignable = stream.format in ("fasta", "stockholm")
@@ -119,16 +171,17 @@ def _reader(stream: Stream, keeps_alignments: bool) -> Reader:
 
 
 def _batches(reader: Reader, stream: Stream) -> Iterator[Records]:
-    for text in whole_lines(stream.blocks):
-        yield from _records(partial(reader.read, text), stream.name)
-    yield from _records(reader.finish, stream.name)
+    for ids, sequences, labels, names in _columns(reader, stream):
+        yield Records(ids.tolist(), sequences.tolist(), Labels(labels.tolist(), names))
 
 
-def _records(read: Callable[[], Any], name: str) -> list[Records]:
-    """The batch that a parser gives, unless it is empty."""
-    with naming(name):
-        ids, sequences, labels, names = read()
-    return [Records(ids, sequences, Labels(labels, names))] if ids else []
+def _columns(reader: Reader, stream: Stream) -> Iterator[tuple[Column, Column, Column, Any]]:
+    """The batches that a parser gives, unless they are empty."""
+    for text in chain(whole_lines(stream.blocks), [None]):
+        with naming(stream.name):
+            batch = reader.finish() if text is None else reader.read(text)
+        if len(batch[0]):
+            yield batch
 
 
 def _streams(sources: Sources) -> Iterator[Stream]:
