@@ -28,7 +28,8 @@ def iter_queries(
     Sequences come packed, unless they are wanted ``as_text`` or are to be sent to workers.
     """
     flat: Any = getattr(model, "flat", model)
-    schema, as_text = getattr(flat, "schema", None), as_text or on_cluster()
+    schema: Any = getattr(flat, "schema", None)
+    as_text = as_text or on_cluster()
 
     def read() -> Iterator[Batch]:
         for stream in map(open_stream, inputs):

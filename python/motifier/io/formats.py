@@ -62,7 +62,7 @@ def open_stream(source: Source | Stream) -> Stream:
         if re.match(signature, text):
             raise ValueError(f"{name} is {what}")
     formats = (kind for kind, signature in _SIGNATURES.items() if re.match(signature, text, re.I))
-    found = next(formats, "delimited")
+    found: Format = next(formats, "delimited")
     if is_wide and found in ("fasta", "fastq", "stockholm"):
         raise ValueError(f"{name} is saved as UTF-16: save it as UTF-8")
     return Stream(name, found, head, chain([head], blocks))

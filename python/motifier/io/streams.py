@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from xopen import xopen
@@ -31,9 +32,12 @@ def stem(name: str) -> str:
 
 def read_blocks(source: Source) -> Iterator[bytes]:
     """A source's bytes, decompressed, in blocks of ``BLOCK_SIZE``."""
-    # Python closes sys.stdin on its way out, and aborts if another thread is then reading it.
-    with open(_STDIN, "rb", closefd=False) if source == "-" else Path(source).open("rb") as file:
-        file.raw.name = ""  # Without a name, xopen goes by content.
+    # xopen goes by content only if a file has no name, so it is given a descriptor. Nor is it given
+    # sys.stdin: Python closes that on its way out, and aborts if another thread is then reading it.
+    with (
+        nullcontext() if source == "-" else Path(source).open("rb") as named,
+        open(named.fileno() if named else _STDIN, "rb", closefd=False) as file,
+    ):
         try:
             with xopen(file, "rb", threads=0) as stream:
                 while block := stream.read(BLOCK_SIZE):
