@@ -30,7 +30,7 @@ from xxhash import xxh3_64
 
 from motifier.base.annotations import conforms_to
 from motifier.base.atomic import replacing
-from motifier.base.registry import SAVED_KINDS
+from motifier.base.registry import LIBRARY_READER, SAVED_KINDS
 
 VERSION = 2
 
@@ -78,12 +78,18 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
 
 
 def read(path: str | os.PathLike[str]) -> Any:
-    """Open a model file, or say whether it is foreign, damaged or from a newer release."""
+    """Open a model file or a profile library, or say if it is foreign, damaged or too new."""
+    if not _is_model(Path(path)):
+        try:
+            return resolve_name(LIBRARY_READER)([path])
+        except ValueError as error:
+            piped = (
+                ""
+                if Path(path).is_file()
+                else ". A model is mapped into memory: give its file, not a pipe"
+            )
+            raise ValueError(f"{error}{piped}") from None
     with Path(path).open("rb") as file:
-        if not file.seekable():
-            raise ValueError(f"{path} is a pipe: a model is mapped into memory, so give its file")
-        if f'"{_KEY}":'.encode() not in file.read(64):
-            raise ValueError(f"{path} is not a motifier model file")
         try:
             safe_open(path, framework="numpy")  # Checks the container's layout.
         except SafetensorError as error:
@@ -94,6 +100,13 @@ def read(path: str | os.PathLike[str]) -> Any:
         status = os.fstat(file.fileno())
     _mapped.update({(status.st_dev, status.st_ino, id(part)): part for part in _parts(saved)})
     return saved
+
+
+def _is_model(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return f'"{_KEY}":'.encode() in file.read(64)
 
 
 def _unmap(path: Path) -> None:

@@ -60,6 +60,9 @@ MODELS = {
 
 DEFAULT_MODEL: dict[Input, str] = {"sequences": "auto", "table": "random-forest"}
 
+# What opens a file that is no saved model.
+LIBRARY_READER = "motifier.models.motif.hmmfiles:read_library"
+
 # The only classes that a model file can name. A kind, once released, is never renamed.
 SAVED_KINDS = {
     "rules": "motifier.models.rules.rule_list:RuleModel",

@@ -12,11 +12,14 @@ from typing import NoReturn
 
 import click
 
+from motifier.base.signals import ending_cleanly
 from motifier.cli.compare import compare
 from motifier.cli.demo import demo
 from motifier.cli.evaluate import evaluate
 from motifier.cli.explain import explain
+from motifier.cli.hmmer import hmmscan, hmmsearch
 from motifier.cli.inspect import inspect
+from motifier.cli.libraries import export, import_
 from motifier.cli.mine import mine
 from motifier.cli.predict import predict
 from motifier.cli.scan import scan
@@ -25,12 +28,16 @@ from motifier.cli.tune import tune
 
 
 @click.group(
-    commands=[compare, demo, evaluate, explain, inspect, mine, predict, scan, train, tune],
+    commands=[
+        *(train, predict, scan, explain, inspect, demo),
+        *(import_, export, hmmsearch, hmmscan),
+        *(evaluate, tune, compare, mine),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="motifier", prog_name="motifier")
 def motifier() -> None:
-    """Classify protein and DNA sequences by their gapped patterns.
+    """Search and classify protein and DNA sequences by their gapped patterns.
 
     Try `motifier demo`. Inputs may be compressed, and `-` is standard input.
     """
@@ -53,7 +60,8 @@ def main() -> None:
     log.addHandler(_Messages())
     warnings.showwarning = lambda message, *_, **__: log.warning("Warning: %s", message)
     try:
-        motifier(prog_name="motifier")
+        with ending_cleanly():
+            motifier(prog_name="motifier")
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         _fail(f"{where}{error.strerror or error}")

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-_OUTPUTS = ("output", "report")
+_OUTPUTS = ("output", "report", "tblout", "domtblout")
 
 
 class Command(click.Command):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextvars import copy_context
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from motifier.base.model import Model
 from motifier.base.runtime import report, thread_count
 from motifier.io.formats import open_stream
 from motifier.io.sequences.reader import iter_query_batches
+
+T = TypeVar("T")
 
 Batch = tuple[Any, Any]
 """Some ids, and their records as the model takes them."""
@@ -42,7 +44,7 @@ def iter_queries(
                     yield batch.ids, batch.texts() if as_text else batch.for_model(flat.alphabet)
 
     done = 0
-    for ids, records in _read_ahead(read()) if thread_count() > 1 else read():
+    for ids, records in read_ahead(read()):
         if done:
             report("Records", done, None)
         yield ids, records
@@ -51,9 +53,12 @@ def iter_queries(
         yield [], schema.encode(np.empty((0, schema.width))) if schema else []
 
 
-def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+def read_ahead(batches: Iterator[T]) -> Iterator[T]:
     """Read each batch on another thread, while the caller computes with the one before."""
-    outcomes = SimpleQueue[Batch | BaseException | None]()
+    if thread_count() == 1:
+        yield from batches
+        return
+    outcomes = SimpleQueue[T | BaseException | None]()
 
     def read_next() -> None:
         try:

@@ -43,7 +43,7 @@ class MotifClassifier(SequenceEstimator[MotifModel], MotifTrainer):
     (True, 'like none of the classes')
     """
 
-    def scan(self, X: Any, min_confidence: float | None = None) -> pd.DataFrame:
+    def scan(self, X: Any, min_confidence: float | None = None, **options: Any) -> pd.DataFrame:
         """Find the domains in long sequences; see `motifier.base.model.Model.scan`."""
         with threads(self.n_jobs):
-            return self._model.scan(X, min_confidence)
+            return self._model.scan(X, min_confidence, **options)

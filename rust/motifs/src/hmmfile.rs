@@ -93,7 +93,7 @@ fn check_signature(record: &[u8]) -> Parsed<()> {
         [_, 0xed, 0xed, 0xe8, ..] | [0xe8, 0xed, 0xed, ..] | [0xe6 | 0xf3, _, 0xb3, 0xb3, ..] | [_, 0xf0, _, 0xb3, ..] => {
             Err("is in HMMER's binary format: give the .hmm text file, or write one with `hmmconvert -a`".into())
         }
-        _ => Err("does not start with `HMMER3/`: this is not a library of HMMER3 text profiles".into()),
+        _ => Err("does not start with `HMMER3/`: this is not a motifier model file, nor a library of HMMER3 text profiles".into()),
     }
 }
 

@@ -49,9 +49,8 @@ def read_library(sources: list[Source]) -> LibraryModel:
     """The profiles of some files, without an index."""
     parts = [part for source in sources for part in _read(source)]
     if not (headings := [heading for part in parts for heading in part[0]]):
-        raise ValueError(
-            f"there is no profile in {', '.join(map(source_name, sources)) or 'no file'}"
-        )
+        named = ", ".join(map(source_name, sources)) or "the input"
+        raise ValueError(f"{named} is empty: it is not a motifier model file, nor a library")
     names, accessions, descriptions, cutoffs = zip(*headings, strict=True)
     labels = [_unversioned(a) if a else name for name, a in zip(names, accessions, strict=True)]
     classes, numbers = np.unique(np.array(labels, object), return_inverse=True)

@@ -14,6 +14,8 @@ class ScanOptions:
     evalue: float | None = None
     keep_overlaps: bool = False
     exhaustive: bool = False
+    detailed: bool = False
+    """Whether to add the columns that only HMMER's tables show."""
 
     def __post_init__(self) -> None:
         if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:

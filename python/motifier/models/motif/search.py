@@ -146,12 +146,17 @@ class ProfileModel(SequenceModel):
             raise ValueError("cut-offs, overlaps and the exhaustive search are for protein models")
         else:
             found, pieces = core.find_genes(self, batch)
+        found = from_one(found)
+
+        def pick(*names: str) -> Columns:
+            return {name: found[name].astype(np.int64) for name in names}
+
         judged = self._judge(found, pieces, options)
         labels = self.classes[judged.pop("classes")]
         columns = {
-            "sequence": found["sequence"].astype(np.int64),
+            **pick("sequence"),
             "label": labels,
-            **_span(found, ""),
+            **pick("start", "end"),
             "confidence": judged.pop("confidence") * np.exp(-found["evalue"]),
             "score": found["bits"],
             **self.names_of(labels),
@@ -159,10 +164,15 @@ class ProfileModel(SequenceModel):
         if "reverse" in found:
             columns["strand"] = np.where(found["reverse"], "-", "+").astype(object)
         columns |= {name: judged.pop(name) for name in ["fit"] if name in judged}
-        columns |= {"evalue": found["evalue"], **_span(found, "profile_")}
+        columns |= {"evalue": found["evalue"], **pick("profile_start", "profile_end")}
         columns["profile_length"] = self.profiles.columns[found["profile"]].astype(np.int64)
         if "sequence_bits" in found:
-            columns |= {**_span(found, "envelope_"), "sequence_score": found["sequence_bits"]}
+            columns |= {
+                **pick("envelope_start", "envelope_end"),
+                "sequence_score": found["sequence_bits"],
+            }
+        if options.detailed:
+            columns = found | columns
 
         least = options.min_confidence
         kept = columns["confidence"] >= (
@@ -189,7 +199,10 @@ class ProfileModel(SequenceModel):
         } | self.names_of(table[:, 0])
 
 
-def _span(found: Columns, prefix: str) -> Columns:
-    """A start and an end as the user counts them: from 1, and with the end."""
-    start, end = f"{prefix}start", f"{prefix}end"
-    return {start: found[start].astype(np.int64) + 1, end: found[end].astype(np.int64)}
+def from_one(found: Columns) -> Columns:
+    """A table of domains without their alignments, and with starts that count from 1."""
+    return {
+        name: column + 1 if name.endswith("start") else column
+        for name, column in found.items()
+        if name not in ("runs", "run_offsets")
+    }
