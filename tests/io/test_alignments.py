@@ -140,6 +140,7 @@ def test_sequences_on_header_lines():
     ("text", "message"),
     [
         (">a\n40 40 38\n", "line 2: .*numbers and no residues"),
+        (f">a\t{'MKVW' * 5}\tfamA\n", "line 1: .*on the header line"),
         (">a MKVWG\n>b GHEEDW\n", "stand on the header lines"),
         (">a\nMKV # a remark\n", "line 2: '#' is not a residue$"),
     ],

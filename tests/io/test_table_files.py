@@ -212,6 +212,7 @@ SHUFFLED = [i * 7 % 30 for i in range(30)]
     [
         ("patient_no", [i * 997 for i in SHUFFLED], 1),
         ("RecordNumber", range(5, 300, 10), 1),
+        ("patient_no", [float(i * 2 // 3) for i in range(30)], 1),
         ("X", range(1, 31), 0),
         ("mouse", [i for i in range(40) if i % 5], 0),
         ("mouse", SHUFFLED, 0),
@@ -229,7 +230,8 @@ def test_serial_numbers_are_ids_and_no_feature(read, heading, numbers, place):
         ("year", range(1990, 2020)),
         ("reads", [i * 997 for i in SHUFFLED]),
         ("copy_number", [i * 997 for i in SHUFFLED]),
-        ("mouse", map(float, range(30))),
+        ("mouse_value", range(30)),
+        ("chromosome_no", [i % 4 for i in range(30)]),
         ("mouse", [*range(29), 3]),
     ],
 )
@@ -248,12 +250,14 @@ def test_a_late_comma_that_may_group_thousands_is_named(read):
         read("dose\tclass\n" + "1\tx\n" * 500 + "1,200\ty\n")
 
 
-def test_qiime_metadata_as_features(read):
-    table = read(
+@pytest.mark.parametrize(("title", "separator"), [("", "\t"), ("My samples\n", ","), ("", ";")])
+def test_qiime_metadata_as_features(read, title, separator):
+    content = (
         "sample-id\tday\tsite\n#q2:types\tnumeric\tcategorical\n"
         "#q2:missing\tINSDC:missing\tINSDC:missing\n"
         "a\tmissing: control sample\tgut\n#b\t2\tleft out\nc\t3\tnot provided\n"
     )
+    table = read(title + content.replace("\t", separator))
     assert (table.ids, cells(table), list(table.y)) == (
         ["a", "c"],
         {"day": [None, 3]},
@@ -281,3 +285,9 @@ def test_odd_letters_do_not_sway_the_encoding(tmp_path_factory, encoding, words)
 def test_compression_goes_by_content(tmp_path, name, pack):
     (tmp_path / name).write_bytes(pack(CLEAN.encode()))
     assert read_table(tmp_path / name).ids == ["001", "NA", "c"]
+
+
+@pytest.mark.parametrize("heading", ["@site", "%GC"])
+def test_a_table_may_start_as_other_formats_do(read, heading):
+    table = read(f"{heading},class\n1,café\n2,thé\n".encode("cp1252"))
+    assert (cells(table), list(table.y)) == ({heading: [1, 2]}, ["café", "thé"])

@@ -37,7 +37,7 @@ _SAMPLE_BYTES = 1 << 17
 # Excel's line that names the separator, the description in a GEO series matrix, the version and
 # size of a GCT file, and all comments but the last, which may be the header.
 _PREAMBLE = re.compile(
-    rb"sep=.*\n|!Series_(?s:.*?)\n!series_matrix_table_begin.*\n|#1\.2\s*\n.*\n"
+    rb"sep=.*\n|!Series_(?s:.*?)\n!series_matrix_table_begin.*\n|#1\.2[\s,;]*\n.*\n"
     rb"|(#.*\n(?=#\D))*+"
 )
 # A Markdown fence, and the rows in which a QIIME 2 table describes its columns.

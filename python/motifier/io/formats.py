@@ -19,7 +19,8 @@ _SIGNATURES: dict[Format, bytes] = {
     "stockholm": rb"\s*#\s*STOCKHOLM",
     "fasta": rb"[\s\0]*(?:[;#][^\r\n]*[\r\n]\s*+)*+>",
     "arff": rb"\s*(?:%[^\r\n]*[\r\n]\s*+)*+@(?:relation|attribute)\s",
-    "fastq": rb"\s*@",
+    # A table's first heading may start so too, but then its second line has cells.
+    "fastq": rb"\s*@(?![^\r\n]*[\r\n]+[^,;\t\r\n]*[,;\t]+\S)",
 }
 
 # What else is given by mistake, by how it starts.

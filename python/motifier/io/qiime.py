@@ -6,16 +6,17 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from motifier._core.table import split_rows
+
 _ID = rb"(?i:(?:sample|feature)[ -]?id)|#(?:Sample|OTU) ?ID|sample_name"
-# A table whose first heading is merely "id" needs a directive to pass for one.
-_HEADER = re.compile(
-    rb"(?:#.*\n|\s*\n)*?((?:(?:%b)\t.*|(?i:id)\t.*(?=\n\s*#q2:))\n(?:\s*#q2:.*\n)*)" % _ID
-)
+_DIRECTIVE = re.compile(rb"#q2:(?:types|missing)\b")
+# Without a directive, a header must start as only QIIME's do.
+_HEADER = re.compile(rb'(?:#.*\n| *\n)*?(?="?(?:%b)"? *\t)' % _ID)
 # "#12" is more likely an id, though QIIME allows none such.
-_COMMENT = re.compile(rb'^"?#(?!\d).*', re.MULTILINE)
-_INSDC_TERM = re.compile(
-    rb"missing(?::.*)?|not (?:applicable|collected|provided)|restricted access"
-)
+_COMMENT = re.compile(rb'^(?:"?#(?!\d)|.*#q2:).*', re.MULTILINE)
+_SCHEMES = re.compile(rb"^.*#q2:missing.*", re.MULTILINE)
+_INSDC_TERM = r"missing(?::.*)?|not (?:applicable|collected|provided)|restricted access"
+_ROW_WITH_TERM = re.compile(rf"^.*(?:{_INSDC_TERM}).*".encode(), re.MULTILINE)
 
 
 def without_directives(blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -24,24 +25,42 @@ def without_directives(blocks: Iterator[bytes]) -> Iterator[bytes]:
     Every line keeps its number.
     """
     head = next(blocks, b"")
-    if not (header := _HEADER.match(head)):
+    if (start := _header_start(head)) is None:
         yield from chain([head], blocks)
         return
-    headings, *directives = header[1].splitlines()
-    schemes = next((row for row in directives if row.startswith(b"#q2:missing")), b"")
-    columns = [i for i, cell in enumerate(schemes.split(b"\t")) if cell.strip() == b"INSDC:missing"]
+    # A spreadsheet may have saved it with commas or semicolons.
+    end = head.index(b"\n", start)
+    separator = max("\t;,", key=lambda mark: head.count(mark.encode(), start, end))
 
-    def blanked(row: bytes) -> bytes:
-        cells = row.split(b"\t")
-        for column in columns:
-            if column < len(cells) and _INSDC_TERM.fullmatch(cells[column].strip(b' "')):
-                cells[column] = b""
-        return b"\t".join(cells)
+    def cells_of(row: bytes) -> list[str]:
+        try:
+            [(_, cells)] = split_rows(row + b"\n", 0, 1, ord(separator), 1)
+        except ValueError:  # A quoted cell goes on in the next line.
+            return []
+        return cells
+
+    schemes = cells_of(found[0]) if (found := _SCHEMES.search(head)) else []
+    columns = {column for column, scheme in enumerate(schemes) if scheme.strip() == "INSDC:missing"}
+
+    def blanked(row: re.Match[bytes]) -> bytes:
+        cells = (
+            "" if column in columns and re.fullmatch(_INSDC_TERM, cell.strip()) else cell
+            for column, cell in enumerate(cells_of(row[0]))
+        )
+        quoted = separator.join('"{}"'.format(cell.replace('"', '""')) for cell in cells)
+        return quoted.encode(errors="surrogateescape") or row[0]
 
     def plain(rows: bytes) -> bytes:
         rows = _COMMENT.sub(b"", rows) if b"#" in rows else rows
-        return b"\n".join(map(blanked, rows.split(b"\n"))) if columns else rows
+        return _ROW_WITH_TERM.sub(blanked, rows) if columns else rows
 
-    above = b"\n" * head.count(b"\n", 0, header.start(1))
-    yield above + headings + plain(head[header.start(1) + len(headings) :])
+    yield plain(head[:start]) + head[start:end] + plain(head[end:])
     yield from map(plain, blocks)
+
+
+def _header_start(head: bytes) -> int | None:
+    """Where the header of metadata starts: on the last line of text above any directive."""
+    if directive := _DIRECTIVE.search(head):
+        above = head[: head.rfind(b"\n", 0, directive.start()) + 1].rstrip(b"\n\t ,;")
+        return above.rfind(b"\n") + 1 if above else None
+    return header.end() if (header := _HEADER.match(head)) else None

@@ -10,9 +10,9 @@ use crate::residues::is_bare_sequence;
 use crate::{Draft, Parser, Records, Taken, first_word};
 
 /// The rows in which HH-suite and alignment editors write structure, and not residues.
-const ANNOTATIONS: [&[u8]; 11] = [
+const ANNOTATIONS: [&[u8]; 12] = [
     b"ss_pred", b"ss_conf", b"ss_dssp", b"sa_dssp", b"sa_pred", b"sa_conf", b"aa_dssp", b"aa_pred",
-    b"ss_cons", b"#=GC", b"#=GR",
+    b"aa_conf", b"ss_cons", b"#=GC", b"#=GR",
 ];
 
 /// How a PIR header starts, before its `;`.
@@ -85,6 +85,13 @@ impl Fasta {
             _ => self.others += 1,
         }
         self.is_on_one_line = line == draft.line;
+        let is_long =
+            |field: &[u8]| field.len() >= HEADER_SEQUENCE_LENGTH && is_bare_sequence(field);
+        ensure!(
+            !written.trim_ascii().is_empty() || !header.split(parts_fields).skip(1).any(is_long),
+            "line {}: the sequence seems to stand on the header line: give it a line of its own",
+            draft.line
+        );
         self.rows.iter_mut().for_each(|rows| rows.push(written));
         let (id, description) = first_word(header);
         records.push(id, description, written, line)
@@ -167,9 +174,13 @@ fn as_pir<'a>(header: &'a [u8], body: &'a [u8]) -> Option<(&'a [u8], &'a [u8], &
     is_pir.then(|| (first_word(name).0, title, written))
 }
 
+fn parts_fields(byte: &u8) -> bool {
+    b" \t,;|".contains(byte)
+}
+
 /// A header cut before its last field, if that is letters of one case, gaps and stops.
 fn last_letters(header: &[u8]) -> Option<(&[u8], &[u8])> {
-    let cut = header.iter().rposition(|byte| b" \t,;|".contains(byte))?;
+    let cut = header.iter().rposition(parts_fields)?;
     let letters = &header[cut + 1..];
     let is_lower = letters.iter().all(|byte| byte.is_ascii_lowercase() || b"*-.".contains(byte));
     (is_lower || is_bare_sequence(letters)).then_some((&header[..cut], letters))

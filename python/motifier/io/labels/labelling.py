@@ -65,7 +65,9 @@ class Labeller:
         if self._table:
             self._table.load(records.ids if are_all else None)
             found = Labels(self._table.labels(records.ids), found.names, origin=self._table.origin)
-        labels = Labels(spell(found, self._hierarchy), origin=found.origin)
+        labels = Labels(
+            found if description else spell(found, self._hierarchy), origin=found.origin
+        )
         labels.names = {tidy(label): name for label, name in found.names.items()}
         if are_all:
             if self._table and records and not any(labels):
@@ -88,10 +90,6 @@ class Labeller:
             return Labels(own, own.names, origin="the alignments' accessions or names")
         if stream.format == "delimited":
             return own
-        if self.column is not None:
-            raise ValueError(
-                f"{stream.name} has no columns: --label-column needs a table, here or as --labels"
-            )
         if known := read_headers(partial(_header, records), len(own)):
             return Labels(known[1], origin=f"the headers, read as {known[0]}")
         return Labels(own, origin=_AFTER_THE_ID)

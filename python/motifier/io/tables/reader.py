@@ -239,18 +239,13 @@ def _features_and_ids(
 def _without_serials(
     part: Sheet | Arff, features: NamedColumns, ids: Nominal | None
 ) -> tuple[NamedColumns, Nominal | None]:
-    """Serial numbers are the ids, if there are no others. Written as ``1.0``, they are measured."""
-    dropped = set()
-    for place in serial_columns(features, ids is not None):
-        texts = part.texts(part.names.index(features.columns[place]))
-        if all(map(str.isdigit, texts.categories.tolist())):
-            log.info(
-                "The column %r holds serial numbers: it is no feature", features.columns[place]
-            )
-            dropped.add(place)
-            ids = ids or texts
-    kept = [place for place in range(features.shape[1]) if place not in dropped]
-    return features.select(kept) if dropped else features, ids
+    """Serial numbers are the ids, if there are no others."""
+    if not (serial := serial_columns(features, ids is not None)):
+        return features, ids
+    for place in serial:
+        log.info("The column %r holds serial numbers: it is no feature", features.columns[place])
+    kept = [place for place in range(features.shape[1]) if place not in serial]
+    return features.select(kept), ids or part.texts(part.names.index(features.columns[serial[0]]))
 
 
 def _as_numbered_ids(column: Nominal, lookup: LabelTable | None) -> Nominal | None:
