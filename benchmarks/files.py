@@ -1,12 +1,13 @@
 """Reading and writing files, library call against library call. Peers that are absent are left out.
 
-python benchmarks/files.py [tables] [sequences] [writing] [predict]
+python benchmarks/files.py [tables] [sequences] [queries] [writing] [predict]
 """
 
 import gzip
 import io
 import sys
 import tempfile
+from collections import deque
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -18,6 +19,9 @@ from harness import DATA, MOTIFIER, print_table, time_call, time_command
 from scipy.io.arff import loadarff
 
 import motifier
+from motifier.base.runtime import threads
+from motifier.io.formats import open_stream
+from motifier.io.sequences.reader import iter_query_batches
 from motifier.io.tsv import write_tsv
 
 BALIFAM = DATA / "sequences" / "balifam.fasta.gz"
@@ -157,6 +161,34 @@ def sequences(folder):
     print_table(["File", "ms", *peers, "Peak, MiB"], rows)
 
 
+def queries(folder):
+    """From a file to packed batches on one thread, against peers that only step through it."""
+
+    def ours(path, alphabet):
+        with threads(1):
+            for batch in iter_query_batches(open_stream(path)):
+                batch.for_model(alphabet)
+
+    def needletail(path):
+        deque(import_module("needletail").parse_fastx_file(str(path)), maxlen=0)
+
+    def pyfastx(path):
+        deque(import_module("pyfastx").Fastx(str(path)), maxlen=0)
+
+    proteome = gzip.decompress((DATA / "genomes" / "ecoli.faa.gz").read_bytes())
+    reads = gzip.decompress((DATA / "as-downloaded" / "miseq_sam1F.fastq.gz").read_bytes())
+    rows = []
+    for name, text, copies, alphabet in [
+        ("ecoli.faa", proteome, 100, "protein"),
+        ("miseq.fastq", reads, 300, "dna"),
+    ]:
+        (path := folder / name).write_bytes(text * copies)
+        peers = {"needletail": partial(needletail, path), "pyfastx": partial(pyfastx, path)}
+        row = compare(f"{name}, {copies} times", partial(ours, path, alphabet), peers)
+        rows.append([*row, sum(len(batch.ids) for batch in iter_query_batches(open_stream(path)))])
+    print_table(["File", "ms", "needletail", "pyfastx", "Records"], rows)
+
+
 def writing(_):
     """Generated columns like those of `motifier predict`."""
 
@@ -209,7 +241,7 @@ def predict(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tables, sequences, writing, predict)}
+    parts = {part.__name__: part for part in (tables, sequences, queries, writing, predict)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

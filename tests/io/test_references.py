@@ -119,6 +119,7 @@ def test_lineages_that_end_in_a_strain_are_no_descriptions(read, separator):
         "WP_1.1 beta-lactamase [Alpha mira]",
         "sp|P1|A_B Kinase OS=Alpha mira OX=1",
         "A0A1|reviewed|Cysteine protease|taxID:58",
+        "c_1 # 3 # 98 # 1 # ID=1_1;partial=00",
         "M01:7:1 1:N:0:12",
     ],
 )

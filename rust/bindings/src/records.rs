@@ -157,10 +157,12 @@ impl Reader {
         sequences: &Bound<'py, PyList>,
     ) -> PyResult<Vec<(usize, Bound<'py, PyList>)>> {
         let rows = |(start, alignment): &(usize, Alignment)| {
-            let rows = PyList::empty(sequences.py());
+            let (rows, mut row) = (PyList::empty(sequences.py()), Vec::new());
             for index in 0..alignment.height() {
                 let residues: PyBackedStr = sequences.get_item(start + index)?.extract()?;
-                rows.append(decode(sequences.py(), &alignment.a3m(index, residues.as_bytes()))?)?;
+                row.clear();
+                alignment.append_a3m(index, residues.as_bytes(), &mut row);
+                rows.append(decode(sequences.py(), &row)?)?;
             }
             Ok((*start, rows))
         };

@@ -20,17 +20,26 @@ enum Cell {
     Dot,
 }
 
-impl Cell {
-    /// Spaces and position numbers take no column.
-    fn of(byte: u8) -> Option<Self> {
-        match byte {
-            b'X' => Some(Self::X),
-            b'a'..=b'z' => Some(Self::Lower),
-            b'-' => Some(Self::Dash),
-            b'.' | b'~' => Some(Self::Dot),
+/// The cell of each byte. Spaces and position numbers take no column.
+const CELLS: [Option<Cell>; 256] = {
+    let (mut cells, mut byte) = ([None; 256], 0);
+    while byte < cells.len() {
+        cells[byte] = match byte as u8 {
+            b'X' => Some(Cell::X),
+            b'a'..=b'z' => Some(Cell::Lower),
+            b'-' => Some(Cell::Dash),
+            b'.' | b'~' => Some(Cell::Dot),
             b'0'..=b'9' | ..=b' ' => None,
-            _ => Some(Self::Upper),
-        }
+            _ => Some(Cell::Upper),
+        };
+        byte += 1;
+    }
+    cells
+};
+
+impl Cell {
+    fn of(byte: u8) -> Option<Self> {
+        CELLS[usize::from(byte)]
     }
 
     fn is_gap(self) -> bool {
@@ -77,14 +86,16 @@ impl Rows {
         if self.widths_differ && self.matches_differ {
             return;
         }
-        let (start, mut width, mut matches) = (self.runs.len(), 0, 0);
-        for cell in written.iter().filter_map(|&byte| Cell::of(byte)) {
-            match self.runs[start..].last_mut() {
-                Some(run) if run.cell == cell && run.length < u16::MAX => run.length += 1,
-                _ => self.runs.push(Run { cell, length: 1 }),
+        let (mut rest, mut width, mut matches) = (written, 0, 0);
+        while let Some(&first) = rest.first() {
+            let (cell, most) = (Cell::of(first), &rest[..rest.len().min(u16::MAX.into())]);
+            let length = most.iter().position(|&byte| Cell::of(byte) != cell).unwrap_or(most.len());
+            if let Some(cell) = cell {
+                self.runs.push(Run { cell, length: length as u16 });
+                width += length;
+                matches += if cell.is_match_in_a2m() { length } else { 0 };
             }
-            width += 1;
-            matches += usize::from(cell.is_match_in_a2m());
+            rest = &rest[length..];
         }
         if self.ends.is_empty() {
             self.first = (width, matches);
@@ -161,31 +172,33 @@ impl Alignment {
         self.rows.ends.len()
     }
 
-    /// A row as A3M spells it, given its cleaned residues. One that is no letter becomes X.
-    pub fn a3m(&self, index: usize, residues: &[u8]) -> Vec<u8> {
-        let mut letters = residues.iter().map(|&r| if r.is_ascii_uppercase() { r } else { b'X' });
-        let mut a3m = Vec::new();
-        for (run, columns) in self.rows.spans(index) {
-            let marked = self.matches.as_ref().map(|matches| &matches[columns.clone()]);
-            if run.cell.is_gap() {
-                let by_case = if run.cell.is_match_in_a2m() { columns.len() } else { 0 };
-                let deleted = marked.map_or(by_case, |m| m.iter().filter(|&&is| is).count());
-                a3m.extend(repeat_n(b'-', deleted));
-                continue;
-            }
-            for offset in 0..columns.len() {
-                let is_match = marked.map_or(run.cell.is_match_in_a2m(), |marked| marked[offset]);
-                // A final stop has a column, but is no residue.
-                match letters.next() {
-                    Some(letter) if is_match && !self.is_mask(run) => a3m.push(letter),
-                    letter => {
-                        a3m.extend(letter.map(|letter| letter.to_ascii_lowercase()));
-                        a3m.extend(is_match.then_some(b'-'));
+    /// Appends a row as A3M spells it, given its cleaned residues. One that is no letter becomes X.
+    pub fn append_a3m(&self, index: usize, mut residues: &[u8], a3m: &mut Vec<u8>) {
+        let letter = |residue: &u8| if residue.is_ascii_uppercase() { *residue } else { b'X' };
+        for (run, mut columns) in self.rows.spans(index) {
+            // A run is taken in stretches of only match columns, or only insert columns.
+            while !columns.is_empty() {
+                let (is_match, length) = match &self.matches {
+                    Some(matches) => {
+                        let (first, marked) = (matches[columns.start], &matches[columns.clone()]);
+                        (first, marked.iter().position(|&is| is != first).unwrap_or(marked.len()))
                     }
-                }
+                    None => (run.cell.is_match_in_a2m(), columns.len()),
+                };
+                // A final stop has a column, but is no residue.
+                let filled = if run.cell.is_gap() { 0 } else { length.min(residues.len()) };
+                let letters = residues[..filled].iter().map(letter);
+                let matched = if is_match && !self.is_mask(run) {
+                    a3m.extend(letters);
+                    filled
+                } else {
+                    a3m.extend(letters.map(|letter| letter.to_ascii_lowercase()));
+                    0
+                };
+                a3m.extend(repeat_n(b'-', if is_match { length - matched } else { 0 }));
+                (residues, columns.start) = (&residues[filled..], columns.start + length);
             }
         }
-        a3m
     }
 
     fn is_mask(&self, run: Run) -> bool {

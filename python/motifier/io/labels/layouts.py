@@ -97,9 +97,9 @@ def _spread(count: int) -> range:
     return range(0, count, count // _SAMPLE + 1)
 
 
-# An organism in brackets, as NCBI ends with; several fields, as UniProt and assemblers write; an
+# An organism in brackets, as NCBI ends with; several fields, as UniProt and Prodigal write; an
 # Illumina read's; and the rest of a list of fields that began in the id.
-_DESCRIPTION = re.compile(r"\s\[[^]]*\]$|\s\w+=.*\s\w+=|\s[12]:[NY]:\d|^\S*\|\S* .*\|")
+_DESCRIPTION = re.compile(r"\s\[[^]]*\]$|\s\w+=.*[\s;]\w+=|\s[12]:[NY]:\d|^\S*\|\S* .*\|")
 
 
 def a_description(headers: Callable[[int], str], count: int) -> int | None:
