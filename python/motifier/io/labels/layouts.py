@@ -11,7 +11,7 @@ from motifier.base.lineages import LINEAGE_SEPARATOR, TOP_TAXON
 
 _BINOMIAL = re.compile(r"(?:Candidatus )?\[?[A-Z][a-z]+\]? (?!bacterium|archaeon)[a-z][a-z-]+\.?")
 # So many headers, spread over a file, show its layout.
-_SAMPLE = 50
+_SAMPLE = 15
 
 
 def _without_strain(lineage: str) -> str:
