@@ -81,7 +81,7 @@ impl Alphabet {
         };
         let heads = texts.iter().map(|text| head(text.as_ref())).filter(|head| !head.is_empty());
         let (dna, protein): (Vec<_>, Vec<_>) =
-            heads.partition(|head| Self::guess(head) == Self::Dna);
+            heads.partition(|head| Self::guess(head) == Self::Dna && has_every_base(head));
         let (winner, loser, residues) = match dna.len().cmp(&protein.len()) {
             Ordering::Greater => (Self::Dna, Self::Protein, dna.concat()),
             Ordering::Less => (Self::Protein, Self::Dna, protein.concat()),
@@ -98,12 +98,7 @@ impl Alphabet {
         let has = |letter| head.contains(letter);
         head.len() >= TELLING_LENGTH
             && match self {
-                // Repeats such as silk's are spelt with some of these letters, but not with all.
-                Self::Protein => {
-                    20 * nucleotides(head) >= 19 * head.len()
-                        && b"ACG".iter().all(has)
-                        && b"TU".iter().any(has)
-                }
+                Self::Protein => 20 * nucleotides(head) >= 19 * head.len() && has_every_base(head),
                 Self::Dna => 2 * nucleotides(head) < head.len() && b"EFILPQ".iter().any(has),
             }
     }
@@ -117,6 +112,12 @@ impl FromStr for Alphabet {
             Error::Invalid(format!("alphabet must be 'protein' or 'dna'; got '{name}'"))
         })
     }
+}
+
+/// Protein repeats, such as silk's, are spelt with some of these letters but not with all.
+fn has_every_base(residues: &[u8]) -> bool {
+    let has = |letter| residues.contains(letter);
+    b"ACG".iter().all(has) && b"TU".iter().any(has)
 }
 
 fn nucleotides(residues: &[u8]) -> usize {
@@ -198,6 +199,7 @@ mod tests {
         assert_eq!(recognise(&[&chromosome, &protein]), None);
         assert_eq!(recognise(&["GACAGT"]), None);
         assert_eq!(recognise(&["GAGAGT"; 99]), None);
+        assert_eq!(recognise(&["AAAA", &"A".repeat(13), &("A".repeat(20) + "CGT")]), None);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use motifier_runtime::{Error, Job, Result, ensure};
 use rustc_hash::FxHashMap;
 
-use crate::alphabet::{Alphabet, UNKNOWN, clean};
+use crate::alphabet::{Alphabet, clean};
 use crate::ragged::Ragged;
 
 /// The most residues in one sequence.
@@ -126,36 +126,6 @@ impl Sequences {
             alignments: aligned.iter().map(|&row| self.alignments[row as usize]).collect(),
             a3m: self.a3m.take(aligned),
         })
-    }
-
-    /// Both strands of nucleotides, and for each sequence whether the first is its reverse.
-    ///
-    /// The first is the lesser in alphabetical order, so a sequence and its reverse complement
-    /// give the same pair, and a tie between the strands is broken alike for both.
-    pub fn strands(&self, job: &Job) -> Result<([Self; 2], Vec<bool>)> {
-        ensure!(self.alphabet == Alphabet::Dna, "only nucleotides have strands");
-        let complement = |&code: &u8| if code == UNKNOWN { code } else { 3 - code };
-        let reverse = |index: usize| self[index].iter().rev().map(complement);
-        let reversed: Vec<bool> =
-            (0..self.len()).map(|index| reverse(index).lt(self[index].iter().copied())).collect();
-        let strand = |is_first: bool| {
-            let spell = |_: &mut (), index: usize, codes: &mut Vec<u8>| {
-                if reversed[index] == is_first {
-                    codes.extend(reverse(index));
-                } else {
-                    codes.extend_from_slice(&self[index]);
-                }
-                Ok(())
-            };
-            Ragged::build(self.len(), job, || (), spell).map(|codes| Self {
-                alphabet: self.alphabet,
-                foreign: self.foreign.clone(),
-                codes,
-                alignments: Vec::new(),
-                a3m: Ragged::default(),
-            })
-        };
-        Ok(([strand(true)?, strand(false)?], reversed))
     }
 
     /// The sequences of each class, given every sequence's class number.

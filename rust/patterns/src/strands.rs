@@ -53,17 +53,16 @@ pub fn orient(reads: &Sequences, weights: &[u8], job: &Job) -> Result<(Sequences
         Ok(())
     };
     let strands = Ragged::build(reads.len(), job, || (), choose)?.values().to_vec();
-    let spell = |_: &mut (), index: usize, text: &mut Vec<u8>| {
-        let letter = |code: u8| Alphabet::Dna.letter(code) as u8;
+    let turn = |_: &mut (), index: usize, codes: &mut Vec<u8>| {
         if strands[index].is_reverse {
-            text.extend(reverse_complement(&reads[index]).map(letter));
+            codes.extend(reverse_complement(&reads[index]));
         } else {
-            text.extend(reads[index].iter().copied().map(letter));
+            codes.extend_from_slice(&reads[index]);
         }
         Ok(())
     };
-    let texts = Ragged::build(reads.len(), job, || (), spell)?;
-    Ok((Sequences::encode(&Vec::from_iter(texts.iter()), Some(Alphabet::Dna), job)?, strands))
+    let codes = Ragged::build(reads.len(), job, || (), turn)?;
+    Ok((Sequences::from_codes(Alphabet::Dna, codes), strands))
 }
 
 fn reverse_complement(codes: &[u8]) -> impl Iterator<Item = u8> {
