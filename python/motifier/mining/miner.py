@@ -39,7 +39,8 @@ class Miner:
 
     def frequent(self, batch: core.Sequences, codes: Codes) -> tuple[PatternSet, Codes, Codes]:
         """Each class's frequent patterns, with their classes and their supporters there."""
-        affordable = max(1, int(min(free_bytes() / _BYTES_PER_PATTERN, self.max_patterns)))
+        room = free_bytes(needs_scipy=False) / _BYTES_PER_PATTERN
+        affordable = max(1, int(min(room, self.max_patterns)))
         miner, parts, found = replace(self, max_patterns=affordable), [], 0
         try:
             for part in spread(_mine, miner, by_class(batch, codes)):
