@@ -3,7 +3,7 @@ VENV := .venv
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: demo test lint dist install
+.PHONY: demo test test-lowest lint dist install
 
 demo: install  ## Train on generated families, classify, and explain one call.
 	$(VENV)/bin/motifier demo
@@ -11,6 +11,15 @@ demo: install  ## Train on generated families, classify, and explain one call.
 test: install  ## Run the Rust and Python tests.
 	cargo test --workspace --exclude motifier-bindings
 	$(VENV)/bin/pytest --numprocesses auto --dist loadfile
+
+# The extension is the one that `install` puts in python/. Tests against pgmpy and pyarc are skipped.
+test-lowest: LOWEST := $(VENV)/lowest
+test-lowest: install  ## Run the Python tests on the lowest declared version of each dependency.
+	$(VENV)/bin/pip install --quiet uv
+	$(VENV)/bin/uv venv --quiet --clear --python $(VENV)/bin/python $(LOWEST)
+	$(VENV)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --extra cluster -r pyproject.toml
+	$(VENV)/bin/uv pip install --quiet --python $(LOWEST) biopython hypothesis polars pyfim pyhmmer pytest pytest-xdist
+	PYTHONPATH=$(CURDIR)/python $(LOWEST)/bin/pytest --numprocesses auto --dist loadfile
 
 lint: install  ## Check formatting, lints, layers and types.
 	cargo fmt --check
