@@ -1,10 +1,11 @@
-from . import bayes, cba, composition, motifs, patterns, records, table, trees
+from . import bayes, cba, composition, members, motifs, patterns, records, table, trees
 
 __all__ = [
     "__version__",
     "bayes",
     "cba",
     "composition",
+    "members",
     "motifs",
     "patterns",
     "records",

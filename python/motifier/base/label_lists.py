@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
+from typing import Any
 
 LIST_SEPARATOR = "; "
 """What joins a record's several labels, in what the readers give and in calls."""
@@ -27,6 +28,26 @@ _EC_CLASS = rf"{_EC_PREFIX}[1-7](?=; |$)"
 # Of the labels with a separator, the share in which a later name must also start a label. It is
 # nearly 0 among paths, and lower among lists the more of their classes never stand first.
 _RECURRING = 0.25
+
+
+class Several(str):
+    """A call of several labels: their joined text, which remembers them as they were."""
+
+    labels: tuple[Any, ...]
+
+
+def joined(labels: Iterable[Any]) -> Any:
+    """The call that names some labels: the one itself, or `Several`."""
+    if len(distinct := tuple(dict.fromkeys(labels))) == 1:
+        return distinct[0]
+    call = Several(LIST_SEPARATOR.join(sorted(map(str, distinct))))
+    call.labels = distinct
+    return call
+
+
+def parts_of(call: Any) -> tuple[Any, ...]:
+    """The labels that a call names."""
+    return () if call is None else call.labels if isinstance(call, Several) else (call,)
 
 
 def find_lists(labels: Collection[str], separators: Iterable[str]) -> dict[str, tuple[str, ...]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import re
 import warnings
-from collections.abc import Iterator, Mapping, ValuesView
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Real
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.base.label_lists import LIST_SEPARATOR, find_lists
+from motifier.base.label_lists import LIST_SEPARATOR, Several, find_lists
 from motifier.base.lineages import LINEAGE_SEPARATOR, taxa
 
 Codes = NDArray[np.uint32]
@@ -34,8 +34,8 @@ class Targets:
     classes : ndarray, shape (n_classes,)
         The distinct labels, sorted.
     rows : ndarray of int, shape (n_examples,)
-        The record behind each example. An unlabelled record has none, and one with several EC
-        numbers has several.
+        The record behind each example. An unlabelled record has none, and one with several
+        labels has several.
     codes : ndarray of uint32, shape (n_examples,)
         Each example's class.
     """
@@ -43,6 +43,13 @@ class Targets:
     classes: NDArray[Any]
     rows: NDArray[np.intp]
     codes: NDArray[np.uint32]
+
+    def by_record(self) -> NDArray[np.object_]:
+        """For each record that has any, in order, the tuple of its labels."""
+        labels: dict[int, tuple[Any, ...]] = {}
+        for row, label in zip(self.rows.tolist(), self.classes[self.codes].tolist(), strict=True):
+            labels[row] = (*labels.get(row, ()), label)
+        return np.fromiter(labels.values(), object, len(labels))
 
 
 def split_labels(labels: list[Any]) -> list[list[Any]]:
@@ -59,6 +66,8 @@ def split_labels(labels: list[Any]) -> list[list[Any]]:
     lists = find_lists([label for label in labels if isinstance(label, str)], [LIST_SEPARATOR])
 
     def split(label: Any) -> list[Any]:
+        if isinstance(label, Several):
+            return list(label.labels)
         if isinstance(label, tuple):
             return list(dict.fromkeys(part for one in label for part in split(one)))
         if not isinstance(label, str):
@@ -162,11 +171,12 @@ def _hashable(label: Any) -> Any:
 
 def has_ranks(labels: Any) -> bool:
     """Whether labels are a table of text, or lists of it, with a column for each rank."""
+    cells: Iterable[Any]
     if isinstance(labels, list):
         are_rows = bool(labels) and all(isinstance(row, list) for row in labels)
         cells = chain.from_iterable(labels) if are_rows and max(map(len, labels)) > 1 else ()
     else:
-        shape = getattr(labels, "shape", ())
+        shape: Any = getattr(labels, "shape", ())
         cells = np.asarray(labels).flat if len(shape) == 2 and shape[1] > 1 else ()
     return any(isinstance(cell, str) for cell in cells)
 

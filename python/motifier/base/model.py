@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from motifier.base import modelfile
 from motifier.base.explanation import Explanation
+from motifier.base.label_lists import LIST_SEPARATOR, Several, joined
 from motifier.base.registry import Input
 
 if TYPE_CHECKING:
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 
 Columns = dict[str, NDArray[Any]]
 """A table as equally long columns. ``None`` and NaN are empty cells."""
+
+EVEN_ODDS = 0.5
+"""Above this chance, a thing is more likely than not."""
 
 
 @dataclass
@@ -34,7 +38,8 @@ class Ranking:
     classes : ndarray of int, shape (n, top)
         Indices into the model's classes.
     probability : ndarray, shape (n, top)
-        Their probabilities, given that the record belongs to some class.
+        Their probabilities, given that the record belongs to some class. They add up to more than
+        1 if it has several, and are 0 for classes that only fill the places.
     membership : ndarray, shape (n,)
         The chance that it does.
     score : ndarray, shape (n,)
@@ -43,6 +48,9 @@ class Ranking:
         Why a record could not be scored, or ``None``. Such a record still has its classes.
     extra : dict of ndarray
         Further columns for the user, such as the strand.
+    details : dict of ndarray
+        Columns that the user does not see. The notes take two: a ``refusal`` says better why a
+        record is no member, and a ``remark`` is for any record.
     """
 
     classes: NDArray[np.integer]
@@ -51,6 +59,7 @@ class Ranking:
     score: NDArray[np.floating]
     note: NDArray[np.object_]
     extra: Columns = field(default_factory=dict)
+    details: Columns = field(default_factory=dict)
 
     @classmethod
     def of(cls, probabilities: NDArray[np.floating], top: int) -> Ranking:
@@ -67,13 +76,19 @@ class Ranking:
         """The ranking of consecutive batches."""
         if len(parts) == 1:
             return parts[0]
-        arrays = [{k: v for k, v in vars(part).items() if k != "extra"} for part in parts]
-        return cls(**concatenate(arrays), extra=concatenate([part.extra for part in parts]))
+        fields = {name: [vars(part)[name] for part in parts] for name in vars(parts[0])}
+        tables = {name: concatenate(fields.pop(name)) for name in ("extra", "details")}
+        return cls(**{name: np.concatenate(arrays) for name, arrays in fields.items()}, **tables)
 
     def take(self, rows: NDArray[np.integer]) -> Ranking:
         """The ranking of some records."""
-        arrays = {name: array[rows] for name, array in vars(self).items() if name != "extra"}
-        return Ranking(**arrays, extra={name: array[rows] for name, array in self.extra.items()})
+
+        def part(value: Any) -> Any:
+            return (
+                {k: v[rows] for k, v in value.items()} if isinstance(value, dict) else value[rows]
+            )
+
+        return Ranking(*map(part, vars(self).values()))
 
     @property
     def scored(self) -> NDArray[np.bool_]:
@@ -93,8 +108,17 @@ class Ranking:
         """Why each record that is not ``called`` has no call."""
         notes, unsure = self.note.copy(), self.scored & ~called
         notes[unsure] = f"confidence below {threshold:g}"
-        notes[unsure & (self.membership < 0.5)] = "like none of the classes"
+        notes[unsure & (self.membership < EVEN_ODDS)] = "like none of the classes"
+        if "refusal" in self.details:
+            refused = unsure & self.details["refusal"].astype(bool)
+            notes[refused] = self.details["refusal"][refused]
+            for row in np.flatnonzero(self.scored & self.details["remark"].astype(bool)):
+                notes[row] = "; ".join(filter(None, (notes[row], self.details["remark"][row])))
         return notes
+
+    def further_labels(self) -> NDArray[np.bool_]:
+        """Which of the `classes` a record more likely has beside its best than not."""
+        return (self.probability > EVEN_ODDS) & (np.arange(self.probability.shape[1]) > 0)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -125,6 +149,11 @@ class Model(modelfile.Saved, ABC):
     def classes_(self) -> NDArray[Any]:
         """`classes` under scikit-learn's name, so that a loaded model can replace an estimator."""
         return self.classes
+
+    @property
+    def most_labels(self) -> int:
+        """The most classes that one call can name."""
+        return 1
 
     @property
     @abstractmethod
@@ -170,7 +199,14 @@ class Model(modelfile.Saved, ABC):
         """The ``name`` column for these labels, if the classes have names."""
         if not self.class_names:
             return {}
-        return {"name": np.array([self.class_names.get(label) for label in labels], dtype=object)}
+
+        def name(call: Any) -> Any:
+            if not isinstance(call, Several):
+                return self.class_names.get(call)
+            parts = sorted(call.labels, key=str)
+            return LIST_SEPARATOR.join(self.class_names.get(part, str(part)) for part in parts)
+
+        return {"name": np.array([*map(name, labels)], dtype=object)}
 
     def calls(self, X: Any, min_confidence: float | None = None, top: int = 1) -> Columns:
         """The columns of `classify`."""
@@ -188,17 +224,31 @@ class Model(modelfile.Saved, ABC):
         return X, ()
 
     def _calls(self, X: Any, threshold: float, top: int) -> Columns:
-        ranking = self.rank(X, top)
+        return self._ranked_calls(self.rank(X, max(top, self.most_labels)), threshold, top)
+
+    def outcomes(self, X: Any) -> Columns:
+        """What evaluation scores, from one pass: see `motifier.evaluation.validation.Outcome`."""
+        ranking = self.rank(X, self.most_labels)
+        best, confidence = self.classes[ranking.classes[:, 0]].astype(object), ranking.confidence
+        call = self._ranked_calls(ranking, self.min_confidence, 1)["label"]
+        return {"predicted": best, "best": best, "confidence": confidence[:, 0], "call": call}
+
+    def _ranked_calls(self, ranking: Ranking, threshold: float, top: int) -> Columns:
         scored, confidence, called = ranking.scored, ranking.confidence, ranking.called(threshold)
         labels = self.classes[ranking.classes]
 
         columns = {
             "label": blank_unless(called, labels[:, 0]),
-            "confidence": confidence[:, 0],
+            "confidence": confidence[:, 0].copy(),
             "score": np.where(scored, ranking.score, np.nan),
         }
+        further = (ranking.further_labels() & (confidence >= threshold))[:, : self.most_labels]
+        for row in np.flatnonzero(called & further.any(axis=1)):
+            count = 1 + further[row].sum()
+            columns["label"][row] = joined(labels[row, :count].tolist())
+            columns["confidence"][row] = confidence[row, count - 1]
         columns |= self.names_of(columns["label"]) | ranking.extra
-        for place in range(1, labels.shape[1]):
+        for place in range(1, min(top, labels.shape[1])):
             possible = scored & (ranking.probability[:, place] > 0)
             columns[f"label_{place + 1}"] = blank_unless(possible, labels[:, place])
             columns[f"confidence_{place + 1}"] = np.where(possible, confidence[:, place], np.nan)
@@ -225,11 +275,11 @@ class Model(modelfile.Saved, ABC):
         ids, X = self.pack(X)
         return as_frame(self.calls(X, min_confidence, top), ids)
 
-    def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
+    def domains(self, X: Any, min_confidence: float | None = None, **options: Any) -> Columns:
         """The columns of `scan`."""
         raise ValueError("this model cannot scan: train one with --model motif (MotifClassifier)")
 
-    def scan(self, X: Any, min_confidence: float | None = None) -> pd.DataFrame:
+    def scan(self, X: Any, min_confidence: float | None = None, **options: Any) -> pd.DataFrame:
         """Find the domains in sequences of any length, on both strands of nucleotides.
 
         Parameters
@@ -245,7 +295,7 @@ class Model(modelfile.Saved, ABC):
             ``start`` and ``end`` (1-based, inclusive), ``confidence`` and ``score``. None overlap.
         """
         ids, X = self.pack([X] if isinstance(X, str) else X)
-        columns = self.domains(X, min_confidence)
+        columns = self.domains(X, min_confidence, **options)
         return as_frame(columns | {"sequence": ids_at(ids, columns["sequence"])})
 
     def inspect(self, top: int | None = None) -> pd.DataFrame:

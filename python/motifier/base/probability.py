@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -45,17 +45,28 @@ def minimize(loss: Callable[[Any], Any], start: Floats, **settings: Any) -> NDAr
 
 
 def fit_with_prior(
-    loss: Callable[[Sequence[float]], float],
+    loss: Callable[[Floats], Any],
     start: list[float],
     spread: list[float],
     least: list[float | None],
+    has_gradient: bool = False,
 ) -> list[float]:
-    """Minimise a loss under a normal prior around ``start``, which rules where data is scarce."""
+    """Minimise a loss under a normal prior around ``start``, which rules where data is scarce.
+
+    A loss that ``has_gradient`` returns that too.
+    """
     centre, scale = np.array(start), np.array(spread)
     bounds = [
         (None if bound is None else (bound - mean) / deviation, None)
         for bound, mean, deviation in zip(least, start, spread, strict=True)
     ]
-    best = minimize(lambda z: loss(centre + scale * z) + z @ z / 2, 0 * centre, bounds=bounds)
+
+    def posterior(z: Floats) -> Any:
+        if not has_gradient:
+            return loss(centre + scale * z) + z @ z / 2
+        value, gradient = loss(centre + scale * z)
+        return value + z @ z / 2, scale * gradient + z
+
+    best = minimize(posterior, 0 * centre, bounds=bounds, jac=has_gradient)
     values: list[float] = (centre + scale * best).round(4).tolist()
     return values

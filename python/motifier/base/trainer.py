@@ -33,11 +33,10 @@ class Trainer(Generic[M]):
         """A model of the records ``X`` and their labels ``y``. Blank labels are left out."""
         raise NotImplementedError
 
-    def train_like(self, model: M, X: Any, y: Any) -> M:
-        """A model of other records, for an inner fold of the data on which ``model`` was trained.
-
-        A trainer may take from ``model`` the few numbers that it fits on a held-out split.
-        """
+    def train_against(self, X: Any, y: Any, negatives: Any) -> M:
+        """`train`, given also ``negatives``: sequences that belong to no class, or ``None``."""
+        if negatives is not None:
+            raise ValueError("only the motif model learns from negatives: choose auto or motif")
         return self.train(X, y)
 
     def _signed(self, model: M, records: int) -> M:
@@ -52,13 +51,13 @@ class Trainer(Generic[M]):
         return model
 
 
-def fitted(learner: Any, X: Any, y: Any) -> Any:
+def fitted(learner: Any, X: Any, y: Any, negatives: Any = None) -> Any:
     """The model that a trainer trains, or a fitted clone of a scikit-learn estimator."""
     if not hasattr(learner, "fit"):
-        return learner.train(X, y)
+        return learner.train_against(X, y, negatives)
     from sklearn.base import clone
 
-    return clone(learner).fit(X, y)
+    return clone(learner).fit(X, y, **{} if negatives is None else {"negatives": negatives})
 
 
 def model_of(result: Any) -> Model | None:

@@ -8,7 +8,7 @@ import click
 
 from motifier.cli import options, results
 from motifier.cli.parameters import ModelCommand, model_option
-from motifier.cli.training import Setup, data_options
+from motifier.cli.training import Setup, data_options, negatives_option, read_negatives
 
 
 @click.command(cls=ModelCommand)
@@ -16,6 +16,7 @@ from motifier.cli.training import Setup, data_options
 @options.output
 @model_option()
 @data_options
+@negatives_option
 @results.fold_options(folds=10)
 @click.option("--test", type=options.INPUT, help="Train on all of INPUT, and test on this file.")
 @click.option(
@@ -32,6 +33,7 @@ from motifier.cli.training import Setup, data_options
 def evaluate(
     inputs: tuple[str, ...],
     output: str | None,
+    negatives: str | None,
     groups: str | None,
     test: str | None,
     table: str,
@@ -51,6 +53,7 @@ def evaluate(
         data.X,
         data.y,
         test=None if held_out is None else (held_out.X, held_out.y),
+        negatives=read_negatives(negatives),
         groups=setup.groups(groups, data),
         **folding,
     )

@@ -9,7 +9,7 @@ import click
 
 from motifier.cli import options
 from motifier.cli.parameters import ModelCommand
-from motifier.cli.training import Setup, training_options
+from motifier.cli.training import Setup, negatives_option, read_negatives, training_options
 
 log = logging.getLogger(__name__)
 
@@ -18,13 +18,17 @@ log = logging.getLogger(__name__)
 @options.inputs
 @options.model_output(required=True, help="The model file.")
 @training_options
+@negatives_option
 @options.cluster
 @options.running
-def train(inputs: tuple[str, ...], output: str, **settings: Any) -> None:
+def train(inputs: tuple[str, ...], output: str, negatives: str | None, **settings: Any) -> None:
     """Fit a model to labelled records, and save it."""
+    from motifier.data.batch import Texts
+
     setup = Setup.of(settings)
     data = setup.read(inputs)
-    model = setup.trainer(data).train(data.X, data.y)
+    X = Texts(data.X, data.ids) if data.holds == "sequences" else data.X
+    model = setup.trainer(data).train_against(X, data.y, read_negatives(negatives))
     model.training = {"model": setup.name(data)} | model.training
     model.save(output)
     log.info(

@@ -14,6 +14,7 @@ from motifier.cli import options
 from motifier.cli.parameters import check_savable, make_trainer, model_option
 
 if TYPE_CHECKING:
+    from motifier.data.records import Records
     from motifier.io.datasets import Dataset
 
 log = logging.getLogger(__name__)
@@ -35,9 +36,21 @@ data_options = options.together(
     click.option("--select", metavar="relieff:N", help="Keep the N best features, by ReliefF."),
 )
 
+negatives_option = click.option(
+    "--negatives",
+    type=options.INPUT,
+    help="Sequences that belong to no class, such as relatives that are not to be called.",
+)
+
 training_options = options.together(
     model_option(callback=lambda _, __, name: check_savable(name)), data_options
 )
+
+
+def read_negatives(path: str | None) -> Records | None:
+    from motifier.io.sequences.reader import read_sequences
+
+    return None if path is None else read_sequences(path)
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,10 @@ class Texts(list[str]):
         """The alphabet that most of the input is clearly in, if any. A part has the whole's."""
         return recognise_alphabet(self[:: len(self) // _DECIDING_RECORDS + 1])
 
+    def named(self) -> list[str]:
+        """The ids as text or, if there are none, the sequences' places from 0."""
+        return [*map(str, range(len(self)) if self.ids is None else self.ids)]
+
     def take(self, rows: NDArray[np.integer]) -> Texts:
         """Some of the sequences."""
         places = rows.tolist()

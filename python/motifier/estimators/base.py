@@ -104,6 +104,17 @@ class Estimator(ClassifierMixin, PublicEstimator, Trainer[M]):
         self._model.save(path)
 
 
+class TakesNegatives(Estimator[M]):
+    """A classifier whose model may be, or wrap, the motif model."""
+
+    def fit(self, X: Any, y: Any, *, negatives: Any = None) -> Self:
+        """Learn from the records ``X`` and their labels ``y``. Blank labels are left out.
+
+        The motif model also learns from ``negatives``: sequences that belong to no class.
+        """
+        return self._keep(self.train_against(X, y, negatives))
+
+
 class TakesSequences:
     """Tells scikit-learn that an estimator's input is a list of strings."""
 
@@ -114,7 +125,7 @@ class TakesSequences:
         return tags
 
 
-class SequenceEstimator(TakesSequences, Estimator[S]):
+class SequenceEstimator(TakesSequences, TakesNegatives[S]):
     """Base of the classifiers of sequences."""
 
 

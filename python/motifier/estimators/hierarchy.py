@@ -8,14 +8,16 @@ from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 
 from motifier.base.model import Model
 from motifier.base.registry import Input
 from motifier.base.trainer import fitted, model_of
-from motifier.estimators.base import Estimator
+from motifier.estimators.base import Estimator, TakesNegatives
 from motifier.models.hierarchy.model import HierarchicalModel
 from motifier.models.hierarchy.trainer import HierarchicalTrainer
+from motifier.models.motif.trials import Trials
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -42,15 +44,14 @@ class _Foreign(Model):
         raise ValueError(f"{name} is not a motifier estimator, and cannot {what}")
 
 
-class HierarchicalClassifier(Estimator[HierarchicalModel], HierarchicalTrainer):
+class HierarchicalClassifier(TakesNegatives[HierarchicalModel], HierarchicalTrainer):
     """Predicts nodes of a tree from the class probabilities of a flat classifier.
 
     `predict` takes the node with the highest expected hierarchical F-measure. `classify` takes
     the deepest node that is confident enough, and gives the confidence at every level. Either may
     name an ancestor of the ``classes_``, which are the training labels.
 
-    If a sequence model reports how well each sequence fits its class, as the motif classifier does,
-    the confidence is calibrated on held-out sequences. That takes one to five further fits.
+    Over the motif classifier, the confidence at each level is calibrated on held-out sequences.
 
     Parameters
     ----------
@@ -79,6 +80,11 @@ class HierarchicalClassifier(Estimator[HierarchicalModel], HierarchicalTrainer):
     >>> model.classify([[1, 0], [0, 1]])["label"].tolist()
     ['2.7', '3.1.1']
     """
+
+    def _train_motifs(self, X: Any, y: Any, negatives: Any) -> tuple[Model, Trials | None]:
+        flat, trials = super()._train_motifs(X, y, negatives)
+        self.estimator_ = clone(self.estimator)._keep(flat)
+        return flat, trials
 
     def _train_flat(self, X: Any, y: list[Any]) -> Model:
         if not hasattr(self.estimator, "predict_proba"):

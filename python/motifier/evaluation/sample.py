@@ -23,6 +23,7 @@ from motifier.evaluation.folds import Rows, assign_folds, identities, join_group
 from motifier.evaluation.hierarchical import hierarchical_part
 from motifier.io.sequences.containers import are_sequences, training_texts
 from motifier.models.hierarchy.trainer import HierarchicalTrainer
+from motifier.models.motif.trainer import MotifTrainer
 from motifier.models.selection import SelectionTrainer
 from motifier.models.table import TableTrainer
 
@@ -88,11 +89,7 @@ class Sample:
     @cached_property
     def labels(self) -> NDArray[np.object_]:
         """Each record's labels, as a tuple."""
-        labels: list[tuple[Any, ...]] = [()] * len(self)
-        names = self.targets.classes[self.targets.codes].tolist()
-        for row, name in zip(self.targets.rows.tolist(), names, strict=True):
-            labels[row] += (name,)
-        return np.fromiter(labels, object, len(labels))
+        return self.targets.by_record()
 
     def hierarchy(self, estimator: Any, *further: Any) -> Hierarchy | None:
         """The tree in which an estimator places these classes and further ones, if it has any."""
@@ -112,11 +109,17 @@ class Sample:
             warnings.warn(message, stacklevel=3)
         return [(chosen[run != fold], chosen[run == fold]) for run in runs for fold in range(folds)]
 
-    def fit(self, estimator: Any, rows: Rows) -> Any:
-        """A clone of an estimator, or a trainer's model, fitted on some records."""
-        chosen = np.isin(self.targets.rows, rows)
-        labels = self.targets.classes[self.targets.codes[chosen]]
+    def fit(self, estimator: Any, rows: Rows, negatives: Any = None) -> Any:
+        """A clone of an estimator, or a trainer's model, fitted on some records.
+
+        The motif model takes a record's labels together, and learns from the ``negatives``.
+        """
         with quietly():
+            if any(isinstance(part, MotifTrainer) for _, part in layers(estimator)):
+                rows = np.sort(rows)
+                return fitted(estimator, take_rows(self.X, rows), self.labels[rows], negatives)
+            chosen = np.isin(self.targets.rows, rows)
+            labels = self.targets.classes[self.targets.codes[chosen]]
             return fitted(estimator, take_rows(self.X, self.targets.rows[chosen]), labels)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from motifier.base.label_lists import Several, parts_of
 from motifier.data.hierarchy import Hierarchy
 from motifier.evaluation.hierarchical import hierarchical_scores
 
@@ -34,16 +35,37 @@ def answers(labels: NDArray[np.object_], predicted: NDArray[Any]) -> NDArray[np.
 def are_true(
     labels: NDArray[np.object_], calls: NDArray[Any], tree: Hierarchy | None
 ) -> NDArray[np.bool_]:
-    """Whether each call is one of its record's labels or, in a tree, an ancestor of one."""
+    """Whether all that each call names is among its record's labels or, in a tree, above them."""
 
     @cache
     def is_true(truth: tuple[Any, ...], call: Any) -> bool:
+        if isinstance(call, Several):
+            return all(is_true(truth, label) for label in call.labels)
         if tree is None or pd.isna(call):
             return call in truth
         path = tree.path(call)
         return any(tree.path(label)[: len(path)] == path for label in truth)
 
     return np.array(list(map(is_true, labels, calls.tolist())), bool)
+
+
+def set_scores(
+    labels: NDArray[np.object_], calls: NDArray[np.object_], tree: Hierarchy | None
+) -> dict[str, float]:
+    """Score the labels that each call names against all of its record's, if any has several."""
+    if max(map(len, labels)) == 1:
+        return {}
+    key = cache(tree.path) if tree else lambda label: label
+    named = [{*map(key, parts_of(None if pd.isna(call) else call))} for call in calls]
+    truths = [{*map(key, truth)} for truth in labels]
+    right = sum(len(a & b) for a, b in zip(named, truths, strict=True))
+    said, held = sum(map(len, named)), sum(map(len, truths))
+    return {
+        "exact_match": float(np.mean([a == b for a, b in zip(named, truths, strict=True)])),
+        "label_precision": right / max(said, 1),
+        "label_recall": right / held,
+        "label_f1": 2 * right / (said + held),
+    }
 
 
 def _class_table(truth: NDArray[Any], predicted: NDArray[Any]) -> pd.DataFrame:

@@ -4,24 +4,33 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from motifier.base.model import Columns, Model, blank_unless
+from motifier.base.model import Columns
 from motifier.base.runtime import threads
 from motifier.base.trainer import model_of
+from motifier.data.batch import Texts, pack
 from motifier.data.hierarchy import Hierarchy
 from motifier.data.table import take_rows
 from motifier.evaluation.folds import Rows, identities
 from motifier.evaluation.hierarchical import hierarchical_part
 from motifier.evaluation.sample import Sample, run_folds
-from motifier.evaluation.scores import Evaluation, answers, are_true, forced_scores, spelled_alike
-from motifier.io.sequences.containers import are_sequences
-from motifier.models.hierarchy.model import HierarchicalModel
+from motifier.evaluation.scores import (
+    Evaluation,
+    answers,
+    are_true,
+    forced_scores,
+    set_scores,
+    spelled_alike,
+)
+from motifier.io.sequences.containers import are_sequences, as_texts
+from motifier.models.members import near_copies
 from motifier.models.pipeline import compose
 
 log = logging.getLogger(__name__)
@@ -33,6 +42,7 @@ def evaluate(
     y: Any,
     *,
     test: tuple[Any, Any] | None = None,
+    negatives: Any = None,
     groups: Any = None,
     split_identical: bool = False,
     folds: int = 10,
@@ -49,6 +59,9 @@ def evaluate(
         Records without a label are left out. Of several labels, any counts as right.
     test : (X, y), optional
         Train on all of ``X``, and score these.
+    negatives : sequences, optional
+        Known to belong to no class. They are split into the folds too or, with a test set, in
+        half: the motif model learns from some, and the others are called.
     groups : array-like, optional
         Records with the same value stay in one fold. ``None`` is in no group.
     split_identical : bool, default False
@@ -62,13 +75,19 @@ def evaluate(
         A dictionary of means over the runs. ``accuracy``, ``balanced_accuracy``, ``macro_f1`` and
         ``mcc`` score forced calls. ``called`` is the share that ``classify`` would call, and
         ``called_precision`` the share of those that is right. A hierarchical estimator also gets
-        the figures of `hierarchical_scores`.
+        the figures of `hierarchical_scores`. ``false_calls`` is the share of the negatives that is
+        called and, for the motif model, ``left_out_called`` that of the training sequences when
+        their own class is hidden. If records have several labels, ``exact_match``,
+        ``label_precision``, ``label_recall`` and ``label_f1`` score the sets that are called.
     """
     if isinstance(estimator, str):
         estimator = compose(estimator, holds="sequences" if are_sequences(X) else "table")
+    if negatives is not None and not are_sequences(X):
+        raise ValueError("negatives are for sequences, and not for tables")
     if test is None:
         sample = Sample.of(X, y, groups, split_identical)
-        return cross_validate(estimator, sample, sample.splits(folds, repeats, seed), repeats)
+        splits = sample.splits(folds, repeats, seed)
+        return cross_validate(estimator, sample, splits, repeats, Negatives.of(negatives, folds))
     if groups is not None:
         raise ValueError("groups are for cross-validation, and not for a test set")
     sample, queries = Sample.of(X, y, split_identical=True), Sample.of(*test, split_identical=True)
@@ -79,17 +98,47 @@ def evaluate(
         if seen := sum(text in known for text in identities(queries.X)):
             log.warning("Warning: %d of %d test sequences are also trained on", seen, len(queries))
     split = np.arange(len(sample)), np.arange(len(queries))
-    outcomes = list(run_folds(_test, (estimator, sample, queries), [split], estimator))
+    shared = estimator, sample, queries, Negatives.of(negatives, 2)
+    outcomes = list(run_folds(_test, shared, [(0, split)], estimator))
     return summarise(outcomes, queries, sample.hierarchy(estimator, *queries.targets.classes), 1)
 
 
 def cross_validate(
-    estimator: Any, sample: Sample, splits: Sequence[tuple[Rows, Rows]], repeats: int
+    estimator: Any,
+    sample: Sample,
+    splits: Sequence[tuple[Rows, Rows]],
+    repeats: int,
+    negatives: Negatives | None = None,
 ) -> Evaluation:
     """`evaluate`, on folds that are already made."""
     sample = sample.encoded_for(estimator)
-    outcomes = list(run_folds(_test, (estimator, sample, sample), splits, estimator))
+    outcomes = list(
+        run_folds(_test, (estimator, sample, sample, negatives), enumerate(splits), estimator)
+    )
     return summarise(outcomes, sample, sample.hierarchy(estimator), repeats)
+
+
+@dataclass(frozen=True)
+class Negatives:
+    """Sequences of no class, and the fold of each. Near copies share one."""
+
+    texts: Texts
+    folds: NDArray[np.intp]
+    count: int
+
+    @classmethod
+    def of(cls, negatives: Any, folds: int) -> Negatives | None:
+        if negatives is None:
+            return None
+        if not (texts := as_texts(negatives)):
+            raise ValueError("there are no sequences among the negatives")
+        clusters = np.unique(near_copies(pack(texts, None)), return_inverse=True)[1]
+        return cls(texts, clusters % folds, folds)
+
+    def split(self, fold: int) -> list[Texts]:
+        """Those to train on, and those to call."""
+        is_held = self.folds == fold % self.count
+        return [self.texts.take(np.flatnonzero(part)) for part in (~is_held, is_held)]
 
 
 @dataclass(frozen=True)
@@ -101,12 +150,15 @@ class Outcome:
     calls : dict of ndarray
         ``predicted`` is the forced call, ``best`` the call that has the ``confidence``, and
         ``call`` the one that ``classify`` makes, if any.
+    rates : dict of ndarray
+        Further scores, each as the values of which it is the mean.
     """
 
     rows: Rows
     calls: Columns
     fit_seconds: float
     predict_seconds: float
+    rates: Columns = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -116,7 +168,9 @@ class Outcome:
         queries, start = take_rows(sample.X, rows), perf_counter()
         if (model := model_of(fitted)) is not None:
             with threads(estimator.n_jobs):
-                return cls(rows, _calls(model, queries), fit_seconds, perf_counter() - start)
+                calls, seconds = model.outcomes(queries), perf_counter() - start
+            rates = {k: np.array([v]) for k, v in model.training.items() if k == "left_out_called"}
+            return cls(rows, calls, fit_seconds, seconds, rates)
         predicted = best = call = np.asarray(fitted.predict(queries), object)
         predict_seconds = perf_counter() - start
         if hasattr(fitted, "classify"):
@@ -134,20 +188,18 @@ class Outcome:
         return cls(rows, calls, fit_seconds, predict_seconds)
 
 
-def _calls(model: Model, queries: Any) -> Columns:
-    """What a model's ``predict`` and ``classify`` give, from one pass over the queries."""
-    if isinstance(model, HierarchicalModel):
-        return model.outcomes(queries)
-    ranking = model.rank(queries)
-    best, confidence = model.classes[ranking.classes[:, 0]].astype(object), ranking.confidence[:, 0]
-    call = blank_unless(ranking.called(model.min_confidence), best)
-    return {"predicted": best, "best": best, "confidence": confidence, "call": call}
-
-
-def _test(shared: tuple[Any, Sample, Sample], split: tuple[Rows, Rows]) -> Outcome:
-    (estimator, sample, queries), start = shared, perf_counter()
-    fitted = sample.fit(estimator, split[0])
-    return Outcome.of(estimator, fitted, queries, split[1], perf_counter() - start)
+def _test(
+    shared: tuple[Any, Sample, Sample, Negatives | None], fold: tuple[int, tuple[Rows, Rows]]
+) -> Outcome:
+    (estimator, sample, queries, negatives), (number, split), start = shared, fold, perf_counter()
+    known, unknown = (None, None) if negatives is None else negatives.split(number)
+    fitted = sample.fit(estimator, split[0], known)
+    outcome = Outcome.of(estimator, fitted, queries, split[1], perf_counter() - start)
+    if unknown and hasattr(fitted, "classify"):
+        outcome.rates["false_calls"] = fitted.classify(unknown)["label"].notna().to_numpy()
+    elif unknown:  # Such an estimator never declines.
+        outcome.rates["false_calls"] = np.ones(len(unknown))
+    return outcome
 
 
 def summarise(
@@ -165,6 +217,11 @@ def summarise(
         runs.append(
             forced_scores(labels, calls["predicted"], tree)
             | {"called": called.mean(), "called_precision": precise.sum() / max(len(precise), 1)}
+            | set_scores(labels, calls["call"], tree)
+            | {
+                name: np.concatenate([part.rates.get(name, []) for part in parts]).mean()
+                for name in dict.fromkeys(name for part in parts for name in part.rates)
+            }
         )
         table = {
             "record": sample.places[rows],

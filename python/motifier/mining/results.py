@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core import patterns as core
-from motifier.base.labels import Codes, Targets, encode_labels
+from motifier.base.labels import Targets, encode_labels
 from motifier.base.model import Columns, ids_at
 from motifier.base.runtime import threads
 from motifier.data.batch import Alphabet, pack
@@ -34,10 +34,11 @@ def targets_of(batch: core.Sequences, labels: Any) -> Targets:
     return encode_labels(labels, len(batch))
 
 
-def labelled(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, Codes, NDArray[Any]]:
-    """The sequences that have a label, their class numbers, and the classes."""
+def labelled(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, Targets]:
+    """The sequence of each example that the labels stand for, and those examples."""
     targets = targets_of(batch, labels)
-    return _examples(batch, targets), targets.codes, targets.classes
+    is_whole = np.array_equal(targets.rows, np.arange(len(batch)))
+    return batch if is_whole else batch.take(targets.rows.astype(np.uint32)), targets
 
 
 def classed(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, Targets]:
@@ -45,13 +46,7 @@ def classed(batch: core.Sequences, labels: Any) -> tuple[core.Sequences, Targets
     if labels is None:
         everything = np.arange(len(batch))
         return batch, Targets(np.array([None]), everything, np.zeros(len(batch), np.uint32))
-    targets = targets_of(batch, labels)
-    return _examples(batch, targets), targets
-
-
-def _examples(batch: core.Sequences, targets: Targets) -> core.Sequences:
-    is_whole = np.array_equal(targets.rows, np.arange(len(batch)))
-    return batch if is_whole else batch.take(targets.rows.astype(np.uint32))
+    return labelled(batch, labels)
 
 
 def pattern_tables(

@@ -5,15 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from motifier._core.patterns import Sequences
-from motifier.base.labels import Codes
 from motifier.base.runtime import announce
 from motifier.models.density.trainer import DensityTrainer, train_density
 from motifier.models.holdout import FEW_CLASSES
-from motifier.models.motif.trainer import MotifTrainer, Pilot
-from motifier.models.sequence import SequenceModel
+from motifier.models.motif.trainer import MotifTrainer
+from motifier.models.motif.trials import Pilot, Trials
+from motifier.models.sequence import Examples, SequenceModel
 
 
 class AutoTrainer(MotifTrainer):
@@ -21,24 +19,29 @@ class AutoTrainer(MotifTrainer):
 
     public_name = "AutoClassifier"
 
-    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> Any:
-        pilot = self._pilot(batch, codes)
-        chosen, reason = _choose(pilot) if 1 < len(classes) <= FEW_CLASSES else ("motif", "")
+    def _learn(self, examples: Examples) -> tuple[Any, Trials | None]:
+        pilot, (codes, classes) = (
+            self._pilot(examples),
+            (examples.targets.codes, examples.targets.classes),
+        )
+        # Only the motif model learns from negatives.
+        is_open = 1 < len(classes) <= FEW_CLASSES and not examples.negatives
+        chosen, reason = _choose(pilot) if is_open else ("motif", "")
         announce(f"--model {chosen}{reason}")
         model: SequenceModel
         if chosen == "density":
             trainer = DensityTrainer(memory=self.memory, random_state=self.random_state)
-            model = trainer._train(batch, codes, classes)
+            model, trials = trainer._train(examples.batch, codes, classes), None
         else:
-            model = self._finish(pilot, batch, codes, classes)
+            model, trials = self._finish(pilot)
         model.training["chosen"] = chosen
-        return model
+        return model, trials
 
 
 def _choose(pilot: Pilot) -> tuple[str, str]:
     """The name of the better model, and the reason if there was any doubt."""
     holdout = pilot.holdout
-    motif = pilot.hits.best("classes") == holdout.answers
+    motif = pilot.correct
     if motif.all():
         return "motif", ""
     density = holdout.correct(train_density(holdout.batch, holdout.codes, holdout.classes))

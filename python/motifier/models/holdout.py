@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from motifier._core.patterns import Sequences
 from motifier.base.labels import Codes
 from motifier.base.voting import places
+from motifier.models.members import near_copies
 from motifier.models.sequence import SequenceModel
 
 FEW_CLASSES = 32
@@ -18,7 +19,8 @@ class Holdout:
     """A slice of the training data, split so that a model can be tried on it.
 
     It keeps at most ``per_class`` sequences of each class and, of about ``size`` in all, as many
-    classes as fit. Every fourth sequence of a class is held out.
+    classes as fit. Every fourth cluster of near copies in a class is held out whole, and one of
+    its sequences stands for it. ``clusters`` are found by `near_copies` unless they are given.
 
     Attributes
     ----------
@@ -28,10 +30,18 @@ class Holdout:
         Those numbers, to stand as the labels.
     queries, answers : Sequences, ndarray
         The held-out part.
+    held_out, original_classes : ndarray
+        Those sequences' rows in the whole batch, and the number that each class had there.
     """
 
     def __init__(
-        self, batch: Sequences, codes: Codes, seed: int | None, size: int, per_class: int
+        self,
+        batch: Sequences,
+        codes: Codes,
+        seed: int | None,
+        size: int,
+        per_class: int,
+        clusters: NDArray[np.integer] | None = None,
     ) -> None:
         self.seed, random = seed, np.random.default_rng(seed)
         order = random.permutation(np.flatnonzero(batch.lengths)).astype(np.uint32)
@@ -42,13 +52,25 @@ class Holdout:
         fitting = np.searchsorted(np.cumsum(np.minimum(sizes, per_class)[classes]), size, "right")
         kept = np.isin(codes[order], classes[:fitting]) & (place < per_class)
 
-        order, held_out = order[kept], place[kept] % 4 == 1
-        numbers = np.unique(codes[order], return_inverse=True)[1].astype(np.uint32)
-        self.classes = np.arange(numbers.max() + 1)
-        self.batch, self.codes = batch.take(order[~held_out]), numbers[~held_out]
-        self.queries, self.answers = batch.take(order[held_out]), numbers[held_out]
+        order = order[kept]
+        self.original_classes, inverse = np.unique(codes[order], return_inverse=True)
+        self.classes, numbers = np.arange(inverse.max() + 1), inverse.astype(np.uint32)
+        clusters = near_copies(batch.take(order)) if clusters is None else clusters[order]
+        is_held, is_query = _split(numbers, clusters)
+        self.held_out = order[is_query]
+        self.batch, self.codes = batch.take(order[~is_held]), numbers[~is_held]
+        self.queries, self.answers = batch.take(self.held_out), numbers[is_query]
 
     def correct(self, model: SequenceModel) -> NDArray[np.bool_]:
         """Which held-out sequences are right under a model that was trained on `batch`."""
         correct: NDArray[np.bool_] = model._rank(self.queries, 1).classes[:, 0] == self.answers
         return correct
+
+
+def _split(codes: Codes, clusters: NDArray[np.integer]) -> tuple[NDArray[np.bool_], ...]:
+    """Which sequences are held out, and which of them stand for a class in a cluster."""
+    firsts = np.flatnonzero(places(clusters) == 0)
+    is_held = np.isin(clusters, clusters[firsts[places(codes[firsts]) % 4 == 1]])
+    # Clusters may span classes, and no class is to lose all that it has.
+    is_held &= ~np.isin(clusters, clusters[~np.isin(codes, codes[~is_held])])
+    return is_held, is_held & (places(clusters.astype(np.int64) << 32 | codes) == 0)

@@ -6,7 +6,6 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from math import inf
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,19 +14,24 @@ from numpy.typing import NDArray
 from motifier._core.patterns import Sequences, clean
 from motifier.base.cluster import spread
 from motifier.base.explanation import Evidence, Explanation, identified
-from motifier.base.labels import Codes
+from motifier.base.labels import Codes, Targets
+from motifier.base.memory import free_bytes
 from motifier.base.model import Model, Ranking
 from motifier.base.registry import Input
 from motifier.base.runtime import parse_size, threads
 from motifier.base.trainer import Trainer
-from motifier.data.batch import OTHER_ALPHABET, Alphabet, pack, pack_queries
+from motifier.data.batch import OTHER_ALPHABET, Alphabet, Texts, pack, pack_queries
 from motifier.data.records import Labels
 from motifier.data.shards import in_order
 from motifier.io.sequences.containers import as_texts, one_text, training_texts
 from motifier.mining.results import labelled
+from motifier.models.members import Queries
 
 DEFAULT_MIN_CONFIDENCE = 0.8
 """For models with a calibrated confidence. Higher gives fewer wrong calls, and fewer calls."""
+
+# Nucleotides get no call if more than this share of them is repeats such as (CAG)n.
+_MOSTLY_REPEATS = 0.7
 
 Reason = tuple[list[Evidence], str]
 """The evidence for a call, and a note on how to read it."""
@@ -37,7 +41,7 @@ Reason = tuple[list[Evidence], str]
 class SequenceModel(Model):
     """A classifier of sequences in one alphabet. Subclasses see only packed batches."""
 
-    alphabet: str
+    alphabet: Alphabet
 
     @property
     def takes(self) -> Input:
@@ -59,6 +63,11 @@ class SequenceModel(Model):
             chosen = np.array([row], np.uint32)
             yield self._evidence(batch.take(chosen), ranking.take(chosen), top)
 
+    def _explained(self, batch: Sequences, top: int) -> tuple[Ranking, Iterator[Reason]]:
+        """A batch's ranking, and the reason for each row that it scores."""
+        ranking = self.rank(batch)
+        return ranking, self._reasons(batch, ranking, np.flatnonzero(ranking.scored).tolist(), top)
+
     def pack(self, X: Any) -> tuple[Any, Sequences]:
         """The ids and the batch of any container or file, whose alphabet must suit the model."""
         if isinstance(X, Sequences):
@@ -69,7 +78,11 @@ class SequenceModel(Model):
     def rank(self, X: Any, top: int = 1) -> Ranking:
         _, batch = self.pack(X)
         rank = partial(type(self)._rank, top=min(top, len(self.classes)))
-        ranking = Ranking.concatenate(list(spread(rank, self, in_order(batch))))
+        return self._noted(Ranking.concatenate(list(spread(rank, self, in_order(batch)))), batch)
+
+    def _noted(self, ranking: Ranking, batch: Sequences) -> Ranking:
+        """With the notes that any model gives to a sequence that it cannot score."""
+        ranking.note[Queries.of(batch).repeat_shares() > _MOSTLY_REPEATS] = "a simple repeat"
         ranking.note[batch.foreign] = f"looks like a {OTHER_ALPHABET[self.alphabet]} sequence"
         ranking.note[batch.lengths == 0] = "empty sequence"
         return ranking
@@ -78,6 +91,10 @@ class SequenceModel(Model):
         ranking = self.rank(X, len(self.classes))
         probabilities = np.empty(ranking.probability.shape)
         np.put_along_axis(probabilities, ranking.classes, ranking.probability, axis=1)
+        # What the listed classes leave is shared by the others.
+        unlisted = probabilities == 0
+        left = (1 - probabilities.sum(axis=1, keepdims=True)).clip(0)
+        probabilities += unlisted * left / unlisted.sum(axis=1, keepdims=True).clip(1)
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
@@ -87,9 +104,7 @@ class SequenceModel(Model):
     def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
         texts = as_texts(X)
         ids, batch = self.pack(texts)
-        ranking = self.rank(batch)
-        scored = np.flatnonzero(ranking.scored).tolist()
-        reasons = self._reasons(batch, ranking, scored, top)
+        ranking, reasons = self._explained(batch, top)
 
         def explain(sequence: str, label: Any, confidence: float, note: str | None) -> Explanation:
             if note:
@@ -101,6 +116,41 @@ class SequenceModel(Model):
         confidence = ranking.confidence[:, 0].tolist()
         sequences = clean([text.encode() for text in texts])
         return identified(map(explain, sequences, labels, confidence, ranking.note), ids)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What a user gave to train on.
+
+    Attributes
+    ----------
+    texts : Texts
+        Every record, with a label or without.
+    batch : Sequences
+        The sequence of each of the ``targets``.
+    negatives : Texts
+        Sequences that belong to no class.
+    names : dict
+        A readable name for each label that has one.
+    """
+
+    texts: Texts
+    targets: Targets
+    batch: Sequences
+    negatives: Texts
+    names: dict[str, str]
+
+    @classmethod
+    def of(cls, X: Any, y: Any, alphabet: Alphabet | None, negatives: Any = None) -> Examples:
+        texts, y = training_texts(X, y)
+        batch, targets = labelled(pack(texts, alphabet), y)
+        if not batch.lengths.any():
+            raise ValueError("every training sequence is empty")
+        negatives = Texts() if negatives is None else as_texts(negatives)
+        if negatives.alphabet not in (None, batch.alphabet):
+            other = OTHER_ALPHABET[batch.alphabet]
+            raise ValueError(f"the negatives look like {other} sequences, and the others do not")
+        return cls(texts, targets, batch, negatives, y.names if isinstance(y, Labels) else {})
 
 
 M = TypeVar("M", bound=SequenceModel)
@@ -115,22 +165,22 @@ class SequenceTrainer(Trainer[M]):
         raise NotImplementedError
 
     def train(self, X: Any, y: Any) -> M:
-        texts, y = training_texts(X, y)
         with threads(self.n_jobs):
-            batch, codes, classes = labelled(pack(texts, self.alphabet), y)
-            if not batch.lengths.any():
-                raise ValueError("every training sequence is empty")
-            model = self._train(batch, codes, classes)
-        if isinstance(y, Labels):
-            model.class_names = {label: y.names[label] for label in classes if label in y.names}
-        model.training["alphabet"] = batch.alphabet
-        return self._signed(model, len(batch))
+            examples = Examples.of(X, y, self.alphabet)
+            model = self._train(examples.batch, examples.targets.codes, examples.targets.classes)
+        return self._described(model, examples)
+
+    def _described(self, model: M, examples: Examples) -> M:
+        names = examples.names
+        model.class_names = {label: names[label] for label in model.classes if label in names}
+        model.training["alphabet"] = examples.batch.alphabet
+        return self._signed(model, len(np.unique(examples.targets.rows)))
 
 
 def spare_bytes(memory: str | None, batch: Sequences) -> float:
     """What a limit leaves for the model. It is reckoned, not measured, so that training repeats."""
     if memory is None:
-        return inf
+        return free_bytes()
     # The libraries; then each record's strings and each residue, in the reader and the core.
     used = 300e6 + 250 * len(batch) + 3.5 * float(batch.lengths.sum())
     if (spare := parse_size(memory) - used) <= 0:

@@ -7,6 +7,7 @@ mod bayes;
 mod cba;
 mod composition;
 mod counts;
+mod members;
 mod motifs;
 mod patterns;
 mod records;
@@ -21,6 +22,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_submodule(core, "bayes", bayes::register)?;
     add_submodule(core, "cba", cba::register)?;
     add_submodule(core, "composition", composition::register)?;
+    add_submodule(core, "members", members::register)?;
     add_submodule(core, "motifs", motifs::register)?;
     add_submodule(core, "patterns", patterns::register)?;
     add_submodule(core, "records", records::register)?;

@@ -53,8 +53,10 @@ def test_runners_up_do_not_change_the_call(proteins):
     one, five = (model.classify(queries, min_confidence=0, top=top) for top in (1, 5))
     assert one.label.equals(five.label)
     np.testing.assert_allclose(one.confidence, five.confidence)
-    assert (five.filter(like="label").nunique(axis=1) == 5).all()
-    assert (np.diff(five.filter(like="confidence"), axis=1) <= 0).all()
+    named = five.filter(like="label")
+    assert named.nunique(axis=1).equals(named.notna().sum(axis=1))
+    assert five.label_2.notna().any()
+    assert not (np.diff(five.filter(like="confidence"), axis=1) > 0).any()
 
 
 def test_a_single_family_and_families_of_one(proteins):

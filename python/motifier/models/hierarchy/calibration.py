@@ -1,59 +1,86 @@
-"""Confidence by level, for a model that says how well a record fits its best class.
+"""Confidence by level, for a motif model.
 
 Class probabilities choose among the known classes, so they are sure of the nearest genus even when
-the true one was never seen. The fit tells the two cases apart. For each level, a logistic
-regression on held-out records gives the chance of being right there, if right one level up.
+the true one was never seen. How well a record fits tells the two cases apart. For each level, a
+logistic regression on held-out records gives the chance of being right, if right one level up.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier.base.probability import fit_with_prior, sigmoid
+from motifier.base.model import Ranking
+from motifier.base.probability import Floats, fit_with_prior, sigmoid
 
-Floats = NDArray[np.float64]
-
-# Without evidence to the contrary, the model's own log-odds stand.
-_PRIOR = [1.0, 0.0, 0.0, 0.0, 0.0]
-# How far each weight may stray. Wider follows the held-out records more, and their noise too.
-_SPREAD = [0.5, 10**0.5, 1000**0.5, 10.0, 1.0]
+# For a node's log-odds within its parent, 1, and each of the `measures`: the weight without any
+# evidence, and how far it may stray. Wider follows the held-out records more, and their noise too.
+_PRIOR = [1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+_SPREAD = [0.5, 5.0, 30.0, 2.0, 1.0, 2.0, 4.0]
+_LEAST = [0.0, None, 0.0, 0.0, 0.0, None, 0.0]
 # Chances are clipped to this, so that a model's certainty cannot outweigh the other features.
 _SUREST = 1 - 1e-4
+# The share of the right calls whose fit is too poor for the regression to be trusted.
+_OUTLIERS = 0.01
 
 
-def learn(mass: Floats, fit: Floats, membership: Floats, right: NDArray[np.bool_]) -> Floats:
-    """Each level's weights, from records-by-levels of subtree probability and of being right."""
-    tried = (mass > 0) & np.c_[np.ones(len(right), bool), right[:, :-1]]
-    levels = zip(_features(mass, fit, membership).swapaxes(0, 1), right.T, tried.T, strict=True)
-    return np.array([_regress(features[rows], hits[rows]) for features, hits, rows in levels])
+def measures(ranking: Ranking) -> Floats:
+    """How well each record fits its best class. The first column is 0 for a perfect fit."""
+    membership, details = _logit(ranking.membership), ranking.details
+    if "closeness" in details:
+        distance = 1 - details["closeness"] * details["kinship"]
+        length = np.log(details["matches"].clip(30, 1500) / 300)
+        return np.c_[-distance, -np.log(10 * distance + 0.1), membership, length, details["lead"]]
+    if "fit" not in ranking.extra:
+        raise ValueError("the model's calibration does not suit its flat model")
+    excess = np.clip(np.nan_to_num(ranking.extra["fit"]), 0, 2) - 1
+    return np.c_[excess, np.minimum(excess, 0), membership]
 
 
-def apply(weights: Floats, mass: Floats, fit: Floats, membership: Floats) -> Floats:
+def learn(
+    mass: Floats, measures: Floats, right: NDArray[np.bool_], weight: Floats
+) -> tuple[NDArray[np.float64], float]:
+    """Each level's weights, and the least fit that they can be trusted for.
+
+    ``mass`` and ``right`` are records by levels, of subtree probability and of being right.
+    """
+    tried = (mass > 0) & (weight > 0)[:, None] & np.c_[np.ones(len(right), bool), right[:, :-1]]
+    levels = zip(_features(mass, measures).swapaxes(0, 1), right.T, tried.T, strict=True)
+    weights = [
+        _regress(features[rows], hits[rows], weight[rows]) for features, hits, rows in levels
+    ]
+    fits = 1 + measures[right[:, 0] & tried[:, 0], 0]
+    return np.array(weights), float(np.quantile(fits, _OUTLIERS)) if len(fits) else 2.0
+
+
+def apply(weights: Floats, least_fit: float, mass: Floats, ranking: Ranking) -> Floats:
     """Each record's chance of being right down to each level."""
-    if weights.shape != (mass.shape[1], len(_PRIOR)):
+    features = _features(mass, fits := measures(ranking))
+    if weights.shape != features.shape[1:]:
         raise ValueError("the model's calibration does not fit its hierarchy")
-    chances = sigmoid((_features(mass, fit, membership) * weights).sum(axis=2))
-    return np.cumprod(chances * (mass > 0), axis=1, dtype=np.float64)
+    chances = np.cumprod(sigmoid((features * weights).sum(axis=2)) * (mass > 0), axis=1)
+    # The relative of a class is no member of it, and yet belongs to its parent.
+    details, is_trusted = ranking.details, 1 + fits[:, 0] >= least_fit
+    chances *= np.where(is_trusted, details.get("not_negative", 1), ranking.membership)[:, None]
+    is_copy = np.reshape(details.get("is_copy", False), (-1, 1))
+    return np.where(is_copy, mass * ranking.membership[:, None], chances)
 
 
-def _features(mass: Floats, fit: Floats, membership: Floats) -> Floats:
-    """Records by levels by: a node's log-odds within its parent, 1, the fit twice, membership."""
+def _features(mass: Floats, measures: Floats) -> Floats:
+    """Records by levels by: a node's log-odds within its parent, 1, and the measures."""
     above = np.c_[np.ones(len(mass)), mass[:, :-1]]
     share = mass / np.where(above > 0, above, 1)
-    excess = np.clip(np.nan_to_num(fit), 0, 2)[:, None] - 1
-    columns = _logit(share), 1.0, excess, np.minimum(excess, 0), _logit(membership)[:, None]
-    return np.stack(np.broadcast_arrays(*columns), axis=2)
+    return np.stack(np.broadcast_arrays(_logit(share), 1.0, *measures.T[:, :, None]), axis=2)
 
 
-def _regress(features: Floats, hits: NDArray[np.bool_]) -> list[float]:
-    def loss(weights: Sequence[float]) -> float:
-        odds = features @ np.asarray(weights)
-        return float((np.logaddexp(0, odds) - hits * odds).sum())
+def _regress(features: Floats, hits: NDArray[np.bool_], weight: Floats) -> list[float]:
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds = (features * weights).sum(axis=1)
+        slopes = weight * (sigmoid(odds) - hits)
+        value = (weight * (np.logaddexp(0, odds) - hits * odds)).sum()
+        return value, (features * slopes[:, None]).sum(axis=0)
 
-    return fit_with_prior(loss, _PRIOR, _SPREAD, least=[None] * len(_PRIOR))
+    return fit_with_prior(loss, _PRIOR, _SPREAD, _LEAST, has_gradient=True)
 
 
 def _logit(chances: Floats) -> Floats:

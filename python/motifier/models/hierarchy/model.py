@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier.base.explanation import Explanation
-from motifier.base.model import Columns, Model, Ranking, blank_unless, concatenate
+from motifier.base.label_lists import joined
+from motifier.base.model import EVEN_ODDS, Columns, Model, Ranking, blank_unless, concatenate
+from motifier.base.probability import Floats
 from motifier.base.registry import Input
 from motifier.data.hierarchy import Hierarchy
 from motifier.data.table import row_count, take_rows
@@ -21,10 +23,9 @@ from motifier.models.hierarchy import calibration
 from motifier.models.table import TableModel
 
 # A sequence model ranks this many classes. The rest hold next to nothing, and would cost time.
-_RANKED = 32
+RANKED = 32
 # Other models give all their probabilities, for as many records at a time as make this many.
 _BATCH_CELLS = 1 << 22
-_MAJORITY = 0.5
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -58,6 +59,10 @@ class HierarchicalModel(Model):
     def takes(self) -> Input:
         return self.flat.takes
 
+    @property
+    def most_labels(self) -> int:
+        return self.flat.most_labels
+
     @cached_property
     def _nodes(self) -> NDArray[np.uint32]:
         return self.hierarchy.nodes(self.flat.classes).astype(np.uint32)
@@ -66,7 +71,7 @@ class HierarchicalModel(Model):
         return self.flat.pack(X)
 
     def with_remarks(self, X: Any) -> tuple[Any, Iterable[tuple[int, str]]]:
-        return self.flat.with_remarks(X)
+        return (X, ()) if isinstance(X, Ranking) else self.flat.with_remarks(X)
 
     def predict_proba(self, X: Any) -> NDArray[np.floating]:
         return self.flat.predict_proba(X)
@@ -75,8 +80,8 @@ class HierarchicalModel(Model):
         """The flat model's ranking. One that is already made passes through."""
         return X if isinstance(X, Ranking) else self.flat.rank(X, top)
 
-    def domains(self, X: Any, min_confidence: float | None = None) -> Columns:
-        return self.flat.domains(X, min_confidence)
+    def domains(self, X: Any, min_confidence: float | None = None, **options: Any) -> Columns:
+        return self.flat.domains(X, min_confidence, **options)
 
     def contents(self, top: int | None = None) -> Columns:
         return self.flat.contents(top)
@@ -90,17 +95,16 @@ class HierarchicalModel(Model):
         if self.calibration is None:
             return self.hierarchy.core.best_expected_f(*beliefs)
         # The true class may be unknown to the tree. It is taken to lie as deep as the best one.
-        path, confidence = self._lineages(ranking, *beliefs, threshold=_MAJORITY)
+        path, confidence = self._lineages(ranking, *beliefs, threshold=EVEN_ODDS)
         depths = np.arange(1, path.shape[1] + 1) + (path >= 0).sum(axis=1, keepdims=True)
         return np.asarray(
             path[np.arange(len(path)), (confidence.cumsum(axis=1) / depths).argmax(axis=1)]
         )
 
-    def uncalibrated(self, X: Any) -> tuple[NDArray[np.int32], NDArray[np.float64], Ranking]:
-        """What calibration learns from: each record's path, its probabilities, its ranking."""
-        ranking, nodes, probabilities = self._beliefs(X, top=1)
-        path, mass = self.hierarchy.core.lineages(nodes, probabilities, _MAJORITY)
-        return path, mass * ranking.scored[:, None], ranking
+    def uncalibrated(self, ranking: Ranking) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """What calibration learns from: each record's path, and its probabilities."""
+        path, mass = self.hierarchy.core.lineages(*self._beliefs(ranking, 1)[1:], EVEN_ODDS)
+        return path, mass * ranking.scored[:, None]
 
     def explain(self, record: Any, top: int = 10) -> Explanation:
         """The flat model's explanation, and the confidence at each level above its class."""
@@ -144,22 +148,42 @@ class HierarchicalModel(Model):
 
     def _batch_calls(self, ranking: Ranking, *beliefs: Any, threshold: float, top: int) -> Columns:
         path, confidence = self._lineages(ranking, *beliefs, threshold=threshold)
-        scored = ranking.scored
+        scored, labels = ranking.scored, self.hierarchy.labels
         reached = (path >= 0) & scored[:, None]
-        depth = (reached & (confidence >= threshold)).sum(axis=1)
-        records, level = np.arange(len(path)), np.maximum(depth - 1, 0)
-        labels = self.hierarchy.labels
+        records, (nodes, sure) = np.arange(len(path)), _deepest(path, confidence, threshold)
+        called = scored & (nodes >= 0)
 
-        flat = replace(ranking, classes=ranking.classes[:, :top])
-        columns = super()._calls(flat, threshold, top)
+        columns = self._ranked_calls(ranking, threshold, top)
         del columns["note"]
-        columns["label"] = blank_unless(depth > 0, labels[path[records, level]])
-        columns["confidence"] = confidence[records, level] * scored
+        columns["label"], columns["confidence"] = blank_unless(called, labels[nodes]), sure * scored
+        for row, further in self._further_nodes(ranking, called, threshold).items():
+            kept = self._without_ancestors({nodes[row]: sure[row]} | further)
+            columns["label"][row] = joined(labels[[*kept]].tolist())
+            columns["confidence"][row] = min(kept.values())
         columns |= self.names_of(columns["label"])
         columns["best_class"] = blank_unless(scored, labels[path[records, reached.sum(axis=1) - 1]])
         for index, column in enumerate(np.where(reached, confidence, np.nan).T):
             columns[f"confidence_level_{index + 1}"] = column
-        return columns | {"note": ranking.notes(depth > 0, threshold)}
+        return columns | {"note": ranking.notes(called, threshold)}
+
+    def _further_nodes(
+        self, ranking: Ranking, called: NDArray[np.bool_], threshold: float
+    ) -> dict[int, dict[int, float]]:
+        """For each called record that has several labels, the nodes of all but the first."""
+        further = (ranking.further_labels() & called[:, None])[:, : self.most_labels]
+        rows, places = np.nonzero(further)
+        found: dict[int, dict[int, float]] = {}
+        if len(rows):
+            each = ranking.take(rows)
+            beliefs = self._nodes[each.classes], _for_label(each, places)
+            nodes, sure = _deepest(*self._lineages(each, *beliefs, threshold=threshold), threshold)
+            for row, node, confidence in zip(rows.tolist(), nodes, sure, strict=True):
+                found.setdefault(row, {}).update({node: confidence} if node >= 0 else {})
+        return found
+
+    def _without_ancestors(self, nodes: dict[int, float]) -> dict[int, float]:
+        above = {a for node in nodes for a in self.hierarchy.lineages[node] if a != node}
+        return {node: confidence for node, confidence in nodes.items() if node not in above}
 
     def _batches(self, X: Any) -> list[Any]:
         size = max(1, _BATCH_CELLS // len(self.classes))
@@ -172,24 +196,34 @@ class HierarchicalModel(Model):
     def _beliefs(self, X: Any, top: int) -> tuple[Ranking, NDArray[np.uint32], NDArray[np.float64]]:
         """The flat model's ranking, and the nodes and probabilities to decode."""
         if self.takes == "sequences":
-            ranking = self.flat.rank(X, max(top, _RANKED))
-            nodes, probabilities = self._nodes[ranking.classes], ranking.probability
+            ranking = self.rank(X, max(top, RANKED))
+            nodes, probabilities = self._nodes[ranking.classes], _for_label(ranking, 0)
         else:
-            nodes, probabilities = self._nodes, self.flat.predict_proba(X)
+            nodes, probabilities = self._nodes, np.asarray(self.flat.predict_proba(X))
             ranking = Ranking.of(probabilities, top)
         return ranking, np.ascontiguousarray(nodes), np.ascontiguousarray(probabilities, np.float64)
 
     def _lineages(
         self, ranking: Ranking, nodes: Any, probabilities: Any, *, threshold: float
-    ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+    ) -> tuple[NDArray[np.int32], Floats]:
         """Each record's path from the top down, and the confidence at each level of it."""
         path, mass = self.hierarchy.core.lineages(nodes, probabilities, threshold)
-        membership = np.asarray(ranking.membership, np.float64)
-        if self.calibration is not None:
-            # The relative of a class is no member of it, and yet belongs to its parent.
-            fit = ranking.extra.get("fit")
-            if fit is None:
-                raise ValueError("the model's calibration does not suit its flat model")
-            mass = calibration.apply(self.calibration, mass, fit, membership)
-            membership = np.where(fit >= self.least_fit, 1, membership)
-        return path, mass * membership[:, None]
+        if self.calibration is None:
+            return path, mass * ranking.membership[:, None]
+        return path, calibration.apply(self.calibration, self.least_fit, mass, ranking)
+
+
+def _deepest(path: NDArray[np.int32], confidence: Floats, threshold: float) -> tuple[Any, Floats]:
+    """The deepest confident node of each path, or -1, with its confidence or else the first's."""
+    depth = ((path >= 0) & (confidence >= threshold)).sum(axis=1)
+    cells = np.arange(len(path)), np.maximum(depth - 1, 0)
+    return np.where(depth > 0, path[cells], -1), confidence[cells]
+
+
+def _for_label(ranking: Ranking, places: Any) -> NDArray[np.float64]:
+    """The probabilities among which one of a record's labels is sought, without its others."""
+    is_own = np.arange(ranking.classes.shape[1]) == np.reshape(places, (-1, 1))
+    probabilities = np.where((ranking.probability > EVEN_ODDS) & ~is_own, 0, ranking.probability)
+    rivals, own = probabilities * ~is_own, (probabilities * is_own).sum(axis=1, keepdims=True)
+    room = np.minimum((1 - own) / rivals.sum(axis=1, keepdims=True).clip(1e-300), 1)
+    return np.asarray(np.where(is_own, own, rivals * room), np.float64)

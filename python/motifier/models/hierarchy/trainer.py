@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from math import ceil
+from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from motifier.base.labels import encode_labels, has_ranks
+from motifier.base.labels import Targets, encode_labels, has_ranks
 from motifier.base.lineages import LINEAGE_SEPARATOR
-from motifier.base.model import Model
+from motifier.base.model import Model, concatenate
 from motifier.base.runtime import quietly, threads
 from motifier.base.trainer import Trainer, fitted, model_of
-from motifier.data.batch import Texts
 from motifier.data.hierarchy import Structure, place_classes
 from motifier.data.records import Labels
 from motifier.data.table import row_count, take_rows
-from motifier.io.sequences.containers import are_sequences, as_texts, training_texts
+from motifier.io.sequences.containers import are_sequences, training_texts
 from motifier.models.hierarchy import calibration
-from motifier.models.hierarchy.model import HierarchicalModel
+from motifier.models.hierarchy.model import RANKED, HierarchicalModel
+from motifier.models.motif.trainer import MotifTrainer
+from motifier.models.motif.trials import Trials
 
-_CALIBRATION_FOLDS = 5
-# Folds are held out until they add up to this many records.
-_CALIBRATION_RECORDS = 2000
-_OUTLIERS = 0.01
+# Confidence assumes that for each new member of a known class, the queries hold this many of an
+# unknown class, and this many reads of the training sequences themselves. Most of a proteome is
+# unknown to a reference, and most of a sample of amplicons is not.
+_UNKNOWN = {"protein": 1.0, "dna": 0.1}
+_KNOWN = 1.0
+# Against the queries of an unknown class, the share of those that are unknown at each higher level.
+_UNKNOWN_HIGHER = 0.25
+# The most queries that stand for each such level.
+_HIGHER_QUERIES = 300
 
 
 @dataclass(eq=False)
@@ -41,6 +45,9 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
     n_jobs: int | None = None
 
     def train(self, X: Any, y: Any) -> HierarchicalModel:
+        return self.train_against(X, y, None)
+
+    def train_against(self, X: Any, y: Any, negatives: Any) -> HierarchicalModel:
         if not 0 <= self.min_confidence <= 1:
             raise ValueError(f"min_confidence must be from 0 to 1; got {self.min_confidence}")
         if isinstance(y, Labels):
@@ -53,11 +60,20 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
         tree, places = place_classes(targets.classes, sizes, structure, self.min_class_size)
         nodes = places[targets.codes]
         rows, nodes = targets.rows[nodes >= 0], nodes[nodes >= 0]
-        if not np.array_equal(rows, np.arange(records)):
-            X = take_rows(X, rows)
+        # The motif model takes a record's labels together, and any other takes it once for each.
+        learns_sets = isinstance(self.estimator, MotifTrainer)
+        taken = np.unique(rows) if learns_sets else rows
+        if not np.array_equal(taken, np.arange(records)):
+            X = take_rows(X, taken)
 
         with threads(self.n_jobs):
-            flat = self._train_flat(X, tree.labels[nodes].tolist())
+            if learns_sets:
+                labels = Targets(tree.labels, rows, nodes.astype(np.uint32)).by_record()
+                flat, trials = self._train_motifs(X, labels, negatives)
+            elif negatives is None:
+                flat, trials = self._train_flat(X, tree.labels[nodes].tolist()), None
+            else:
+                return super().train_against(X, y, negatives)
         names = y.names if isinstance(y, Labels) else {}
         model = HierarchicalModel(
             classes=flat.classes,
@@ -67,38 +83,41 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
             min_confidence=self.min_confidence,
             training=flat.training | {"levels": tree.height, "nodes": len(tree)},
         )
-        if flat.takes == "sequences":
+        if trials is not None:
             with threads(self.n_jobs), quietly():
-                self._calibrate(model, as_texts(X), nodes)
-        return self._signed(model, len(rows))
+                _calibrate(model, trials)
+        return self._signed(model, len(np.unique(rows)))
+
+    def _train_motifs(self, X: Any, y: Any, negatives: Any) -> tuple[Model, Trials | None]:
+        trainer: MotifTrainer = self.estimator
+        return trainer.train_with_trials(X, y, negatives)
 
     def _train_flat(self, X: Any, y: list[Any]) -> Model:
         return cast(Model, model_of(fitted(self.estimator, X, y)))
 
-    def _calibrate(
-        self, model: HierarchicalModel, sequences: Texts, nodes: NDArray[np.int32]
-    ) -> None:
-        """Learn from held-out sequences, if the flat model reports a fit.
 
-        Folds ignore the classes, so that some held-out sequences belong to none that is left.
-        """
-        probe = model.rank(sequences.take(np.argmax(list(map(len, sequences)), keepdims=True)))
-        if "fit" not in probe.extra or len(nodes) < _CALIBRATION_FOLDS:
-            return
-        tree, outcomes = model.hierarchy, []
-        fold_of = np.random.default_rng(0).permutation(len(nodes)) % _CALIBRATION_FOLDS
-        folds = min(
-            _CALIBRATION_FOLDS, ceil(_CALIBRATION_FOLDS * _CALIBRATION_RECORDS / len(nodes))
-        )
-        for fold in range(folds):
-            kept, held_out = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
-            examples = take_rows(sequences, kept), tree.labels[nodes[kept]].tolist()
-            flat = self.estimator.train_like(model.flat, *examples)
-            partial = replace(model, flat=flat, classes=flat.classes)
-            path, mass, ranking = partial.uncalibrated(take_rows(sequences, held_out))
-            right = path == tree.lineages[nodes[held_out]]
-            outcomes.append((mass, ranking.extra["fit"], ranking.membership, right))
-        mass, fit, membership, right = map(np.concatenate, zip(*outcomes, strict=True))
-        model.calibration = calibration.learn(mass, fit, membership, right)
-        fits = fit[right[:, 0] & (mass[:, 0] > 0)]
-        model.least_fit = float(np.quantile(fits, _OUTLIERS)) if len(fits) else 1.0
+def _calibrate(model: HierarchicalModel, trials: Trials) -> None:
+    """Learn from held-out members, and from members whose own branch is hidden at each level."""
+    lineages = model.hierarchy.lineages[model.hierarchy.nodes(model.classes)]
+    members, others = trials.pilot.training.reference.members, _UNKNOWN[trials.model.alphabet]
+    shares = [(trials.members, 1.0), (trials.other_classes, others), (trials.known(), _KNOWN)]
+    for level in lineages.T[:-1] if len(trials.members) else ():
+        branches = np.where(level >= 0, level, lineages.max(axis=1))
+        shares.append((trials.relatives(branches, _HIGHER_QUERIES), _UNKNOWN_HIGHER * others))
+
+    parts = []
+    for trial, share in shares:
+        ranking = trials.rank(trial, min(RANKED, len(model.classes)))
+        path, mass = model.uncalibrated(ranking)
+        rows, labels = members.labels_of(members.groups[trial.sources])
+        right = np.zeros(path.shape, bool)
+        np.logical_or.at(right, rows, path[rows] == lineages[labels])
+        weight = trial.weights(share, len(trials.members))
+        measures = calibration.measures(ranking)
+        parts.append({"mass": mass, "measures": measures, "right": right, "weight": weight})
+    model.calibration, model.least_fit = calibration.learn(**concatenate(parts))
+
+    left_out = trials.rank(trials.other_classes, min(RANKED, len(model.classes)))
+    calls = model.calls(left_out)
+    is_named = left_out.scored & (calls["label"] == calls["best_class"])
+    model.training["left_out_called"] = round(float(is_named.mean()), 4)

@@ -1,86 +1,91 @@
-"""Fits a motif model's confidence on sequences that the model has not seen."""
+"""Fits a motif model's weights to its trials."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from motifier.base.probability import Floats, fit_with_prior, log_loss
-from motifier.data.batch import pack
-from motifier.models.holdout import Holdout
-from motifier.models.motif.confidence import Calibration, Hits
-from motifier.models.motif.model import MotifModel
+from motifier.base.model import concatenate
+from motifier.base.probability import Floats, fit_with_prior, log_loss, sigmoid
+from motifier.models.members import Numbers
+from motifier.models.motif.decision import Choice, Verdict, Weights
+from motifier.models.motif.trials import Trial, Trials
 
-# Confidence assumes that for ten members there is one sequence of an unknown class and one that
-# is like nothing at all.
-_DECOYS_PER_MEMBER = 0.1
-_MAX_DECOYS = 600
+# Confidence assumes that for each member among the queries there are this many sequences of other
+# classes, and this many that are like nothing at all: a proteome, or a sample of reads.
+_OTHER_CLASSES = {"protein": 1.0, "dna": 0.5}
+_UNRELATED = 1.0
 
 
-def calibrate(model: MotifModel, holdout: Holdout) -> tuple[Calibration, float]:
-    """The calibration of a model trained on ``holdout``, and the weight of its composition.
-
-    The members are the held-out sequences, some cut to fragments. The decoys are the same with
-    their own class hidden from the search, and shuffled.
+def calibrate(trials: Trials) -> tuple[Weights, float]:
+    """The weights that best fit the trials, under a prior around the defaults, and that of a bit
+    from the composition model.
     """
-    if not len(holdout.answers):
-        return Calibration(), 0.0
-    random = np.random.default_rng(holdout.seed)
-    texts, answers = holdout.queries.texts(), holdout.answers
-    for index in range(3, len(texts), 4):
-        start = random.integers(len(texts[index]) // 2 + 1)
-        texts[index] = texts[index][start : start + (len(texts[index]) + 1) // 2]
-    members = pack(texts, model.alphabet)
-    some = texts[:_MAX_DECOYS]
-    shuffled = [random.permutation(np.frombuffer(t.encode(), np.uint8)).tobytes() for t in some]
-    decoys = [
-        model.search(pack(some, model.alphabet), hidden=answers[: len(some)].tolist()),
-        model.search(pack([text.decode() for text in shuffled], model.alphabet)),
-    ]
-    hits, default = model.search(members), Calibration()
+    if not len(members := trials.members):
+        return Weights(), 0.0
+    *choice, composition = _fit_choice(members, trials.pilot.training.reference.members.groups)
+    weights = Weights(close=choice[: len(choice) // 2], remote=choice[len(choice) // 2 :])
+    if members.composition is not None:
+        members = replace(members, composition=composition * members.composition)
+    (shuffled, negatives), others = trials.non_members(), _OTHER_CLASSES[trials.model.alphabet]
+    shares = [(trials.other_classes, others), (shuffled, _UNRELATED), (negatives, others)]
+    return _fit_membership(weights, members, shares), composition
 
-    # Members' fits vary widely among protein families and hardly at all among ribosomal RNAs, so
-    # the fit's factor is sought around their median, and on their scale.
-    low, usual, high = np.quantile(hits.fit, [0.25, 0.5, 0.75]).tolist()
 
-    def with_membership(values: Sequence[float]) -> Calibration:
-        *chance, at_usual, strength, fit = values
-        return Calibration(default.temperature, chance, [at_usual - fit * usual, strength, fit])
+def _fit_choice(trial: Trial, groups: Numbers) -> list[float]:
+    choice, count = Choice.of(trial.candidates, trial.composition), len(trial)
+    is_right = trial.candidates["group"] == groups[trial.sources][trial.candidates["row"]]
+    is_right &= ~trial.candidates.is_elsewhere
+    # Where the right group is no candidate, it is one of the other classes.
+    is_right = np.r_[is_right, np.bincount(trial.candidates["row"], is_right, count) == 0]
 
-    def membership_loss(values: Sequence[float]) -> float:
-        calibration = with_membership(values)
-        refusals = sum(log_loss(1 - calibration.membership(group)) for group in decoys)
-        weight = _DECOYS_PER_MEMBER * len(texts) / len(some)
-        return log_loss(calibration.membership(hits)) + weight * refusals
+    def loss(values: Floats) -> tuple[float, Floats]:
+        probability = choice.probabilities(values)
+        right = np.bincount(choice.rows, probability * is_right, count).astype(float)
+        slopes = probability * (right[choice.rows] - is_right) / (right + 1e-3)[choice.rows]
+        return log_loss(right), (choice.features * slopes[:, None]).sum(axis=0)
 
-    constant, strength, fit = default.beyond_kinship
-    membership = fit_with_prior(
-        membership_loss,
-        start=[*default.beyond_chance, constant + fit * usual, strength, fit],
-        spread=[0.5, 0.1, 5, 1, 1.5 / max(high - low, 0.02)],
-        least=[None, 0.3, None, 0, 0],
+    start = [*Weights().close, *Weights().remote, 0.0]
+    spread = [5, 0.5, 0.5, 0.3, 1e-6, 5, 0.5, 0.5, 0.3, 0.3, 1]
+    return fit_with_prior(loss, start, spread, least=[0.0] * len(start), has_gradient=True)
+
+
+def _fit_membership(weights: Weights, members: Trial, others: list[tuple[Trial, float]]) -> Weights:
+    """``others`` are trials of non-members, each with its weight against the ``members``."""
+    parts = []
+    for trial, share in [(members, 1.0), *others]:
+        verdict = Verdict(trial.candidates, weights, trial.composition)
+        table, winners = trial.candidates, verdict.winners
+        parts.append(
+            {
+                "significance": table.significance[winners],
+                "features": table.member_features(winners),
+                "gates": (verdict.within_reach * verdict.not_negative)[table.any],
+                "is_member": np.full(len(winners), trial is members),
+                "weight": trial.weights(share, len(members))[table.any],
+            }
+        )
+    data = concatenate(parts)
+    chance = np.c_[np.ones(len(data["weight"])), data["significance"].clip(-100, 100)]
+    # A few members are not to make light of all the non-members.
+    data["weight"] /= np.sqrt(np.median(data["weight"]).clip(0.1, 1))
+    signs = np.where(data["is_member"], 1, -1)
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        real = sigmoid((chance * values[:2]).sum(axis=1))
+        member = sigmoid((data["features"] * values[2:]).sum(axis=1))
+        both = real * member * data["gates"]
+        right = np.where(data["is_member"], both, 1 - both) + 1e-3
+        slopes = -data["weight"] * signs * both / right
+        terms = np.c_[chance * (1 - real)[:, None], data["features"] * (1 - member)[:, None]]
+        return -float((data["weight"] * np.log(right)).sum()), (terms * slopes[:, None]).sum(axis=0)
+
+    values = fit_with_prior(
+        loss,
+        start=[*weights.beyond_chance, *weights.beyond_kinship],
+        spread=[0.5, 0.1, 2, 0.5, 2, 4, 2, 5, 4],
+        least=[None, 0.3, None, 0, 0, 0, 0, 0, 0],
+        has_gradient=True,
     )
-    composition = None if model.composition is None else model.composition.bits(members)
-
-    def choice_loss(values: Sequence[float]) -> float:
-        calibration = Calibration(list(values[:2]))
-        if composition is None:
-            return log_loss(_probability_of(answers, hits, calibration))
-        blended = calibration.blended(hits, values[2] * composition)
-        return log_loss(blended[np.arange(len(answers)), answers])
-
-    choice = fit_with_prior(
-        choice_loss, [*default.temperature, 0.0], spread=[1, 0.02, 1], least=[0.5, 0, 0]
-    )
-    return replace(with_membership(membership), temperature=choice[:2]), choice[2]
-
-
-def _probability_of(answers: NDArray[np.integer], hits: Hits, calibration: Calibration) -> Floats:
-    (listed, rest), size = calibration.odds(hits), len(answers)
-    right = np.bincount(hits.rows, listed * (hits.columns["classes"] == answers[hits.rows]), size)
-    total = np.bincount(hits.rows, listed, size) + rest * (hits.class_count - hits.counts)
-    probability: Floats = np.maximum(right, rest) / total
-    return probability
+    return replace(weights, beyond_chance=values[:2], beyond_kinship=values[2:])

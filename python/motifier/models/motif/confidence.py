@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from motifier.base.model import Ranking, blank_unless
 from motifier.base.modelfile import Saved
 from motifier.base.probability import LEAST_BITS, Floats, sigmoid, softmax
+from motifier.base.voting import rank_votes
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,43 @@ class Hits:
     def rows(self) -> NDArray[np.intp]:
         """The query of each hit."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @classmethod
+    def of(
+        cls, rows: NDArray[np.integer], columns: dict[str, NDArray[Any]], count: int, classes: int
+    ) -> Hits:
+        """The hits of ``count`` queries, given in any order with the query of each."""
+        order = np.lexsort((-columns["evidence"], rows))
+        ordered = {name: column[order] for name, column in columns.items()}
+        return cls(
+            ordered | {"offsets": np.searchsorted(rows[order], np.arange(count + 1))}, classes
+        )
+
+    def select(self, kept: NDArray[Any] | slice) -> dict[str, NDArray[Any]]:
+        """The columns of some hits, without their alignments."""
+        names = self.columns.keys() - {"offsets", "runs", "run_offsets"}
+        return {name: self.columns[name][kept] for name in names}
+
+    def take(self, rows: NDArray[np.integer]) -> Hits:
+        """Those of some queries, which are in order."""
+        kept = np.isin(self.rows, rows)
+        owners = np.searchsorted(rows, self.rows[kept])
+        return Hits.of(owners, self.select(kept), len(rows), self.class_count)
+
+    def padded(self, count: int) -> Hits:
+        """With further queries that have no hits, to make ``count``."""
+        offsets = np.pad(self.columns["offsets"], (0, count - len(self.counts)), "edge")
+        return Hits(self.columns | {"offsets": offsets}, self.class_count)
+
+    def completed(self) -> Hits:
+        """With an empty hit for each class that a query lacks, for models of few classes."""
+        lacking = np.ones((len(self.counts), self.class_count), bool)
+        lacking[self.rows, self.columns["classes"]] = False
+        rows, classes = np.nonzero(lacking)
+        columns = {k: np.pad(v, (0, len(rows))) for k, v in self.select(np.s_[:]).items()}
+        columns["classes"][len(self.rows) :] = classes
+        columns["evidence"][len(self.rows) :] = -np.inf
+        return Hits.of(np.r_[self.rows, rows], columns, len(self.counts), self.class_count)
 
     def best(self, column: str) -> NDArray[Any]:
         """A column's value for each query's best hit, or zero if it has none."""
@@ -65,7 +104,7 @@ class Hits:
 
 @dataclass(eq=False)
 class Calibration(Saved):
-    """The few numbers that make confidence honest. The defaults suit protein domain families.
+    """Confidence from the profiles alone, as a model of format 1 fitted it.
 
     Attributes
     ----------
@@ -106,3 +145,20 @@ class Calibration(Saved):
         strength = np.log1p(significance.clip(0))
         real = sigmoid(chance[0] + chance[1] * significance)
         return real * sigmoid(kinship[0] + kinship[1] * strength + kinship[2] * hits.fit.clip(0, 2))
+
+    def rank(self, hits: Hits, top: int, alphabet: str, composition: Floats | None) -> Ranking:
+        if composition is None:
+            (listed, rest), columns = self.odds(hits), hits.columns
+            rows = columns["offsets"], columns["classes"], listed
+            ranking = rank_votes(*rows, 0, top, rest, hits.class_count)
+            ranking.probability[np.arange(top) >= hits.counts[:, None]] = 0
+        else:
+            ranking = Ranking.of(self.blended(hits, composition), top)
+        ranking.membership, ranking.score = self.membership(hits), hits.best("bits")
+        ranking.note[hits.counts == 0] = "like none of the classes"
+        if alphabet == "dna":
+            strands = np.where(hits.best("reverse"), "-", "+")
+            ranking.extra["strand"] = blank_unless(hits.counts > 0, strands)
+        for name, values in {"fit": hits.fit, "evalue": hits.best("evalue")}.items():
+            ranking.extra[name] = np.where(hits.counts > 0, values, np.nan)
+        return ranking

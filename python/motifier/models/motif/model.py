@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motifier._core import motifs as core
 from motifier._core.patterns import Sequences
-from motifier.base.model import Columns, Ranking, blank_unless
-from motifier.base.voting import rank_votes
+from motifier.base.model import EVEN_ODDS, Columns, Ranking
+from motifier.base.probability import Floats
 from motifier.models.density.model import DensityModel
+from motifier.models.members import Queries
+from motifier.models.motif.candidates import Candidates, Rows
 from motifier.models.motif.confidence import Calibration, Hits
+from motifier.models.motif.contrast import Contrasts
+from motifier.models.motif.decision import Weights, decide
 from motifier.models.motif.explain import Alignments
 from motifier.models.motif.index import PatternIndex, window_for
 from motifier.models.motif.options import ScanOptions
+from motifier.models.motif.reference import Reference
 from motifier.models.motif.search import ProfileModel
 from motifier.models.sequence import Reason
 
@@ -29,19 +36,38 @@ _RIVALS = 4
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MotifModel(ProfileModel):
-    """Profiles, the index through which patterns vote for them, and the calibration of the result.
+    """Trained profiles, which narrow the choice, and the members that decide it.
 
-    Where classes are mixtures whose new members often resemble no old one, ``composition`` adds
-    its bits for each class, times ``composition_weight``.
+    Attributes
+    ----------
+    reference : Reference or None
+        The training sequences, which decide under ``weights``. A model of format 1 has none, and
+        there the profiles decide under ``calibration``.
+    composition : DensityModel or None
+        Where classes are mixtures whose new members often resemble no old one, its bits count for
+        each class, times ``composition_weight``.
     """
 
     index: PatternIndex
     both_strands: bool
+    reference: Reference | None = None
+    weights: Weights = field(default_factory=Weights)
     calibration: Calibration = field(default_factory=Calibration)
     composition: DensityModel | None = None
     composition_weight: float = 0.0
 
     default_evalue = 0.01
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.reference is not None and not np.array_equal(
+            np.unique(self.reference.members.labels), np.arange(len(self.classes))
+        ):
+            raise ValueError("the members' classes are not those of the model")
+
+    @property
+    def most_labels(self) -> int:
+        return 1 if self.reference is None else int(self.reference.members.label_counts.max())
 
     @classmethod
     def from_format_1(cls, old: dict[str, Any]) -> dict[str, Any]:
@@ -54,27 +80,27 @@ class MotifModel(ProfileModel):
         return Hits(core.rank(self, batch, top, hidden or []), len(self.classes))
 
     def _rank(self, batch: Sequences, top: int) -> Ranking:
-        hits = self.search(batch, top)
-        ranking = self._rank_hits(hits, top)
-        if self.composition is not None:
-            bits = self.composition_weight * self.composition.bits(batch)
-            blended = Ranking.of(self.calibration.blended(hits, bits), top)
-            ranking.classes, ranking.probability = blended.classes, blended.probability
-        ranking.note[batch.lengths < self.index.shortest_seed] = "too short for any pattern"
-        return ranking
+        return self._decide(batch, top, partial(self.search_rows, batch))
 
-    def _rank_hits(self, hits: Hits, top: int) -> Ranking:
-        listed, rest = self.calibration.odds(hits)
-        offsets, classes = hits.columns["offsets"], hits.columns["classes"]
-        largest = int(np.bincount(self.profiles.classes, self.profiles.members).argmax())
-        ranking = rank_votes(offsets, classes, listed, largest, top, rest, len(self.classes))
-        ranking.membership, ranking.score = self.calibration.membership(hits), hits.best("bits")
-        ranking.note[hits.counts == 0] = "holds no pattern of any class"
-        if self.alphabet == "dna":
-            strands = np.where(hits.best("reverse"), "-", "+")
-            ranking.extra["strand"] = blank_unless(hits.counts > 0, strands)
-        ranking.extra["fit"] = np.where(hits.counts > 0, hits.fit, np.nan)
-        ranking.extra["evalue"] = np.where(hits.counts > 0, hits.best("evalue"), np.nan)
+    def search_rows(self, batch: Sequences, rows: Rows) -> Hits:
+        return self.search(batch if len(rows) == len(batch) else batch.take(rows.astype(np.uint32)))
+
+    def _composition_bits(self, batch: Sequences) -> Floats | None:
+        if self.composition is None:
+            return None
+        return self.composition_weight * self.composition.bits(batch)
+
+    def _decide(self, batch: Sequences, top: int, search: Callable[[Rows], Hits]) -> Ranking:
+        """Rank a batch, given a ``search`` of the profiles for any of its rows."""
+        bits = self._composition_bits(batch)
+        if self.reference is None:
+            ranking = self.calibration.rank(search(np.arange(len(batch))), top, self.alphabet, bits)
+        else:
+            hits = search if bits is None else lambda rows: search(rows).completed()
+            candidates = Candidates.find(self.reference, Queries.of(batch), hits, self.both_strands)
+            ranking = decide(candidates, self.weights, self.classes, top, bits)
+        is_short = (batch.lengths < self.index.shortest_seed) & ~ranking.called(EVEN_ODDS)
+        ranking.note[is_short] = "too short for any pattern"
         return ranking
 
     def _judge(self, found: Columns, pieces: Sequences, options: ScanOptions) -> Columns:
@@ -82,7 +108,7 @@ class MotifModel(ProfileModel):
             pieces, min(_RIVALS if options.keep_overlaps else 1, len(self.classes))
         )
         if options.keep_overlaps:
-            classes = self.profiles.classes[found["profile"]]
+            classes: NDArray[np.integer] = self.profiles.classes[found["profile"]]
             confidence = (ranking.confidence * (ranking.classes == classes[:, None])).sum(axis=1)
         else:
             classes, confidence = ranking.classes[:, 0], ranking.confidence[:, 0]
@@ -94,20 +120,26 @@ class MotifModel(ProfileModel):
     def _least_confidence(self, options: ScanOptions) -> float:
         return 0.0 if options.keep_overlaps or options.evalue else _DOMAIN_CONFIDENCE
 
-    def _reasons(
-        self, batch: Sequences, ranking: Ranking, rows: list[int], top: int
-    ) -> Iterator[Reason]:
-        hits, composition = self.search(batch), self.composition
-        best, alignments = hits.columns["offsets"], Alignments(self, batch, hits.columns)
-        if composition is None:
-            return (alignments.reason(row, best[row], top) for row in rows)
-        bits = self.composition_weight * composition.bits(batch)
+    def _explained(self, batch: Sequences, top: int) -> tuple[Ranking, Iterator[Reason]]:
+        hits = self.search(batch)
+        ranking = self._noted(self._decide(batch, 1, hits.take), batch)
+        alignments, bits = Alignments(self, batch, hits.columns), self._composition_bits(batch)
+        contrasts = self.reference and Contrasts(
+            self.reference, self.classes, batch, hits, ranking, self.both_strands
+        )
 
-        def with_composition(row: int) -> Reason:
-            if (winner := ranking.classes[row, 0]) != hits.columns["classes"][best[row]]:
-                sequence = batch.take(np.array([row], np.uint32))
-                return composition.evidence_for(sequence, winner, top), "composition decided"
-            evidence, note = alignments.reason(row, best[row], top)
-            return evidence, f"{note}; composition adds {bits[row, winner] - bits[row].mean():+.1f}"
+        def reason(row: int) -> Reason:
+            first, last = hits.columns["offsets"][row : row + 2]
+            winner = ranking.classes[row, 0]
+            own = first + np.flatnonzero(hits.columns["classes"][first:last] == winner)
+            is_aligned = len(own) and hits.columns["end"][own[0]] > 0
+            evidence, note = alignments.reason(row, own[0], top) if is_aligned else ([], "")
+            if self.composition is not None and bits is not None:
+                if not is_aligned:
+                    sequence = batch.take(np.array([row], np.uint32))
+                    evidence = self.composition.evidence_for(sequence, winner, top)
+                added = f"{note}; composition adds {bits[row, winner] - bits[row].mean():+.1f}"
+                note = added if is_aligned else "composition decided"
+            return contrasts.added_to((evidence, note), row, top) if contrasts else (evidence, note)
 
-        return map(with_composition, rows)
+        return ranking, map(reason, np.flatnonzero(ranking.scored).tolist())

@@ -1,9 +1,8 @@
-"""Trains a motif model: profiles, their index, and a confidence calibrated on a pilot model."""
+"""Trains a motif model: its members, its profiles with their index, and its confidence."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,34 +12,21 @@ from motifier._core.patterns import Sequences
 from motifier.base.labels import Codes
 from motifier.base.runtime import threads
 from motifier.base.voting import places
-from motifier.data.batch import Alphabet, pack
-from motifier.mining.results import labelled
+from motifier.data.batch import Alphabet
 from motifier.models.density.model import DensityModel
 from motifier.models.density.trainer import train_density
 from motifier.models.holdout import FEW_CLASSES, Holdout
 from motifier.models.motif.calibration import calibrate
-from motifier.models.motif.confidence import Calibration, Hits
 from motifier.models.motif.index import PatternIndex
 from motifier.models.motif.model import MotifModel
 from motifier.models.motif.profiles import Profiles
-from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, SequenceTrainer, spare_bytes
+from motifier.models.motif.training_set import TrainingSet
+from motifier.models.motif.trials import Pilot, Trials
+from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, Examples, SequenceTrainer, spare_bytes
 
 # Composition joins in if this share of the held-out sequences resembles no training sequence.
 _MAX_UNMATCHED = 0.05
 _COMPOSITION_SIZE = 20_000
-
-
-@dataclass(frozen=True)
-class Pilot:
-    """A slice of the data, and an uncalibrated model that has not seen its held-out part."""
-
-    holdout: Holdout
-    model: MotifModel
-
-    @cached_property
-    def hits(self) -> Hits:
-        """Those of the held-out sequences."""
-        return self.model.search(self.holdout.queries)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -55,54 +41,61 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
     random_state: int | None = 0
     n_jobs: int | None = None
 
-    def train_like(self, model: MotifModel, X: Any, y: Any) -> MotifModel:
-        """With the calibration of ``model``, and so without a pilot."""
+    def train(self, X: Any, y: Any) -> MotifModel:
+        return self.train_against(X, y, None)
+
+    def train_against(self, X: Any, y: Any, negatives: Any) -> MotifModel:
+        return self.train_with_trials(X, y, negatives)[0]
+
+    def train_with_trials(
+        self, X: Any, y: Any, negatives: Any = None
+    ) -> tuple[MotifModel, Trials | None]:
+        """The model, and the held-out queries on which a hierarchy is calibrated in turn."""
         with threads(self.n_jobs):
-            examples = labelled(pack(X, self.alphabet), y)
-            return self._calibrated(*examples, model.calibration, model.composition_weight)
+            examples = Examples.of(X, y, self.alphabet, negatives)
+            model, trials = self._learn(examples)
+        return self._described(model, examples), trials
 
-    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
-        return self._finish(self._pilot(batch, codes), batch, codes, classes)
+    def _learn(self, examples: Examples) -> tuple[MotifModel, Trials | None]:
+        return self._finish(self._pilot(examples))
 
-    def _pilot(self, batch: Sequences, codes: Codes) -> Pilot:
-        spare_bytes(self.memory, batch)  # Too little is refused before any work.
-        holdout = Holdout(batch, codes, self.random_state, size=8_000, per_class=1_000)
-        return Pilot(holdout, self._index(holdout.batch, holdout.codes, holdout.classes))
+    def _pilot(self, examples: Examples) -> Pilot:
+        spare_bytes(self.memory, examples.batch)  # Too little is refused before any work.
+        training = TrainingSet.of(examples)
+        clusters = training.clusters[training.rows]
+        holdout = Holdout(
+            training.examples, training.codes, self.random_state, 8_000, 1_000, clusters
+        )
+        # With nothing held out, the pilot would be the model itself, and is never asked.
+        some = np.arange(len(holdout.codes) if len(holdout.answers) else 1, dtype=np.uint32)
+        profiles = self._index(holdout.batch.take(some), holdout.codes[some], holdout.classes)
+        return Pilot(training, holdout, profiles)
 
-    def _finish(
-        self, pilot: Pilot, batch: Sequences, codes: Codes, classes: NDArray[Any]
-    ) -> MotifModel:
-        holdout = pilot.holdout
-        train_composition = self._composition_trainer(batch)
-        if 1 < len(classes) == len(holdout.classes) <= FEW_CLASSES:
-            unmatched = pilot.hits.significance < 0
+    def _finish(self, pilot: Pilot) -> tuple[MotifModel, Trials]:
+        training, holdout, composition = pilot.training, pilot.holdout, None
+        if 1 < len(training.classes) == len(holdout.classes) <= FEW_CLASSES:
+            candidates = pilot.candidates
+            unmatched = candidates.greatest(candidates.significance, -1) < 0
             if unmatched.sum() > max(10, _MAX_UNMATCHED * len(unmatched)):
-                pilot.model.composition = train_composition(
-                    holdout.batch, holdout.codes, holdout.classes
-                )
-        return self._calibrated(batch, codes, classes, *calibrate(pilot.model, holdout))
+                composition = self._composition(holdout.batch, holdout.codes, holdout.classes)
 
-    def _calibrated(
-        self,
-        batch: Sequences,
-        codes: Codes,
-        classes: NDArray[Any],
-        calibration: Calibration,
-        composition_weight: float,
-    ) -> MotifModel:
-        model = self._index(batch, codes, classes)
-        model.calibration = calibration
-        if composition_weight > 0:
-            per_class = _COMPOSITION_SIZE // len(classes)
-            some = np.flatnonzero(places(codes) < per_class).astype(np.uint32)
-            train_composition = self._composition_trainer(batch)
-            model.composition = train_composition(batch.take(some), codes[some], classes)
-            model.composition_weight = composition_weight
-        return model
+        model = self._index(training.examples, training.codes, training.classes)
+        model.reference = training.reference
+        model.training["members"] = len(training.reference.members)
+        trials = Trials(model, pilot, composition)
+        model.weights, model.composition_weight = calibrate(trials)
+        if model.composition_weight > 0:
+            per_class = _COMPOSITION_SIZE // len(training.classes)
+            some = np.flatnonzero(places(training.codes) < per_class).astype(np.uint32)
+            examples = training.examples.take(some), training.codes[some]
+            model.composition = self._composition(*examples, training.classes)
+        called = trials.rank(trials.other_classes, 1).called(model.min_confidence)
+        model.training["left_out_called"] = round(float(called.mean()), 4)
+        return model, trials
 
-    def _composition_trainer(self, batch: Sequences) -> partial[DensityModel]:
-        longest = 6 if batch.alphabet == "dna" else 2
-        return partial(train_density, max_length=longest, spare=spare_bytes(self.memory, batch) / 2)
+    def _composition(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> DensityModel:
+        longest, spare = 6 if batch.alphabet == "dna" else 2, spare_bytes(self.memory, batch)
+        return train_density(batch, codes, classes, max_length=longest, spare=spare / 2)
 
     def _index(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
         profiles = Profiles.train(batch, codes)

@@ -1,0 +1,358 @@
+"""What the members and the profiles say of each group that a query could belong to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core import members as core
+from motifier.base.model import Columns, concatenate
+from motifier.base.probability import Floats
+from motifier.base.voting import places
+from motifier.models.members import Numbers, Queries
+from motifier.models.motif.confidence import Hits
+from motifier.models.motif.reference import UNRELATED, Reference
+
+# The members of this many of the profiles' best classes are aligned even without a vote: those of
+# a class that is beyond chance, or within this many bits of the best.
+_HINTS = 3
+_HINT_BITS = 4.0
+
+# What chance gives the best of a few pairwise alignments, and what it hardly ever does.
+_CHANCE_BITS = 20.0
+_RELATED_BITS = 35.0
+
+# A profile's hit that is this sure keeps its E-value, even if a member's is smaller.
+_SURE_EVALUE = 1e-3
+
+# The identities between which the members take over from the profiles. A large class is smoothed
+# less than a small one, so the profiles' bits mislead among close classes.
+_HANDOVER = {"protein": (0.45, 0.8), "dna": (0.7, 0.85)}
+
+# An alignment that takes this share of the possible overlap counts as whole, which leaves room for
+# adapters and ragged ends.
+_WHOLE_OVERLAP = 0.6
+
+# A match that shares less than this with the leading one is another domain, and no rival.
+_SAME_REGION = 0.3
+
+# Beyond this, a contrast is decided, and its size says no more.
+_MAX_CONTRAST = 6.0
+
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """The members that each query is not to see, in calibration.
+
+    Attributes
+    ----------
+    clusters : ndarray, shape (n_members,)
+    own : ndarray, shape (n_queries,)
+        The cluster that each query comes from.
+    groups : list of ndarray
+        For each query, further groups, in order.
+    """
+
+    clusters: Numbers
+    own: Numbers
+    groups: list[Numbers]
+
+    def take(self, rows: Rows) -> Hidden:
+        return Hidden(self.clusters, self.own[rows], [self.groups[row] for row in rows])
+
+    def arrays(self) -> list[Numbers]:
+        groups = np.concatenate([np.empty(0, np.uint32), *self.groups])
+        return [self.clusters, self.own, groups, np.array([*map(len, self.groups)], np.uint32)]
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A table with a row for each query and group, in the order of the queries.
+
+    Its columns are those of the Rust core's ``Candidate``, where ``member`` is -1 if none was
+    aligned, and those of the group's best profile hit with the prefix ``hit_``.
+
+    Attributes
+    ----------
+    rest : ndarray, shape (n_queries,)
+        The evidence for a class whose profiles were not hit.
+    """
+
+    reference: Reference
+    queries: Queries
+    columns: Columns
+    rest: Floats
+
+    @classmethod
+    def find(
+        cls,
+        reference: Reference,
+        queries: Queries,
+        search: Callable[[Rows], Hits],
+        both_strands: bool,
+        hidden: Hidden | None = None,
+    ) -> Candidates:
+        """Like `of`, given a ``search`` of the profiles for some of the queries.
+
+        Nucleotides that are close to a member, as amplicons are, need no such search.
+        """
+        if reference.members.alphabet != "dna":
+            return cls.of(reference, queries, search(np.arange(len(queries))), both_strands, hidden)
+        no_hits = search(np.empty(0, np.intp)).padded(len(queries))
+        close = cls.of(reference, queries, no_hits, both_strands, hidden)
+        if not len(rows := np.flatnonzero(close.remoteness)):
+            return close
+        hidden = hidden and hidden.take(rows)
+        remote = cls.of(reference, queries.take(rows), search(rows), both_strands, hidden)
+        kept = close.where(close.remoteness[close["row"]] == 0).columns
+        columns = concatenate([kept, remote.columns | {"row": rows[remote["row"]]}])
+        close.rest[rows] = remote.rest
+        return replace(close, columns=columns).where(np.argsort(columns["row"], kind="stable"))
+
+    @classmethod
+    def of(
+        cls,
+        reference: Reference,
+        queries: Queries,
+        hits: Hits,
+        both_strands: bool,
+        hidden: Hidden | None = None,
+    ) -> Candidates:
+        """Align the queries to the members, and join what their profile ``hits`` say."""
+        members = reference.members
+        found = core.compare(
+            members, queries, both_strands, hints(hits), None if hidden is None else hidden.arrays()
+        )
+        for name in ("start", "end"):
+            found[name] += queries.starts[found["row"]]
+
+        # Each group takes the best hit of its classes. A hit that none takes brings its own group.
+        evidence, rest = hits.evidence
+        keys = hits.rows * hits.class_count + hits.columns["classes"]
+        owners, labels = members.labels_of(found["group"])
+        wanted, order = found["row"][owners] * hits.class_count + labels, np.argsort(keys)
+        place = np.r_[order, len(keys)][np.searchsorted(keys[order], wanted)]
+        is_hit = np.r_[keys, -1][place] == wanted
+        taken = np.full(len(found["row"]), len(keys))
+        np.minimum.at(taken, owners[is_hit], place[is_hit])
+        is_left = np.ones(len(keys), bool)
+        is_left[place[is_hit]] = False
+        left = np.flatnonzero(is_left)
+        added = {"row": hits.rows[left], "group": reference.homes[hits.columns["classes"][left]]}
+        added["member"] = np.full(len(left), -1)
+        columns = {
+            name: np.concatenate([column, added.get(name, np.zeros(len(left), column.dtype))])
+            for name, column in found.items()
+        }
+        taken = np.r_[taken, left]
+        for name in ("bits", "bias", "typical", "start", "end", "reverse", "evalue"):
+            columns[f"hit_{name}"] = np.r_[hits.columns[name], hits.columns[name].dtype.type()][
+                taken
+            ]
+        columns["hit_evidence"] = np.maximum(np.r_[evidence, -np.inf][taken], rest[columns["row"]])
+        return cls(reference, queries, columns, rest).where(
+            np.argsort(columns["row"], kind="stable")
+        )
+
+    def where(self, kept: NDArray[Any]) -> Candidates:
+        """Some of the candidates, of the same queries."""
+        return replace(self, columns={name: column[kept] for name, column in self.columns.items()})
+
+    def elsewhere(self) -> Candidates:
+        """Those that `is_elsewhere` marks, without their contrast to a leader that is no rival."""
+        others = self.where(self.is_elsewhere)
+        others["shared"][:] = others["fixed"][:] = others["purity"][:] = 0
+        return others
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.columns[name]
+
+    @cached_property
+    def _starts(self) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        counts = np.bincount(self["row"], minlength=len(self.queries))
+        return (np.cumsum(counts) - counts)[counts > 0], counts > 0
+
+    @property
+    def any(self) -> NDArray[np.bool_]:
+        """Which queries have a candidate."""
+        return self._starts[1]
+
+    def greatest(self, values: Floats, least: Any) -> Floats:
+        """The greatest of each query's ``values``, and at least ``least``."""
+        greatest = np.full(len(self.queries), -np.inf)
+        greatest[self.any] = np.maximum.reduceat(values, self._starts[0])
+        return np.asarray(np.maximum(greatest, least))
+
+    def best(self, values: Floats) -> NDArray[np.intp]:
+        """For each query that has `any`, its first candidate with the greatest value."""
+        ties = np.flatnonzero(values == self.greatest(values, -np.inf)[self["row"]])
+        return ties[np.diff(self["row"][ties], prepend=-1) > 0]
+
+    def by_query(self, values: NDArray[Any], default: Any) -> NDArray[Any]:
+        """Values for the queries that have `any` candidate, with ``default`` for the others."""
+        filled = np.full((len(self.queries), *values.shape[1:]), default, values.dtype)
+        filled[self.any] = values
+        return filled
+
+    @cached_property
+    def bits(self) -> Floats:
+        """Those of the nearest member, less what its composition explains."""
+        return np.asarray(np.maximum(self["bits"].astype(float) - self["null2"], _CHANCE_BITS))
+
+    @cached_property
+    def is_related(self) -> NDArray[np.bool_]:
+        """Whether the alignment to the nearest member is beyond chance."""
+        return np.asarray((self.bits >= _RELATED_BITS) | self["is_copy"])
+
+    @cached_property
+    def identity(self) -> Floats:
+        """That to the nearest member, where it means anything."""
+        unrelated = UNRELATED[self.reference.members.alphabet]
+        return np.where(self.is_related, self["identity"].astype(float), unrelated)
+
+    @cached_property
+    def closeness(self) -> Floats:
+        """The identity, less as the alignment falls short of whole."""
+        unrelated = UNRELATED[self.reference.members.alphabet]
+        whole = np.where(self["is_copy"], 1, np.minimum(self["overlap"] / _WHOLE_OVERLAP, 1))
+        return np.asarray(unrelated + (self.identity - unrelated) * whole)
+
+    @cached_property
+    def _member_significance(self) -> Floats:
+        cells = self.queries.lengths.clip(1) * float(len(self.reference.members.residues) + 1)
+        return np.where(self.is_related, self.bits - np.log2(cells)[self["row"]], -np.inf)
+
+    @property
+    def evalue(self) -> Floats:
+        """That of the profile's hit or, if there is none or it is weaker, of the member."""
+        of_profile = np.where(self["hit_bits"] > 0, self["hit_evalue"], np.nan)
+        of_member = np.where(self.is_related, np.exp2(-self._member_significance), np.nan)
+        return np.where(of_profile < _SURE_EVALUE, of_profile, np.fmin(of_profile, of_member))
+
+    @cached_property
+    def significance(self) -> Floats:
+        """The bits beyond chance, in a search of this size, of the profile or of the member."""
+        of_profile = self["hit_evidence"] - self["hit_bias"].clip(0)
+        if self.queries.batch.alphabet == "dna":
+            sure = np.flatnonzero((of_profile > -_CHANCE_BITS) & (self["hit_end"] > 0))
+            sequences = self.queries.spans[self["row"][sure], 0]
+            spans = self["hit_start"][sure], self["hit_end"][sure]
+            repeated = Queries.of(self.queries.batch, sequences, *spans).repeat_shares()
+            of_profile[sure] -= repeated * self["hit_bits"][sure]
+        return np.asarray(np.maximum(of_profile, self._member_significance))
+
+    @cached_property
+    def spans(self) -> NDArray[np.int64]:
+        """The matched residues, shape (2, n): the member's if it is related, else the hit's."""
+        of_hit = np.array([self["hit_start"], self["hit_end"]], np.int64)
+        return np.where(self.is_related, [self["start"], self["end"]], of_hit)
+
+    @cached_property
+    def leaders(self) -> NDArray[np.intp]:
+        """For each candidate, that of its query with the nearest member, or else the best hit."""
+        lead = np.where(self.is_related, 1e6 + self["bits"].astype(float), self["hit_evidence"])
+        return np.asarray(self.by_query(self.best(lead + 1e6 * self["is_copy"]), 0)[self["row"]])
+
+    @cached_property
+    def is_elsewhere(self) -> NDArray[np.bool_]:
+        """Whether a candidate is a significant match to another part of its query."""
+        (start, end), (first, last) = self.spans, self.spans[:, self.leaders]
+        shared = np.minimum(end, last) - np.maximum(start, first)
+        shorter = np.minimum(end - start, last - first)
+        return np.asarray(
+            (shorter > 0) & (shared < _SAME_REGION * shorter) & (self.significance > 0)
+        )
+
+    @cached_property
+    def remoteness(self) -> Floats:
+        """For each query: from 0, where the members alone decide, to 1, where profiles lead."""
+        far, near = _HANDOVER[self.reference.members.alphabet]
+        closeness = self.greatest(self.closeness[self.leaders], 0)
+        return np.clip((near - closeness) / (near - far), 0, 1)
+
+    def choice_features(self) -> tuple[Floats, Floats]:
+        """What speaks for each candidate against the others, and for a class that is none.
+
+        The columns: the member's bits; the contrast in shared residues, and in fixed ones; the
+        members about as near; and the profile's evidence.
+        """
+        rows, here = self["row"], ~self.is_elsewhere
+        most = self.greatest(self.bits * here, _CHANCE_BITS)
+        is_negative = self.reference.members.label_counts[self["group"]] == 0
+        best = self.greatest(np.where(here, self["hit_evidence"], -np.inf), self.rest)
+        # Known non-members have no profile, so the profiles speak neither for nor against them.
+        evidence = np.where(is_negative & self.is_related, best[rows], self["hit_evidence"])
+        # The noise in a profile's score grows with the score.
+        noise = 1 + 0.02 * self.greatest(self["hit_bits"] * here, 0)
+
+        def features(rows: Any, bits: Any, evidence: Floats) -> Floats:
+            behind = (bits - most[rows]) / (most[rows] + _CHANCE_BITS)
+            contrast = _MAX_CONTRAST * behind
+            profile = np.maximum((evidence - best[rows]) / noise[rows], -30)
+            return np.stack([behind, contrast, contrast, 0 * behind, profile], axis=1)
+
+        listed, related = features(rows, self.bits, evidence), self.is_related
+        for column, name in enumerate(("shared", "fixed"), 1):
+            listed[related, column] = self[name][related].clip(-_MAX_CONTRAST, _MAX_CONTRAST)
+        listed[related, 3] = np.log(self["support"][related])
+        return listed, features(slice(None), _CHANCE_BITS, self.rest)
+
+    def member_features(self, chosen: NDArray[np.intp]) -> Floats:
+        """What tells a member of each ``chosen`` candidate's group from a relative.
+
+        The columns: 1; the significance; the profile's fit; the closeness; the overlap; how much
+        nearer it is than the group's usual; and its lead over the nearest group of other classes.
+        """
+        rows, groups, closeness = self["row"][chosen], self["group"][chosen], self.closeness[chosen]
+        remoteness = self.remoteness[rows]
+        related = self.is_related[chosen]
+        return np.stack(
+            [
+                np.ones(len(chosen)),
+                np.log1p(self.significance[chosen].clip(0, 200)),
+                remoteness * (self.fit(chosen).clip(0, 1.5) - 1),
+                closeness - 1,
+                np.where(related, self["overlap"][chosen], _WHOLE_OVERLAP) - 1,
+                np.minimum(self.reference.usual[groups] - (1 - closeness), 0),
+                self.lead(chosen) - 1,
+            ],
+            axis=1,
+        )
+
+    def fit(self, chosen: NDArray[np.intp]) -> Floats:
+        """The score over a typical member's: the profile's bits or, without a hit, the identity."""
+        typical, usual = self["hit_typical"][chosen], self.reference.usual[self["group"][chosen]]
+        unrelated = UNRELATED[self.reference.members.alphabet]
+        of_member = (self.closeness[chosen] - unrelated) / np.maximum(1 - usual - unrelated, 0.1)
+        return np.where(typical > 0, self["hit_bits"][chosen] / typical.clip(1), of_member)
+
+    def lead(self, chosen: NDArray[np.intp]) -> Floats:
+        """From 0, where a query sides as much with a group of other classes, to 1."""
+        members, rows = self.reference.members, self["row"]
+        owners, labels = members.labels_of(self["group"])
+        keys = rows[owners] << 32 | labels
+        is_chosen = np.zeros(len(rows), bool)
+        is_chosen[chosen] = True
+        is_rival = self.is_related & ~self.is_elsewhere & ~is_chosen
+        is_rival[owners[np.isin(keys, keys[is_chosen[owners]])]] = False
+        # Purity is against the leader, which is thus the only measured rival of any other.
+        ahead = -self.greatest(np.where(is_rival, self["purity"], -1), -1)[rows[chosen]]
+        leaders = self.leaders[chosen]
+        return np.asarray(np.where(is_rival[leaders], self["purity"][chosen], ahead).clip(0))
+
+
+def hints(hits: Hits) -> list[Numbers]:
+    """The classes whose members each query is aligned to even without a vote, and their counts."""
+    evidence = hits.columns["evidence"]
+    least = np.minimum(hits.best("evidence") - _HINT_BITS, _HINT_BITS)[hits.rows]
+    chosen = np.isfinite(evidence) & (evidence >= least) & (places(hits.rows) < _HINTS)
+    counts = np.bincount(hits.rows[chosen], minlength=len(hits.counts))
+    return [hits.columns["classes"][chosen].astype(np.uint32), counts.astype(np.uint32)]

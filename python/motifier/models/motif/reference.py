@@ -1,0 +1,108 @@
+"""The training sequences that a motif model keeps, and how far those of each class lie apart."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core import members as core
+from motifier.base.modelfile import Saved
+from motifier.base.probability import Floats
+from motifier.base.voting import places
+from motifier.data.records import decode
+from motifier.models.members import Members, Numbers
+
+UNRELATED = {"protein": 0.2, "dna": 0.55}
+"""The identity that stands for two sequences with no significant alignment."""
+
+# The members of a group whose distances are measured. More find the remotest, and cost time.
+_MEASURED = 48
+# A group borrows from the others as if they were this many members of its own.
+_BORROWED = 2
+# With this many clusters of near copies, the distances between clusters count for half. A few are
+# the variants of one gene, of which new members are near copies again. Many are a diverse family.
+_MANY_CLUSTERS = 8
+
+
+@dataclass(eq=False, repr=False)
+class Reference(Saved):
+    """The members, with their ids and the spread of each group.
+
+    A member's distance is 1 less its identity to the nearest other member of its class.
+
+    Attributes
+    ----------
+    ids, id_ends : ndarray
+        The members' ids as bytes end to end, and where each ends.
+    usual, radius : ndarray, shape (n_groups,)
+        The distance of a typical member, and of the remotest.
+    """
+
+    members: Members
+    ids: NDArray[np.uint8]
+    id_ends: NDArray[np.int64]
+    usual: NDArray[np.float32]
+    radius: NDArray[np.float32]
+
+    def __post_init__(self) -> None:
+        groups = self.members.label_counts.shape
+        if self.id_ends.shape != self.members.groups.shape or not (
+            self.usual.shape == self.radius.shape == groups
+        ):
+            raise ValueError("each member needs an id, and each group a spread")
+
+    @classmethod
+    def of(cls, members: Members, ids: list[str], clusters: Numbers) -> Reference:
+        encoded = [text.encode(errors="surrogateescape") for text in ids]
+        ends = np.cumsum([*map(len, encoded)], dtype=np.int64)
+        packed = np.frombuffer(b"".join(encoded), np.uint8)
+        return cls(members, packed, ends, *_spreads(members, clusters))
+
+    def ids_of(self, members: NDArray[np.integer]) -> NDArray[np.object_]:
+        """The ids of some members."""
+        distinct, place = np.unique(members, return_inverse=True)
+        ends = self.id_ends[distinct]
+        starts, text = np.where(distinct > 0, self.id_ends[distinct - 1], 0), self.ids.data
+        bounds = zip(starts.tolist(), ends.tolist(), strict=True)
+        return np.array([decode(bytes(text[start:end])) for start, end in bounds], object)[place]
+
+    @cached_property
+    def homes(self) -> NDArray[np.intp]:
+        """For each class, the group that stands for it: the one with the fewest other labels."""
+        counts = self.members.label_counts
+        groups, labels = self.members.labels_of(np.arange(len(counts)))
+        order = np.lexsort((counts[groups], labels))
+        return groups[order[np.unique(labels[order], return_index=True)[1]]]
+
+
+def _spreads(members: Members, clusters: Numbers) -> list[NDArray[np.float32]]:
+    """Each group's usual and greatest distance."""
+    count, farthest = len(members.label_counts), 1 - UNRELATED[members.alphabet]
+    # One member of each cluster comes before a second of any.
+    ranks = places(clusters.astype(np.int64) * count + members.groups)
+    order = np.lexsort((np.random.default_rng(0).random(len(members)), ranks))
+    chosen = order[places(members.groups[order]) < _MEASURED]
+    identities = core.nearest_identities(members, clusters, chosen.astype(np.uint32))
+    nearest, outside = np.minimum(1 - identities.reshape(-1, 2).T, farthest)
+
+    groups, is_first = members.groups[chosen], ranks[chosen] == 0
+    sizes = np.bincount(groups, minlength=count)
+    further = np.bincount(groups, is_first, count).clip(1) - 1
+    diversity = (further**2 / (further**2 + _MANY_CLUSTERS**2))[groups]
+    distances = nearest + diversity * (outside - nearest)
+    # A member that is alone says nothing of its group.
+    observed = np.where(sizes > 1, sizes, 0)
+    greatest = np.zeros(count)
+    np.maximum.at(greatest, groups, distances)
+    mean = np.bincount(groups, distances, count) / sizes.clip(1)
+
+    def borrowing(own: Floats, default: float) -> Floats:
+        weights = observed / (observed + _BORROWED)
+        pooled = (own * observed).sum() + default * _BORROWED
+        return np.asarray(weights * own + (1 - weights) * pooled / (observed.sum() + _BORROWED))
+
+    radius = np.maximum(borrowing(greatest, farthest), greatest * (observed > 0))
+    return [borrowing(mean, 0.6 * farthest).astype(np.float32), radius.astype(np.float32)]

@@ -1,0 +1,71 @@
+"""The distinct training sequences of a motif model, in groups by their labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motifier._core.patterns import Sequences
+from motifier.base.labels import Codes
+from motifier.data.batch import pack
+from motifier.models.members import Members, Numbers
+from motifier.models.motif.reference import Reference
+from motifier.models.sequence import Examples
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Each sequence once for each set of labels that it comes with.
+
+    Attributes
+    ----------
+    batch : Sequences
+        In the order of the ``reference``'s members.
+    clusters : ndarray
+        The same number for members that are near copies.
+    """
+
+    classes: NDArray[Any]
+    batch: Sequences
+    reference: Reference
+    clusters: Numbers
+
+    @classmethod
+    def of(cls, examples: Examples) -> TrainingSet:
+        texts, negatives, targets = examples.texts, examples.negatives, examples.targets
+        numbered = replace(targets, classes=np.arange(len(targets.classes))).by_record()
+        sets = (tuple(sorted(set(codes))) for codes in numbered)
+        labels = dict(zip(np.unique(targets.rows).tolist(), sets, strict=True))
+        labels |= dict.fromkeys(range(len(texts), len(texts) + len(negatives)), ())
+        everything, ids = [*texts, *negatives], [*texts.named(), *negatives.named()]
+        firsts = {(own, everything[row]): row for row, own in reversed(labels.items())}
+        rows = sorted(firsts.values(), key=lambda row: (labels[row], row))
+
+        numbers = {own: group for group, own in enumerate(sorted(set(labels.values())))}
+        groups = np.array([numbers[labels[row]] for row in rows], np.uint32)
+        batch = pack([everything[row] for row in rows], examples.batch.alphabet)
+        members = Members.of(batch, groups, [*numbers])
+        clusters = members.clusters()
+        reference = Reference.of(members, [ids[row] for row in rows], clusters)
+        return cls(targets.classes, batch, reference, clusters)
+
+    @cached_property
+    def rows(self) -> Numbers:
+        """The member behind each example: a member has one for each of its labels."""
+        members = self.reference.members
+        return members.labels_of(members.groups)[0].astype(np.uint32)
+
+    @cached_property
+    def codes(self) -> Codes:
+        """Each example's class."""
+        members = self.reference.members
+        return members.labels_of(members.groups)[1].astype(np.uint32)
+
+    @cached_property
+    def examples(self) -> Sequences:
+        is_whole = np.array_equal(self.rows, np.arange(len(self.batch)))
+        return self.batch if is_whole else self.batch.take(self.rows)

@@ -1,0 +1,257 @@
+//! The whole comparison of a query with one member.
+//!
+//! The shared words fall into bands, and each band gives a local alignment. The best is taken
+//! first, and then each other that adds new residues of both, so that the two mates of a joined
+//! pair both count, as do all the parts of a rearranged genome.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use motifier_patterns::Alphabet;
+use motifier_patterns::alphabet::{CODES, UNKNOWN};
+
+use crate::align::{Aligner, Band, MAX_WIDTH, QueryScores, Run};
+use crate::scoring::Scoring;
+use crate::vote::Anchor;
+
+/// A long query is aligned this many residues at a time, which keeps scores within 16 bits.
+const BLOCK: usize = 2800;
+
+/// Anchors whose diagonals lie further apart get a band each.
+const MAX_JUMP: i32 = 48;
+
+/// A further alignment to the same member needs this many bits, which chance in a band seldom gives.
+const PART_BITS: f32 = 25.0;
+
+/// An alignment that stops this near the end of either sequence is continued to it, so that a
+/// difference in the last residues counts.
+const END_REACH: usize = 6;
+
+/// What a member has at a position of the query.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Column {
+    /// Nothing that can be compared: the member has ended, or a residue is unknown.
+    Absent,
+    Differs,
+    Agrees,
+}
+
+/// How like a member a query is.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Likeness {
+    pub bits: f32,
+    /// The bits that the query's aligned residues would get against themselves.
+    pub ideal_bits: f32,
+    /// The bits that the compositions of the two explain.
+    pub null2: f32,
+    /// The identical residues, and their share of the alignment's columns.
+    pub matches: u32,
+    pub identity: f32,
+    /// The share of the member that is aligned.
+    pub coverage: f32,
+    /// The share that is aligned of what could be, up to the nearer end on each side.
+    pub overlap: f32,
+    /// The aligned part of the query, from 0 and without the end.
+    pub start: u32,
+    pub end: u32,
+}
+
+/// A member's likeness, and its columns from the query's position `first` on.
+#[derive(Debug, Clone, Default)]
+pub struct Pair {
+    pub likeness: Likeness,
+    pub first: usize,
+    pub columns: Vec<Column>,
+}
+
+/// The working space for comparing pairs.
+#[derive(Debug, Default)]
+pub struct Pairer {
+    aligner: Aligner,
+    bands: Vec<(usize, Band)>,
+    alignments: Vec<(i16, Vec<Run>)>,
+    parts: Vec<Vec<Run>>,
+}
+
+impl Pairer {
+    /// Aligns `margin` diagonals on each side of the `anchors`.
+    pub fn pair(
+        &mut self,
+        (query, scores): (&[u8], &QueryScores),
+        member: &[u8],
+        anchors: &mut [Anchor],
+        margin: usize,
+        alphabet: Alphabet,
+    ) -> Option<Pair> {
+        let scoring = Scoring::of(alphabet);
+        self.find_bands(anchors, margin, query.len());
+        // Repeats give many bands, of which a member has room for few.
+        self.bands.truncate(3 + member.len().min(query.len()) / 400);
+        self.alignments.clear();
+        for (_, band) in &self.bands {
+            let mut runs = Vec::new();
+            let score = self.aligner.align(scores, member, band, scoring, &mut runs);
+            self.alignments.push((score, runs));
+        }
+        self.alignments.sort_by_key(|alignment| Reverse(alignment.0));
+
+        self.parts.clear();
+        for (_, mut runs) in self.alignments.drain(..) {
+            let is_worthwhile = |runs: &[Run]| {
+                let score: i32 = runs.iter().map(|run| run.score(query, member, scoring)).sum();
+                scoring.bits(score as f32) >= PART_BITS
+            };
+            keep_new(&mut runs, &self.parts, member.len());
+            if !runs.is_empty() && (self.parts.is_empty() || is_worthwhile(&runs)) {
+                self.parts.push(runs);
+            }
+        }
+        self.parts.sort_by_key(|runs| runs[0].query);
+        (!self.parts.is_empty()).then(|| measure(query, member, &mut self.parts, alphabet))
+    }
+
+    /// Lists the bands, those with the most anchors first.
+    fn find_bands(&mut self, anchors: &mut [Anchor], margin: usize, residues: usize) {
+        let size = residues.div_ceil(residues.div_ceil(BLOCK));
+        let block =
+            |anchor: &Anchor| if residues > BLOCK { anchor.position as usize / size } else { 0 };
+        anchors.sort_unstable_by_key(|anchor| (block(anchor), anchor.diagonal));
+        self.bands.clear();
+        let are_near = |a: &Anchor, b: &Anchor| {
+            block(a) == block(b) && b.diagonal.abs_diff(a.diagonal) <= MAX_JUMP as u32
+        };
+        for near in anchors.chunk_by(are_near) {
+            let diagonal = |rank: usize| near[rank].diagonal as isize;
+            let (middle, reach) = (diagonal(near.len() / 2), MAX_WIDTH as isize / 2);
+            let lowest = (diagonal(0) - margin as isize).max(middle - reach);
+            let end = (diagonal(near.len() - 1) + margin as isize).min(middle + reach);
+            let start = block(&near[0]) * size;
+            let band =
+                Band { diagonals: lowest..end, positions: start..residues.min(start + size) };
+            self.bands.push((near.len(), band));
+        }
+        self.bands.sort_by_key(|band| Reverse(band.0));
+    }
+}
+
+impl Run {
+    fn pairs<'a>(&self, query: &'a [u8], member: &'a [u8]) -> impl Iterator<Item = (u8, u8)> + 'a {
+        let (query, member) = (&query[self.query..][..self.length], &member[self.member..]);
+        query.iter().zip(member).map(|(&a, &b)| (a, b.min(UNKNOWN)))
+    }
+
+    fn score(&self, query: &[u8], member: &[u8], scoring: &Scoring) -> i32 {
+        self.pairs(query, member).map(|(a, b)| i32::from(scoring.pair(a, b))).sum()
+    }
+}
+
+/// The positions that an alignment spans, in the query and in the member.
+fn spans(runs: &[Run]) -> [Range<usize>; 2] {
+    let (first, last) = (runs[0], runs[runs.len() - 1]);
+    [first.query..last.query + last.length, first.member..last.member + last.length]
+}
+
+/// Cuts an alignment down to the query's residues that none of the `parts` has. Nothing is left
+/// if it mostly repeats the member's residues, or lies too far away to be of the same copy.
+fn keep_new(runs: &mut Vec<Run>, parts: &[Vec<Run>], member_length: usize) {
+    for part in parts {
+        if runs.is_empty() {
+            return;
+        }
+        let ([query, member], [taken, taken_member]) = (spans(runs), spans(part));
+        let repeated = member.start.max(taken_member.start)..member.end.min(taken_member.end);
+        if 2 * repeated.len() > member.len()
+            || query.start.abs_diff(taken.start) > 2 * member_length
+        {
+            return runs.clear();
+        }
+        let free = if query.start + query.end < taken.start + taken.end {
+            0..taken.start
+        } else {
+            taken.end..usize::MAX
+        };
+        runs.retain_mut(|run| {
+            let kept = run.query.max(free.start)..(run.query + run.length).min(free.end);
+            let member = run.member + kept.start - run.query;
+            *run = Run { query: kept.start, member, length: kept.len() };
+            run.length > 0
+        });
+    }
+}
+
+/// Sums up the `parts`, which are in the order of the query.
+fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphabet) -> Pair {
+    let scoring = Scoring::of(alphabet);
+    let head = &mut parts[0][0];
+    let before = head.query.min(head.member);
+    let first = head.query - before;
+    if before <= END_REACH {
+        *head = Run { query: first, member: head.member - before, length: head.length + before };
+    }
+    let start = head.query;
+    let tail = parts.last_mut().and_then(|runs| runs.last_mut()).expect("no part is empty");
+    let after = (query.len() - tail.query).min(member.len() - tail.member) - tail.length;
+    let last = tail.query + tail.length + after;
+    if after <= END_REACH {
+        tail.length += after;
+    }
+    let end = tail.query + tail.length;
+
+    let unaligned =
+        |&residue: &u8| if residue == UNKNOWN { Column::Absent } else { Column::Differs };
+    let mut columns: Vec<Column> = query[first..last].iter().map(unaligned).collect();
+    let known = |residues: &[u8]| residues.iter().filter(|&&residue| residue < UNKNOWN).count();
+    let (mut score, mut matches, mut gapped, mut aligned, mut covered) = (0, 0, 0, 0, 0);
+    let mut counts = [[0u32; CODES]; 2];
+    let mut unknown = 0;
+    for runs in parts {
+        for run in runs.iter() {
+            for (column, (a, b)) in
+                columns[run.query - first..].iter_mut().zip(run.pairs(query, member))
+            {
+                let is_known = a.max(b) < UNKNOWN;
+                *column = [Column::Absent, Column::Differs, Column::Agrees]
+                    [usize::from(is_known) * (1 + usize::from(a == b))];
+                score += i32::from(scoring.pair(a, b));
+                matches += u32::from(is_known & (a == b));
+                unknown += usize::from(!is_known);
+                counts[0][usize::from(a)] += 1;
+                counts[1][usize::from(b)] += 1;
+            }
+        }
+        for pair in runs.windows(2) {
+            let (end, next) = (pair[0].query + pair[0].length, pair[1]);
+            // A run of Ns seldom has the right length, so a gap beside one is no difference.
+            if query[end - 1] != UNKNOWN && query[next.query] != UNKNOWN {
+                let length = next.query - end + next.member - pair[0].member - pair[0].length;
+                (score, gapped) = (score - scoring.gap(length), gapped + length);
+                columns[end - first] = Column::Differs;
+            }
+        }
+        let [in_query, in_member] = spans(runs);
+        aligned += known(&query[in_query]);
+        covered += in_member.len();
+    }
+
+    let pairs: u32 = counts[0].iter().sum();
+    let (mut ideal, mut shuffled) = (0.0, 0.0);
+    for (letter, row) in scoring.matrix[..alphabet.size()].iter().enumerate() {
+        let against: f32 = row.iter().zip(counts[1]).map(|(&s, n)| f32::from(s) * n as f32).sum();
+        ideal += counts[0][letter] as f32 * f32::from(row[letter]);
+        shuffled += counts[0][letter] as f32 * against / pairs as f32;
+    }
+    let compared = pairs as usize - unknown;
+    let biased = (shuffled - scoring.chance * compared as f32).max(0.0);
+    let likeness = Likeness {
+        bits: scoring.bits(score as f32),
+        ideal_bits: scoring.bits(ideal),
+        null2: scoring.bits(biased) - scoring.bits(0.0),
+        matches,
+        identity: matches as f32 / (compared + gapped).max(1) as f32,
+        coverage: (covered as f32 / member.len() as f32).min(1.0),
+        overlap: aligned as f32 / known(&query[first..last]).max(1) as f32,
+        start: start as u32,
+        end: end as u32,
+    };
+    Pair { likeness, first, columns }
+}

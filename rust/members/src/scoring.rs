@@ -1,0 +1,99 @@
+//! The scores of pairwise alignment.
+
+use motifier_patterns::Alphabet;
+use motifier_patterns::alphabet::{CODES, UNKNOWN};
+
+/// A substitution matrix with its gap costs and its Karlin-Altschul constants.
+#[derive(Debug)]
+pub struct Scoring {
+    pub matrix: [[i8; CODES]; CODES],
+    /// The cost of a gap, besides `gap_extend` for each of its residues.
+    pub gap_open: i16,
+    pub gap_extend: i16,
+    /// The bits in one unit of score, and those that any alignment starts with: λ / ln 2, −log₂ K.
+    bits_per_unit: f32,
+    base_bits: f32,
+    /// The mean score of two unrelated residues.
+    pub chance: f32,
+}
+
+impl Scoring {
+    /// BLAST's defaults: BLOSUM62 with gaps of 11 + 1, and +2/−3 with gaps of 5 + 2.
+    pub fn of(alphabet: Alphabet) -> &'static Self {
+        const PROTEIN: Scoring = Scoring {
+            matrix: matrix(Alphabet::Protein),
+            gap_open: 11,
+            gap_extend: 1,
+            bits_per_unit: 0.385,
+            base_bits: 4.6,
+            chance: -0.95,
+        };
+        const DNA: Scoring = Scoring {
+            matrix: matrix(Alphabet::Dna),
+            gap_open: 5,
+            gap_extend: 2,
+            bits_per_unit: 0.902,
+            base_bits: 1.3,
+            chance: -1.75,
+        };
+        match alphabet {
+            Alphabet::Protein => &PROTEIN,
+            Alphabet::Dna => &DNA,
+        }
+    }
+
+    #[inline(always)]
+    pub fn pair(&self, a: u8, b: u8) -> i16 {
+        self.matrix[usize::from(a.min(UNKNOWN))][usize::from(b.min(UNKNOWN))].into()
+    }
+
+    pub fn gap(&self, length: usize) -> i32 {
+        i32::from(self.gap_open) + i32::from(self.gap_extend) * length as i32
+    }
+
+    pub fn bits(&self, score: f32) -> f32 {
+        score * self.bits_per_unit + self.base_bits
+    }
+}
+
+/// An unknown base costs nothing, so that an alignment crosses the Ns between two mates.
+const fn matrix(alphabet: Alphabet) -> [[i8; CODES]; CODES] {
+    let is_protein = matches!(alphabet, Alphabet::Protein);
+    let mut matrix = [[if is_protein { -1 } else { 0 }; CODES]; CODES];
+    let mut cell = 0;
+    while cell < alphabet.size() * alphabet.size() {
+        let (a, b) = (cell / alphabet.size(), cell % alphabet.size());
+        matrix[a][b] = match (is_protein, a == b) {
+            (true, _) => BLOSUM62[a][b],
+            (false, true) => 2,
+            (false, false) => -3,
+        };
+        cell += 1;
+    }
+    matrix
+}
+
+/// Henikoff and Henikoff (1992), in half bits.
+#[rustfmt::skip]
+pub const BLOSUM62: [[i8; 20]; 20] = [
+    [ 4,  0, -2, -1, -2,  0, -2, -1, -1, -1, -1, -2, -1, -1, -1,  1,  0,  0, -3, -2],
+    [ 0,  9, -3, -4, -2, -3, -3, -1, -3, -1, -1, -3, -3, -3, -3, -1, -1, -1, -2, -2],
+    [-2, -3,  6,  2, -3, -1, -1, -3, -1, -4, -3,  1, -1,  0, -2,  0, -1, -3, -4, -3],
+    [-1, -4,  2,  5, -3, -2,  0, -3,  1, -3, -2,  0, -1,  2,  0,  0, -1, -2, -3, -2],
+    [-2, -2, -3, -3,  6, -3, -1,  0, -3,  0,  0, -3, -4, -3, -3, -2, -2, -1,  1,  3],
+    [ 0, -3, -1, -2, -3,  6, -2, -4, -2, -4, -3,  0, -2, -2, -2,  0, -2, -3, -2, -3],
+    [-2, -3, -1,  0, -1, -2,  8, -3, -1, -3, -2,  1, -2,  0,  0, -1, -2, -3, -2,  2],
+    [-1, -1, -3, -3,  0, -4, -3,  4, -3,  2,  1, -3, -3, -3, -3, -2, -1,  3, -3, -1],
+    [-1, -3, -1,  1, -3, -2, -1, -3,  5, -2, -1,  0, -1,  1,  2,  0, -1, -2, -3, -2],
+    [-1, -1, -4, -3,  0, -4, -3,  2, -2,  4,  2, -3, -3, -2, -2, -2, -1,  1, -2, -1],
+    [-1, -1, -3, -2,  0, -3, -2,  1, -1,  2,  5, -2, -2,  0, -1, -1, -1,  1, -1, -1],
+    [-2, -3,  1,  0, -3,  0,  1, -3,  0, -3, -2,  6, -2,  0,  0,  1,  0, -3, -4, -2],
+    [-1, -3, -1, -1, -4, -2, -2, -3, -1, -3, -2, -2,  7, -1, -2, -1, -1, -2, -4, -3],
+    [-1, -3,  0,  2, -3, -2,  0, -3,  1, -2,  0,  0, -1,  5,  1,  0, -1, -2, -2, -1],
+    [-1, -3, -2,  0, -3, -2,  0, -3,  2, -2, -1,  0, -2,  1,  5, -1, -1, -3, -3, -2],
+    [ 1, -1,  0,  0, -2,  0, -1, -2,  0, -2, -1,  1, -1,  0, -1,  4,  1, -2, -3, -2],
+    [ 0, -1, -1, -1, -2, -2, -2, -1, -1, -1, -1,  0, -1, -1, -1,  1,  5,  0, -2, -2],
+    [ 0, -1, -3, -2, -1, -3, -3,  3, -2,  1,  1, -3, -2, -2, -3, -2,  0,  4, -3, -1],
+    [-3, -2, -4, -3,  1, -2, -2, -3, -3, -2, -1, -4, -4, -2, -3, -3, -2, -3, 11,  2],
+    [-2, -2, -3, -2,  3, -3,  2, -1, -2, -1, -1, -2, -3, -1, -2, -2, -2, -1,  2,  7],
+];

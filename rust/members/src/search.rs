@@ -1,0 +1,188 @@
+//! One query's way to the members: its strands, their votes, and its alignment to any member.
+
+use std::cmp::Reverse;
+
+use motifier_patterns::Alphabet;
+use motifier_patterns::alphabet::UNKNOWN;
+
+use crate::align::QueryScores;
+use crate::pair::{Pair, Pairer};
+use crate::vote::{Anchor, Votes};
+use crate::{Members, repeats};
+
+/// A member with less than one in this many of the leader's votes is not worth aligning.
+const VOTE_RATIO: u32 = 8;
+
+/// The diagonals aligned on each side where there is little or nothing to go by.
+const BLIND_MARGIN: usize = 32;
+
+/// A member on one strand of the query.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Target {
+    pub member: u32,
+    pub strand: usize,
+}
+
+#[derive(Debug, Default)]
+struct Strand {
+    residues: Vec<u8>,
+    votes: Votes,
+    scores: QueryScores,
+    is_scored: bool,
+}
+
+/// One thread's working space.
+#[derive(Debug)]
+pub struct Searcher<'a> {
+    pub members: &'a Members<'a>,
+    strands: Vec<Strand>,
+    /// Whether the first strand is the reverse of the query as it was given.
+    is_flipped: bool,
+    pairer: Pairer,
+    anchors: Vec<Anchor>,
+}
+
+impl<'a> Searcher<'a> {
+    pub fn new(members: &'a Members<'a>, both_strands: bool) -> Self {
+        let count = if both_strands && members.alphabet == Alphabet::Dna { 2 } else { 1 };
+        let strands = (0..count).map(|_| Strand::default()).collect();
+        Self { members, strands, is_flipped: false, pairer: Pairer::default(), anchors: Vec::new() }
+    }
+
+    /// Takes a new query, and lists the `visible` members that it votes for, most votes first.
+    pub fn vote(&mut self, query: &[u8], visible: impl Fn(u32) -> bool) -> Vec<Target> {
+        match &mut self.strands[..] {
+            [first, second] => {
+                // The strand that sorts first comes first, so either strand gets the same result.
+                complement(query, &mut second.residues);
+                self.is_flipped = *second.residues < *query;
+                let bases = if self.is_flipped { &second.residues } else { query };
+                repeats::mask(bases, &mut first.residues);
+                complement(&first.residues, &mut second.residues);
+            }
+            [only, ..] if self.members.alphabet == Alphabet::Dna => {
+                repeats::mask(query, &mut only.residues);
+            }
+            strands => query.clone_into(&mut strands[0].residues),
+        }
+
+        let (mut voted, mut least) = (Vec::new(), 0);
+        for (strand, Strand { residues, votes, is_scored, .. }) in
+            self.strands.iter_mut().enumerate()
+        {
+            *is_scored = false;
+            votes.count(self.members, residues);
+            for (member, votes) in votes.members() {
+                if votes > least && visible(member) {
+                    least = least.max(votes / VOTE_RATIO);
+                    voted.push((Reverse(votes), Target { member, strand }));
+                }
+            }
+        }
+        voted.retain(|(votes, _)| votes.0 > least);
+        voted.sort_unstable();
+        voted.into_iter().map(|(_, target)| target).collect()
+    }
+
+    pub fn votes(&self, target: Target) -> u32 {
+        self.strands[target.strand].votes.of(target.member)
+    }
+
+    /// Aligns a member around the words that voted for it.
+    pub fn align(&mut self, target: Target) -> Option<Pair> {
+        self.anchors.clear();
+        self.anchors.extend(self.strands[target.strand].votes.anchors(target.member));
+        // Proteins have longer gaps between their shared words.
+        let margin = if self.members.alphabet == Alphabet::Dna { 8 } else { 12 };
+        self.align_anchors(target, margin)
+    }
+
+    /// Aligns up to `count` of a class's `visible` members, however few words they share.
+    pub fn align_class(
+        &mut self,
+        class: u32,
+        count: usize,
+        visible: impl Fn(u32) -> bool,
+    ) -> Vec<(Target, Pair)> {
+        let members = self.members;
+        let mut lone = Vec::new();
+        for group in members.of_class(class) {
+            for (strand, Strand { votes, .. }) in self.strands.iter().enumerate() {
+                let anchors = votes.lone_anchors(members, group.clone());
+                lone.extend(anchors.map(|(member, anchor)| (Target { member, strand }, anchor)));
+            }
+        }
+        lone.retain(|(target, _)| visible(target.member));
+        if lone.is_empty() {
+            // All that is left is to lay the middle of a member on that of the query.
+            let length = self.strands[0].residues.len() as i64;
+            for member in members.of_class(class).flatten().filter(|&m| visible(m)).take(count) {
+                let diagonal = ((length - members.residues(member).len() as i64) / 2) as i32;
+                let anchor = Anchor { position: (length / 2) as u32, diagonal };
+                lone.extend(
+                    (0..self.strands.len()).map(|strand| (Target { member, strand }, anchor)),
+                );
+            }
+        }
+        lone.sort_by_key(|&(target, _)| target);
+        let mut targets: Vec<_> = lone.chunk_by(|a, b| a.0 == b.0).collect();
+        targets.sort_by_key(|anchors| Reverse(anchors.len()));
+        let pairs = targets.into_iter().take(count).filter_map(|anchors| {
+            self.anchors.clear();
+            self.anchors.extend(anchors.iter().map(|&(_, anchor)| anchor));
+            Some((anchors[0].0, self.align_anchors(anchors[0].0, BLIND_MARGIN)?))
+        });
+        pairs.collect()
+    }
+
+    fn align_anchors(&mut self, target: Target, margin: usize) -> Option<Pair> {
+        let (alphabet, member) = (self.members.alphabet, self.members.residues(target.member));
+        let Strand { residues, scores, is_scored, .. } = &mut self.strands[target.strand];
+        if residues.is_empty() {
+            return None;
+        }
+        if !std::mem::replace(is_scored, true) {
+            scores.set(residues, alphabet);
+        }
+        let mut pair =
+            self.pairer.pair((residues, scores), member, &mut self.anchors, margin, alphabet)?;
+        if target.strand == 1 {
+            // Piles lie along the first strand.
+            pair.first = residues.len() - pair.first - pair.columns.len();
+            pair.columns.reverse();
+        }
+        if self.is_reverse(target) {
+            let (length, likeness) = (self.strands[0].residues.len() as u32, &mut pair.likeness);
+            (likeness.start, likeness.end) = (length - likeness.end, length - likeness.start);
+        }
+        Some(pair)
+    }
+
+    /// Whether a member lies on the other strand of the query as it was given.
+    pub fn is_reverse(&self, target: Target) -> bool {
+        self.is_flipped != (target.strand == 1)
+    }
+
+    /// A position of the first strand, on the query as it was given.
+    pub fn as_given(&self, position: usize) -> usize {
+        if self.is_flipped { self.strands[0].residues.len() - 1 - position } else { position }
+    }
+
+    /// Whether the query, on the target's strand, is the member itself.
+    pub fn is_copy(&self, query: &[u8], target: Target) -> bool {
+        let member = self.members.residues(target.member);
+        match self.is_reverse(target) {
+            true => query.iter().rev().map(|&base| opposite(base)).eq(member.iter().copied()),
+            false => query == member,
+        }
+    }
+}
+
+fn opposite(base: u8) -> u8 {
+    if base < 4 { 3 - base } else { UNKNOWN }
+}
+
+fn complement(bases: &[u8], other: &mut Vec<u8>) {
+    other.clear();
+    other.extend(bases.iter().rev().map(|&base| opposite(base)));
+}
