@@ -14,6 +14,9 @@ from motifier.base.modelfile import Saved
 from motifier.base.probability import LEAST_BITS, Floats, sigmoid, softmax
 from motifier.base.voting import rank_votes
 
+# The evidence, in bits, of a query that was aligned to no profile.
+_NO_EVIDENCE = -100.0
+
 
 @dataclass(frozen=True)
 class Hits:
@@ -79,7 +82,7 @@ class Hits:
     def evidence(self) -> tuple[Floats, Floats]:
         """Each hit's evidence, and each query's for the classes that it was not aligned to."""
         # Chance gives the best of all classes about -5 bits, and a typical one that much less.
-        rest = np.minimum(self.best("evidence") - 1.0, -5 - np.log2(self.class_count))
+        rest = (self.best("evidence") - 1.0).clip(_NO_EVIDENCE, -5 - np.log2(self.class_count))
         return np.maximum(self.columns["evidence"], rest[self.rows]), rest
 
     def dense_evidence(self) -> Floats:
@@ -93,7 +96,7 @@ class Hits:
     def significance(self) -> Floats:
         """The best hit's evidence, less what its composition alone explains."""
         unbiased = self.best("evidence").astype(float) - self.best("bias").clip(0)
-        return np.where(self.counts > 0, unbiased, -100.0)
+        return np.where(self.counts > 0, unbiased, _NO_EVIDENCE)
 
     @cached_property
     def fit(self) -> Floats:
