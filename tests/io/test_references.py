@@ -63,6 +63,8 @@ HEADERS = [
     ),
     ("CARD", "gb|AB1.1|+|0-861|ARO:3000001|aac(6')-Ib [Alpha mira]", "aac(6')-Ib"),
     ("CARD", "gb|AB1.1|ARO:3000001|Alpha mira gyrA mutant [Alpha mira]", "Alpha mira gyrA mutant"),
+    ("an id and a lineage", f"AB1 clone 7 taxonomy={RANKS}", RANKS),
+    ("CAZy", "AB1.1|GH5| a cellulase", "GH5"),
     ("CAZy", "AB1.1|CBM2|GH5_4|CBM2|3.2.1.4", "CBM2; GH5_4"),
 ]
 

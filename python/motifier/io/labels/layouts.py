@@ -62,9 +62,9 @@ LAYOUTS = (
     Layout("DADA2", rf"^(?=[^\s;]*;)((?:{TOP_TAXON}|[A-Za-z_-]+);[^=]*)$"),
     Layout("GTDB", rf"^(?:RS_|GB_)?GC[AF]_\S+ ({TOP_TAXON};.*?){_TAIL}"),
     Layout("Greengenes", rf"(?<!;)\s(k__[^;]*;.*?){_TAIL}"),
-    Layout("an id and a lineage", rf"(?:^[^\s;]+[;|]|(?<!;)\s)({TOP_TAXON};.*?){_TAIL}"),
+    Layout("an id and a lineage", rf"(?:^[^\s;]+[;|]|(?<!;)\s(?:\w+=)?)({TOP_TAXON};.*?){_TAIL}"),
     Layout("CARD", r"(?:^|\|)ARO:\d+\|(?:ID:\d+\|Name:)?([^|]+?)(?:\|NCBI:.*| +\[.*\])?$"),
-    Layout("CAZy", rf"^[^|\s]+\|({CAZY_FAMILY}(?:\|\S*)?)$", _families),
+    Layout("CAZy", rf"^[^|\s]+\|({CAZY_FAMILY}(?:\|\S*)?)(?:(?<=\|) |$)", _families),
 )
 _COMPILED = [(re.compile(layout.pattern), layout) for layout in LAYOUTS]
 
