@@ -211,7 +211,7 @@ def test_y_may_have_a_column_for_each_rank(container):
     model = motifier.HierarchicalClassifier(motifier.NaiveBayes()).fit(X, y)
     assert list(model.classify(np.eye(3)).label) == ["A;x/1", "A;y;y/2", "B"]
     assert list(model.model_.hierarchy.labels) == ["A", "A;x/1", "A;y", "A;y;y/2", "B"]
-    assert model.score(X, y) == 1
+    assert model.score(X, y) == motifier.HierarchicalScorer()(model, X, y) == 1
 
 
 def test_blank_ranks_are_no_nodes_of_a_hierarchy():

@@ -100,7 +100,7 @@ class HierarchicalScorer:
         if structure is None:
             structure = getattr(hierarchical_part(estimator), "hierarchy", None)
         # The training classes take part, so that every fold has the same root.
-        tree = Hierarchy.of([*estimator.classes_, *y], structure)
+        tree = Hierarchy.of([*estimator.classes_, *number_labels(y).classes], structure)
         scores = hierarchical_scores(y, estimator.predict(X), tree)
         check_choice("metric", self.metric, scores)
         return scores[self.metric]

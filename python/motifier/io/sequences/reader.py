@@ -114,8 +114,8 @@ class QueryBatch:
         That of the whole input, if it is clear.
     """
 
-    ids: Sequence[str] | Column
-    descriptions: Sequence[str] | Column
+    ids: Sequence[str]
+    descriptions: Sequence[str]
     sequences: Sequence[str] | Column
     alphabet: str | None = None
 
@@ -134,7 +134,7 @@ class QueryBatch:
 def iter_query_batches(stream: Stream) -> Iterator[QueryBatch]:
     """A stream's records, in the batches that suit its format."""
     if stream.format in ("fasta", "fastq"):
-        columns = _columns(_reader(stream, keeps_alignments=False), stream)
+        columns: Iterator[Any] = _columns(_reader(stream, keeps_alignments=False), stream)
         batches = (QueryBatch(ids, rest, sequences) for ids, sequences, rest, _ in columns)
     else:
         batches = (QueryBatch(r.ids, [""] * len(r), r.sequences) for r in parse(stream))
@@ -145,8 +145,7 @@ def iter_query_batches(stream: Stream) -> Iterator[QueryBatch]:
             held.append(batch)
             yield Records(sequences=list(batch.sequences))
 
-    first: Any = next(of_one_alphabet(beginning()), None)
-    alphabet, first = None if first is None else first.sequences.alphabet, None
+    alphabet = getattr(next(of_one_alphabet(beginning()), Records()).sequences, "alphabet", None)
     for batch in chain((held.popleft() for _ in range(len(held))), batches):
         yield replace(batch, alphabet=alphabet)
 
