@@ -1,15 +1,15 @@
-from . import bayes, cba, composition, members, motifs, patterns, records, table, trees
+from . import bayes, cba, members, motifs, patterns, records, table, traits, trees
 
 __all__ = [
     "__version__",
     "bayes",
     "cba",
-    "composition",
     "members",
     "motifs",
     "patterns",
     "records",
     "table",
+    "traits",
     "trees",
 ]
 

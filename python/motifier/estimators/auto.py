@@ -7,14 +7,16 @@ from motifier.models.auto import AutoTrainer
 
 
 class AutoClassifier(MotifClassifier, AutoTrainer):
-    """`MotifClassifier`, unless the classes are few and `DensityClassifier` is clearly better.
+    """`MotifClassifier` for families, and `DensityClassifier` for traits.
 
-    Both are tried on a slice of the training data. ``model_.training["chosen"]`` names the winner.
+    A quick search for relatives tells which the classes are. Where both kinds of evidence help, the
+    motif model adds a density model's scores. ``model_.training["chosen"]`` names the choice.
 
     Parameters
     ----------
-    both_strands : bool, default True
-        Search nucleotide queries on both strands.
+    both_strands : bool, optional
+        Give both strands of nucleotides the same call. That is the default, except for windows of
+        one length that are anchored on a site, where the given strand is clearly better.
     memory : str, optional
         The most memory for training, such as ``"4G"``. The index, or the density model's sample,
         shrinks to fit.

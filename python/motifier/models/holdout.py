@@ -30,8 +30,8 @@ class Holdout:
         Those numbers, to stand as the labels.
     queries, answers : Sequences, ndarray
         The held-out part.
-    held_out, original_classes : ndarray
-        Those sequences' rows in the whole batch, and the number that each class had there.
+    rows, held_out, original_classes : ndarray
+        Both parts' rows in the whole batch, and the number that each class had there.
     """
 
     def __init__(
@@ -57,8 +57,8 @@ class Holdout:
         self.classes, numbers = np.arange(inverse.max() + 1), inverse.astype(np.uint32)
         clusters = near_copies(batch.take(order)) if clusters is None else clusters[order]
         is_held, is_query = _split(numbers, clusters)
-        self.held_out = order[is_query]
-        self.batch, self.codes = batch.take(order[~is_held]), numbers[~is_held]
+        self.rows, self.held_out = order[~is_held], order[is_query]
+        self.batch, self.codes = batch.take(self.rows), numbers[~is_held]
         self.queries, self.answers = batch.take(self.held_out), numbers[is_query]
 
     def correct(self, model: SequenceModel) -> NDArray[np.bool_]:

@@ -5,7 +5,6 @@ use pyo3::prelude::*;
 mod arrays;
 mod bayes;
 mod cba;
-mod composition;
 mod counts;
 mod members;
 mod motifs;
@@ -14,6 +13,7 @@ mod records;
 mod run;
 mod table;
 mod training;
+mod traits;
 mod trees;
 
 #[pymodule]
@@ -21,12 +21,12 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
     add_submodule(core, "bayes", bayes::register)?;
     add_submodule(core, "cba", cba::register)?;
-    add_submodule(core, "composition", composition::register)?;
     add_submodule(core, "members", members::register)?;
     add_submodule(core, "motifs", motifs::register)?;
     add_submodule(core, "patterns", patterns::register)?;
     add_submodule(core, "records", records::register)?;
     add_submodule(core, "table", table::register)?;
+    add_submodule(core, "traits", traits::register)?;
     add_submodule(core, "trees", trees::register)
 }
 

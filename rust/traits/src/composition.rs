@@ -1,14 +1,15 @@
-//! A sequence's composition: the densities of all its short words, and linear scores of them.
-//!
-//! Every sum is taken in a fixed order, so results do not depend on threads or instructions.
+//! A sequence's composition: the densities of all its short words.
 
+use std::iter::zip;
 use std::ops::{Range, RangeInclusive};
 
 use motifier_patterns::alphabet::UNKNOWN;
-use motifier_patterns::{Alphabet, Ragged, Sequences};
+use motifier_patterns::{Alphabet, Ragged};
 use motifier_runtime::simd::each;
 use motifier_runtime::{Job, Result, ensure, vectorized};
 use rayon::prelude::*;
+
+use crate::tuning::Tuning;
 
 const MAX_WORDS: usize = 1 << 15;
 
@@ -16,18 +17,28 @@ const MAX_WORDS: usize = 1 << 15;
 const HALF_TRUST_LENGTH: f64 = 20.0;
 
 /// The moments of a batch are summed in this many parts.
-const PARTS: usize = 64;
+const PARTS: usize = 16;
+
+/// The squared norms of the features of the shortest words, of each longer length, and of the
+/// products. A greater norm penalises a group's weights less.
+const SAY: [f64; 3] = [2.8, 1.3, 3.6];
 
 /// Every ungapped pattern of some lengths: by length, and then alphabetically.
 #[derive(Debug, Clone)]
-pub struct Words {
-    alphabet: Alphabet,
+pub struct Vocabulary {
+    pub alphabet: Alphabet,
+    /// Whether a density is the mean of both strands.
+    pub both_strands: bool,
     /// Each length, and the numbers of its words.
     groups: Vec<(usize, Range<usize>)>,
 }
 
-impl Words {
-    pub fn new(alphabet: Alphabet, lengths: RangeInclusive<u8>) -> Result<Self> {
+impl Vocabulary {
+    pub fn new(
+        alphabet: Alphabet,
+        lengths: RangeInclusive<u8>,
+        both_strands: bool,
+    ) -> Result<Self> {
         let (mut groups, mut end) = (Vec::new(), 0);
         for length in lengths {
             let count = alphabet.size().saturating_pow(length.into());
@@ -35,29 +46,46 @@ impl Words {
             groups.push((length.into(), end..end + count));
             end += count;
         }
-        ensure!(end > 0, "there are no patterns");
-        Ok(Self { alphabet, groups })
+        ensure!(end > 0 && groups[0].0 <= 2, "the shortest patterns have one letter or two");
+        Ok(Self { alphabet, both_strands: both_strands && alphabet == Alphabet::Dna, groups })
     }
 
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.groups[self.groups.len() - 1].1.end
     }
 
-    /// Each word's density. For nucleotides it is the mean of both strands.
+    /// The letters of a word.
+    pub fn word(&self, number: usize) -> Vec<u8> {
+        let (length, words) = &self.groups[self.groups.partition_point(|g| g.1.end <= number)];
+        digits(number - words.start, self.alphabet, *length)
+    }
+
     #[inline(always)]
     fn densities(&self, sequence: &[u8], densities: &mut [f64]) {
         densities.fill(0.0);
+        let size = self.alphabet.size();
         for (length, words) in &self.groups {
             let counts = &mut densities[words.clone()];
-            let known = sequence.split(|&residue| residue >= UNKNOWN);
-            for word in known.flat_map(|part| part.windows(*length)) {
-                let number = |number, &letter| number * self.alphabet.size() + usize::from(letter);
-                counts[word.iter().fold(0, number)] += 1.0;
+            let mask = counts.len() - 1;
+            let (mut forward, mut reverse, mut known) = (0, 0, 0);
+            for (position, &letter) in sequence.iter().enumerate() {
+                known = if letter < UNKNOWN { known + 1 } else { 0 };
                 if self.alphabet == Alphabet::Dna {
-                    counts[counts.len() - 1 - word.iter().rfold(0, number)] += 1.0;
+                    let base = usize::from(letter & 3);
+                    forward = (forward << 2 | base) & mask;
+                    reverse = reverse >> 2 | (3 - base) << (2 * length - 2);
+                } else if known >= *length {
+                    let word = &sequence[position + 1 - length..=position];
+                    forward = word.iter().fold(0, |number, &l| number * size + usize::from(l));
+                }
+                if known >= *length {
+                    counts[forward] += 1.0;
+                    if self.both_strands {
+                        counts[reverse] += 1.0;
+                    }
                 }
             }
-            let strands = if self.alphabet == Alphabet::Dna { 2.0 } else { 1.0 };
+            let strands = if self.both_strands { 2.0 } else { 1.0 };
             let share =
                 1.0 / (strands * (sequence.len() + 1).saturating_sub(*length).max(1) as f64);
             counts.iter_mut().for_each(|count| *count *= share);
@@ -65,14 +93,19 @@ impl Words {
     }
 
     /// For each word, the sum of its densities over a batch, and of their squares.
-    pub fn moments(&self, sequences: &Sequences, job: &Job) -> Result<Vec<[f64; 2]>> {
+    fn moments(&self, sequences: &Ragged<u8>, job: &Job) -> Result<Vec<[f64; 2]>> {
         let zeros = || vec![[0.0; 2]; self.count()];
         let part = |part: usize| {
             let (mut moments, mut densities) = (zeros(), vec![0.0; self.count()]);
             for row in sequences.len() * part / PARTS..sequences.len() * (part + 1) / PARTS {
                 job.check()?;
-                self.densities(&sequences[row], &mut densities);
-                add(&mut moments, densities.iter().map(|&density| [density, density * density]));
+                vectorized!({
+                    self.densities(&sequences[row], &mut densities);
+                    add(
+                        &mut moments,
+                        densities.iter().map(|&density| [density, density * density]),
+                    );
+                });
             }
             Ok(moments)
         };
@@ -84,8 +117,16 @@ impl Words {
     }
 }
 
+/// The letters of the word that has some number among all those of its length.
+pub fn digits(number: usize, alphabet: Alphabet, length: usize) -> Vec<u8> {
+    let letter =
+        |place: usize| (number / alphabet.size().pow(place as u32) % alphabet.size()) as u8;
+    (0..length).rev().map(letter).collect()
+}
+
+#[inline(always)]
 fn add(totals: &mut [[f64; 2]], terms: impl IntoIterator<Item = [f64; 2]>) {
-    for (total, term) in totals.iter_mut().zip(terms) {
+    for (total, term) in zip(totals, terms) {
         *total = each(|moment| total[moment] + term[moment]);
     }
 }
@@ -95,82 +136,77 @@ fn add(totals: &mut [[f64; 2]], terms: impl IntoIterator<Item = [f64; 2]>) {
 /// Each density is standardised. The words of each length are then scaled together to a mean
 /// square of 1, so that an extreme sequence counts no more than a usual one. The products of each
 /// pair of the shortest words follow, which say how they go together anywhere in the sequence.
-#[derive(Debug)]
-pub struct Composition<'a> {
-    words: Words,
-    mean: &'a [f64],
+#[derive(Debug, Clone)]
+pub struct Composition {
+    pub words: Vocabulary,
+    pub mean: Vec<f64>,
+    pub deviation: Vec<f64>,
+    pub usual_length: f64,
     /// One over each word's standard deviation.
     scales: Vec<f64>,
-    usual_length: f64,
 }
 
-impl<'a> Composition<'a> {
+impl Composition {
     pub fn new(
-        words: Words,
-        mean: &'a [f64],
-        deviation: &[f64],
+        words: Vocabulary,
+        mean: Vec<f64>,
+        deviation: Vec<f64>,
         usual_length: f64,
     ) -> Result<Self> {
-        let fits = mean.len() == words.count()
-            && deviation.len() == words.count()
-            && words.groups[0].0 <= 2;
+        let fits = mean.len() == words.count() && deviation.len() == words.count();
         ensure!(fits, "the model's composition is damaged");
-        Ok(Self {
-            words,
-            mean,
-            scales: deviation.iter().map(|d| d.recip()).collect(),
-            usual_length,
-        })
+        let scales = deviation.iter().map(|deviation| deviation.recip()).collect();
+        Ok(Self { words, mean, deviation, usual_length, scales })
+    }
+
+    /// Standardises by the densities in some sequences.
+    pub fn of(
+        words: Vocabulary,
+        sequences: &Ragged<u8>,
+        usual_length: f64,
+        job: &Job,
+    ) -> Result<Self> {
+        let (moments, size) = (words.moments(sequences, job)?, sequences.len() as f64);
+        let (mut mean, mut deviation) = (Vec::new(), Vec::new());
+        for (_, group) in &words.groups {
+            // The floor keeps a pattern that training hardly saw from swamping the rest.
+            let floor = 0.05 / group.len() as f64 / size;
+            for [sum, squares] in &moments[group.clone()] {
+                mean.push(sum / size);
+                deviation.push((squares / size - (sum / size).powi(2)).max(floor).sqrt());
+            }
+        }
+        Self::new(words, mean, deviation, usual_length)
+    }
+
+    /// The two words behind each product.
+    pub fn pairs(&self) -> impl Iterator<Item = [usize; 2]> {
+        let shortest = self.words.groups[0].1.len();
+        (0..shortest).flat_map(move |first| (first..shortest).map(move |second| [first, second]))
     }
 
     /// The number of features.
-    fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         let shortest = self.words.groups[0].1.len();
         self.words.count() + shortest * (shortest + 1) / 2
     }
 
-    /// Each sequence's features in some `columns`, and then how unusual its composition is.
-    pub fn features(&self, sequences: &Sequences, columns: &[u32], job: &Job) -> Result<Vec<f32>> {
-        ensure!(columns.iter().all(|&c| (c as usize) < self.width()), "there is no such feature");
-        let mut table = vec![0.0; sequences.len() * (columns.len() + 1)];
-        let rows = table.par_chunks_mut(columns.len() + 1).enumerate();
-        rows.try_for_each_init(
-            || vec![0.0; self.width()],
-            |features, (index, row)| {
-                row[columns.len()] = vectorized!(self.measure(&sequences[index], features)) as f32;
-                row.iter_mut()
-                    .zip(columns)
-                    .for_each(|(cell, &c)| *cell = features[c as usize] as f32);
-                job.check()
-            },
-        )?;
-        Ok(table)
-    }
-
-    /// Each sequence's score under each row of `weights`, and then how unusual its composition is.
-    pub fn scores(&self, sequences: &Sequences, weights: &[f64], job: &Job) -> Result<Ragged<f64>> {
-        ensure!(weights.len().is_multiple_of(self.width()), "the model's weights are damaged");
-        job.begin("Classifying", sequences.len());
-        let scratch = || vec![0.0; self.width()];
-        Ragged::build(sequences.len(), job, scratch, |features, index, scores| {
-            vectorized!({
-                let oddness = self.measure(&sequences[index], features);
-                for weights in weights.chunks(self.width()) {
-                    scores.push(dot(weights, features));
-                }
-                scores.push(oddness);
-            });
-            Ok(())
-        })
+    /// The factor of each feature that gives every group its [`SAY`] in training.
+    pub fn emphasis(&self) -> Vec<f64> {
+        let groups = self.words.groups.iter().map(|(_, words)| words.len()).enumerate();
+        let groups = groups.map(|(group, size)| (SAY[group.min(1)], size));
+        let groups = groups.chain([(SAY[2], self.width() - self.words.count())]);
+        let relative = Tuning::of(self.words.alphabet).composition_say;
+        groups.flat_map(|(say, size)| vec![(relative * say / size as f64).sqrt(); size]).collect()
     }
 
     /// Fills in a sequence's features, and returns how unusual its composition is.
     #[inline(always)]
-    fn measure(&self, sequence: &[u8], features: &mut [f64]) -> f64 {
+    pub fn measure(&self, sequence: &[u8], features: &mut [f64]) -> f64 {
         let length = sequence.len() as f64;
         let (singles, products) = features.split_at_mut(self.words.count());
         self.words.densities(sequence, singles);
-        for ((feature, mean), scale) in singles.iter_mut().zip(self.mean).zip(&self.scales) {
+        for ((feature, mean), scale) in singles.iter_mut().zip(&self.mean).zip(&self.scales) {
             *feature = (*feature - mean) * scale;
         }
         let (trust, mut oddness) = (length / (length + HALF_TRUST_LENGTH), 0.0);
@@ -194,7 +230,7 @@ impl<'a> Composition<'a> {
 }
 
 #[inline(always)]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     const SUMS: usize = 16;
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<SUMS>(), b.as_chunks::<SUMS>());
     let mut sums = [0.0; SUMS];

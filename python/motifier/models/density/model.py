@@ -1,89 +1,69 @@
-"""A linear model of how the densities of short patterns depart from the training mean."""
+"""A linear model of a sequence's composition, its contrast patterns, and where they lie."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier._core import composition as core
+from motifier._core import traits as core
 from motifier._core.patterns import Sequences
 from motifier.base.explanation import Evidence
-from motifier.base.model import Columns, Ranking
-from motifier.base.modelfile import Saved
+from motifier.base.model import Columns, Ranking, blank_unless
 from motifier.base.probability import Floats, softmax
-from motifier.mining.patterns import PatternSet
-from motifier.models.sequence import SequenceModel
+from motifier.base.voting import places
+from motifier.models.density.parts import Composition, ContrastPatterns, Findings, Sites, WordTable
+from motifier.models.sequence import Reason, SequenceModel
 
-
-@dataclass(eq=False, repr=False)
-class Composition(Saved):
-    """What turns a sequence into features; see the Rust core's ``composition`` module.
-
-    There is a feature for each of the ``patterns``, which are all those of some `lengths`, and then
-    one for each of the `pairs`.
-    """
-
-    patterns: PatternSet
-    mean: NDArray[np.float64]
-    deviation: NDArray[np.float64]
-    usual_length: float
-
-    def __post_init__(self) -> None:
-        fits = self.mean.shape == self.deviation.shape == (len(self.patterns),)
-        if not (fits and len(self.patterns) and 0 < self.lengths[0] <= 2 and self.lengths[1] < 16):
-            raise ValueError("the composition does not fit its patterns")
-
-    @property
-    def lengths(self) -> tuple[int, int]:
-        """The fewest and the most letters in a pattern."""
-        return int(self.patterns.lengths[0]), int(self.patterns.lengths[-1])
-
-    @cached_property
-    def pairs(self) -> tuple[NDArray[np.intp], ...]:
-        """The two patterns behind each product."""
-        return np.triu_indices(int(np.sum(self.patterns.lengths == self.lengths[0])))
-
-    @property
-    def width(self) -> int:
-        """The number of features."""
-        return len(self.patterns) + len(self.pairs[0])
-
-    def features(
-        self, batch: Sequences, columns: NDArray[np.integer]
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Some of each sequence's features, and how unusual its composition is."""
-        table = core.features(self, batch, columns.astype(np.uint32)).reshape(-1, len(columns) + 1)
-        return table[:, :-1], table[:, -1]
+_LISTED = 10
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DensityModel(SequenceModel):
-    """Each class's score, in bits, is ``features @ weights + intercepts``.
+    """Each class's score, in bits, is a weighted sum of features, plus the scores of its sites.
 
-    A sequence whose composition is as unusual as ``limit`` has an even chance of belonging.
+    Attributes
+    ----------
+    weights : ndarray, shape (features, n_classes)
+        Those of the composition.
+    pattern_weights : ndarray
+        Those of the ``tables`` and then the ``patterns``, class by class.
+    limit : float
+        A sequence whose composition is this unusual has an even chance of belonging.
+    window : int, optional
+        The length of the training sequences, if they are windows anchored on a site.
+    findings : Findings, optional
+        What `inspect` lists. A model of composition alone lists its weights instead.
     """
 
     composition: Composition
     weights: NDArray[np.float64]
     intercepts: NDArray[np.float64]
     limit: float
+    both_strands: bool = True
+    tables: list[WordTable] = field(default_factory=list)
+    patterns: list[ContrastPatterns] = field(default_factory=list)
+    pattern_weights: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
+    sites: list[Sites] = field(default_factory=list)
+    window: int | None = None
+    findings: Findings | None = None
 
     def __post_init__(self) -> None:
-        shapes = (self.composition.width, len(self.classes)), self.classes.shape
-        if (self.weights.shape, self.intercepts.shape) != shapes:
-            raise ValueError("the weights do not fit the classes and patterns")
+        if not self.weights.shape[1:] == self.intercepts.shape == self.classes.shape:
+            raise ValueError("the weights do not fit the classes")
+        if self.findings and self.findings.classes.max(initial=0) >= len(self.classes):
+            raise ValueError("a pattern names a class that the model lacks")
+        _ = self._scorer  # Parts that do not fit each other are refused now.
 
     @cached_property
-    def _by_class(self) -> NDArray[np.float64]:
-        return self.weights.T.ravel()
+    def _scorer(self) -> core.Scorer:
+        return core.Scorer(self)
 
     def _scores(self, batch: Sequences) -> tuple[Floats, Floats]:
-        table = core.scores(self.composition, batch, self._by_class)
-        table = table.reshape(len(batch), len(self.classes) + 1)
-        return table[:, :-1] + self.intercepts, table[:, -1]
+        table = self._scorer.scores(batch).reshape(len(batch), len(self.classes) + 1)
+        return table[:, :-1], table[:, -1]
 
     def bits(self, batch: Sequences) -> Floats:
         """Every class's score, shape (n, n_classes)."""
@@ -93,33 +73,42 @@ class DensityModel(SequenceModel):
         bits, oddness = self._scores(batch)
         ranking = Ranking.of(softmax(bits), top)
         ranking.score, ranking.membership = bits.max(axis=1), 1 / (1 + (oddness / self.limit) ** 8)
+        if self.window and self.alphabet == "dna":
+            # Nothing says where the site would lie in it, and a wrong guess gives a sure "no".
+            ranking.note[batch.lengths != self.window] = f"not a window of {self.window} bases"
         ranking.note[batch.lengths < self.composition.lengths[1]] = "too short for any pattern"
         return ranking
 
-    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> tuple[list[Evidence], str]:
+    def _evidence(self, batch: Sequences, ranking: Ranking, top: int) -> Reason:
         return self.evidence_for(batch, ranking.classes[0, 0], top), ""
 
     def evidence_for(self, batch: Sequences, winner: int, top: int) -> list[Evidence]:
         """The patterns that add most to a class's score for a batch of one sequence."""
-        patterns = self.composition.patterns
-        features, _ = self.composition.features(batch, np.arange(self.composition.width))
-        own, products = np.split(features[0] * self.weights[:, winner], [len(patterns)])
-        for factor in self.composition.pairs:  # Each of two patterns gets half of their product.
-            np.add.at(own, factor, products / 2)
-
-        def describe(pattern: int) -> Evidence:
-            name, weight = patterns.names[pattern], float(own[pattern])
-            if features[0, pattern] < 0:
-                return Evidence(f"scarce {name}", self.classes.item(winner), weight)
-            instances = patterns.instances(pattern, batch, 0, int(batch.lengths[0]))
-            positions = sorted({position for instance in instances for position in instance})
-            return Evidence(name, self.classes.item(winner), weight, tuple(positions))
-
-        return [describe(pattern) for pattern in np.argsort(-own, kind="stable")[:top].tolist()]
+        return [
+            Evidence(pattern, self.classes.item(winner), bits, tuple(at + 1 for at in positions))
+            for pattern, bits, positions in self._scorer.evidence(batch, winner, top)
+        ]
 
     def contents(self, top: int | None = None) -> Columns:
+        top = _LISTED if top is None else top
+        if (found := self.findings) is None:
+            return self._greatest_weights(top)
+        is_placed = ~np.isnan(found.starts)
+        columns = {
+            "label": self.classes[found.classes],
+            "pattern": np.array(found.patterns, object),
+            "weight": found.weights,
+            "start": blank_unless(is_placed, np.nan_to_num(found.starts).astype(int)),
+            "end": blank_unless(is_placed, np.nan_to_num(found.ends).astype(int)),
+            "support": found.support,
+            "others": found.others,
+        }
+        shown = places(found.classes) < top
+        return {name: column[shown] for name, column in columns.items()}
+
+    def _greatest_weights(self, top: int) -> Columns:
         weights = self.weights[: len(self.composition.patterns)].T
-        best = np.argsort(-weights, axis=1, kind="stable")[:, : 10 if top is None else top]
+        best = np.argsort(-weights, axis=1, kind="stable")[:, :top]
         return {
             "label": np.repeat(self.classes, best.shape[1]),
             "pattern": self.composition.patterns.names[best.ravel()],

@@ -1,32 +1,47 @@
-"""Trains a density model: logistic regression on the densities of short patterns."""
+"""Trains a density model. The Rust core fits it, and keeps what held-out sequences support."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import logging
+from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from motifier._core import composition as core
+from motifier._core import traits as core
 from motifier._core.patterns import Sequences, letters
 from motifier.base.checks import whole_number
 from motifier.base.labels import Codes
-from motifier.base.probability import fit_with_prior, log_loss, softmax
+from motifier.base.runtime import announce
 from motifier.base.voting import places
-from motifier.data.batch import Alphabet, reverse_complement
+from motifier.data.batch import Alphabet
 from motifier.mining.patterns import PatternSet
-from motifier.models.density.model import Composition, DensityModel
-from motifier.models.density.regression import regress
+from motifier.models.density.model import DensityModel
+from motifier.models.density.parts import Composition, ContrastPatterns, Findings, Sites, WordTable
 from motifier.models.holdout import Holdout
 from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, SequenceTrainer, spare_bytes
 
 _REGULARIZATION = 7.0
 
-# The shortest patterns, the longest by default, and the longest allowed. Counted on both strands,
-# single bases would tell only the GC content.
+# The composition's shortest words, the longest by default, and the longest allowed. Counted on both
+# strands, single bases would tell only the GC content.
 _LENGTHS = {"protein": (1, 2, 3), "dna": (2, 5, 7)}
+
+# The most sequences for the pilot model. More would choose its evidence a little better, slowly.
+_PILOT_SIZE = 12_000
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model, the sequences that its pilot was tried on, and which of those it got right."""
+
+    model: DensityModel
+    pilot: NDArray[np.uint32]
+    held_out: NDArray[np.uint32]
+    correct: NDArray[np.bool_]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -37,25 +52,62 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
 
     max_length: int | None = None
     regularization: float = _REGULARIZATION
+    both_strands: bool | None = None
     memory: str | None = None
     alphabet: Alphabet | None = None
     random_state: int | None = 0
     n_jobs: int | None = None
 
     def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> DensityModel:
-        settings = self.max_length, self.regularization, spare_bytes(self.memory, batch)
-        holdout = Holdout(batch, codes, self.random_state, size=8_000, per_class=4_000)
-        bits = train_density(holdout.batch, holdout.codes, holdout.classes, *settings).bits(
-            holdout.queries
-        )
-        right = np.arange(len(bits)), holdout.answers
-        [sharpness] = fit_with_prior(
-            lambda values: log_loss(softmax(values[0] * bits)[right]), [1.0], [0.5], [0.1]
-        )
-        model = train_density(batch, codes, classes, *settings)
-        return replace(
-            model, weights=model.weights * sharpness, intercepts=model.intercepts * sharpness
-        )
+        model = self.fit_within(spare_bytes(self.memory, batch), batch, codes, classes).model
+        self.announce_strand(model)
+        return model
+
+    def chose_strand(self, model: DensityModel) -> bool:
+        """Whether the model reads one strand, though nobody asked for that."""
+        return self.both_strands is None and model.training.get("strands") == "given"
+
+    def announce_strand(self, model: DensityModel) -> None:
+        if self.chose_strand(model):
+            announce(
+                "the given strand only, which is clearly better for these anchored windows "
+                "(--both-strands overrides this)"
+            )
+
+    def fit_within(
+        self, spare: float, batch: Sequences, codes: Codes, classes: NDArray[Any]
+    ) -> Fit:
+        """Train within ``spare`` bytes: on a sample, if need be."""
+        words = self._words(batch.alphabet)
+        if not 0 < self.regularization < np.inf:
+            raise ValueError(f"regularization must be positive; got {self.regularization}")
+        rows = _affordable(batch, codes, len(words), spare)
+        if len(rows) < len(batch):
+            logging.getLogger("motifier").warning(
+                "Memory holds the density model's features of only %d of %d sequences: "
+                "training on that sample",
+                len(rows),
+                len(batch),
+            )
+            batch, codes = batch.take(rows), codes[rows]
+        holdout = Holdout(batch, codes, self.random_state, _PILOT_SIZE, per_class=_PILOT_SIZE)
+        settings = {
+            "lengths": (words.lengths[0], words.lengths[-1]),
+            "penalty": self.regularization / _REGULARIZATION,
+            "both_strands": None if self.both_strands is None else bool(self.both_strands),
+            "seed": np.random.default_rng(self.random_state).integers(2**63),
+        }
+        fitted = core.train(batch, codes, len(classes), (holdout.rows, holdout.held_out), settings)
+        model = _model(fitted, words, classes)
+        return Fit(model, rows[holdout.rows], rows[holdout.held_out], fitted["correct"])
+
+    def _words(self, alphabet: str) -> PatternSet:
+        shortest, longest, allowed = _LENGTHS[alphabet]
+        if self.max_length is not None:
+            longest = whole_number("max_length", self.max_length, shortest)
+        if longest > allowed:
+            raise ValueError(f"max_length can be at most {allowed} for {alphabet}")
+        return _all_words(alphabet, shortest, longest)
 
 
 def train_density(
@@ -63,77 +115,67 @@ def train_density(
     codes: Codes,
     classes: NDArray[Any],
     max_length: int | None = None,
-    regularization: float = _REGULARIZATION,
     spare: float = np.inf,
 ) -> DensityModel:
-    """A density model whose probabilities are not yet calibrated, within ``spare`` bytes."""
-    shortest, longest, allowed = _LENGTHS[batch.alphabet]
-    if (
-        max_length is not None
-        and (longest := whole_number("max_length", max_length, shortest)) > allowed
-    ):
-        raise ValueError(f"max_length can be at most {allowed} for {batch.alphabet}")
-    if not 0 < regularization < np.inf:
-        raise ValueError(f"regularization must be positive; got {regularization}")
-    composition = _composition(batch, shortest, longest)
-    # A word and its reverse complement have the same feature, and so are fitted as one column.
-    _, columns, column_of, copies = np.unique(
-        _twins(composition), return_index=True, return_inverse=True, return_counts=True
-    )
-    if spare < np.inf:
-        rows = _affordable(codes, len(columns), spare)
-        batch, codes = batch.take(rows), codes[rows]
-    scales = _scales(composition)[columns] * np.sqrt(copies)
-    features, oddness = composition.features(batch, columns)
-    features *= scales.astype(np.float32)
-    weights, intercepts = regress(features, codes, len(classes), regularization)
-    return DensityModel(
-        classes=classes,
-        alphabet=batch.alphabet,
-        min_confidence=DEFAULT_MIN_CONFIDENCE,
-        composition=composition,
-        weights=(weights * (scales / copies)[:, None])[column_of],
-        intercepts=intercepts,
-        limit=1.5 * max(float(np.quantile(oddness, 0.99)), 2.0),
-        training={"max_length": longest},
-    )
+    """A density model to go with a motif model, which gives either strand the same scores."""
+    trainer = DensityTrainer(max_length=max_length, both_strands=True)
+    return trainer.fit_within(spare, batch, codes, classes).model
 
 
-def _scales(composition: Composition) -> NDArray[np.float64]:
-    """Scaling a feature down penalises its weight more: each length gets about the same say."""
-    lengths, products = composition.patterns.lengths, len(composition.pairs[0])
-    scales = np.where(lengths == lengths[0], 1, 3 / np.sqrt(np.bincount(lengths)[lengths]))
-    return np.concatenate([scales, np.full(products, 5 / np.sqrt(products))])
+@cache
+def _all_words(alphabet: str, shortest: int, longest: int) -> PatternSet:
+    lengths = range(shortest, longest + 1)
+    words = (word for n in lengths for word in product(letters(alphabet).decode(), repeat=n))
+    return PatternSet.of(list(map("".join, words)), alphabet, (0, 0))
 
 
-def _twins(composition: Composition) -> NDArray[np.intp]:
-    """For each feature, the first that is always equal to it."""
-    twins = np.arange(composition.width)
-    if composition.patterns.alphabet == "dna":
-        numbers = {name: number for number, name in enumerate(composition.patterns.names)}
-        for name, number in numbers.items():
-            twins[number] = min(number, numbers[reverse_complement(name)])
-    return twins
-
-
-def _affordable(codes: Codes, width: int, spare: float) -> NDArray[np.uint32]:
+def _affordable(batch: Sequences, codes: Codes, words: int, spare: float) -> NDArray[np.uint32]:
     """The sequences whose features fit in memory: the same share of each class."""
     sizes = np.bincount(codes)
-    # The optimiser remembers some 25 copies of the weights, and each sequence has a few scores.
-    rows = (spare - 200 * width * len(sizes)) / (4 * width + 40 * len(sizes))
-    if rows < min(len(codes), 10 * len(sizes)):
+    # Beside the words there are up to 210 products. Nucleotides may be read in two ways at once.
+    width, readings = words + 210, 2 if batch.alphabet == "dna" else 1
+    # A sequence takes 2 bytes for each feature, and 8 for each of up to 128 patterns.
+    rows = (spare - 50 * width * len(sizes)) / (readings * (2 * width + 1024))
+    if rows >= len(codes):
+        return np.arange(len(codes), dtype=np.uint32)
+    if rows < 10 * len(sizes):
         raise ValueError("memory is too small for a density model of these classes")
     order = np.random.default_rng(0).permutation(len(codes))
     order = order[np.argsort(places(codes[order]) / sizes[codes[order]], kind="stable")]
-    return np.sort(order[: int(min(rows, len(codes)))]).astype(np.uint32)
+    return np.sort(order[: int(rows)]).astype(np.uint32)
 
 
-def _composition(batch: Sequences, shortest: int, longest: int) -> Composition:
-    alphabet, lengths = letters(batch.alphabet).decode(), range(shortest, longest + 1)
-    words = ["".join(word) for length in lengths for word in product(alphabet, repeat=length)]
-    patterns = PatternSet.of(words, batch.alphabet, (0, 0))
-    mean, square = core.moments(batch, (shortest, longest)).reshape(-1, 2).T.copy() / len(batch)
-    # The floor keeps a pattern that training hardly saw from swamping the rest.
-    floor = 0.05 * float(len(alphabet)) ** -patterns.lengths.astype(float) / len(batch)
-    deviation = np.sqrt(np.maximum(square - mean**2, floor))
-    return Composition(patterns, mean, deviation, max(float(np.median(batch.lengths)), 1.0))
+def _model(fitted: dict[str, Any], words: PatternSet, classes: NDArray[Any]) -> DensityModel:
+    model = DensityModel(
+        classes=classes,
+        alphabet=words.alphabet,
+        min_confidence=DEFAULT_MIN_CONFIDENCE,
+        composition=Composition(words, fitted["mean"], fitted["deviation"], fitted["usual_length"]),
+        weights=fitted["weights"].reshape(len(classes), -1).T,
+        intercepts=fitted["intercepts"],
+        limit=1.5 * max(float(np.quantile(fitted["oddness"], 0.99)), 2.0),
+        both_strands=fitted["both_strands"],
+        tables=[WordTable(**table) for table in fitted["tables"]],
+        patterns=[ContrastPatterns(words.alphabet, **found) for found in fitted["patterns"]],
+        pattern_weights=fitted["pattern_weights"],
+        sites=[Sites(**sites) for sites in fitted["sites"]],
+        window=fitted["window"],
+        findings=fitted["findings"] and Findings(**fitted["findings"]),
+    )
+    model.training = {"max_length": model.composition.lengths[1], "evidence": _kinds(model)}
+    if model.alphabet == "dna":
+        model.training["strands"] = "both" if model.both_strands else "given"
+    if model.window:
+        model.training["window"] = model.window
+    return model
+
+
+def _kinds(model: DensityModel) -> str:
+    """The kinds of evidence that training kept."""
+    kinds = {
+        "composition": model.weights.any() or any(not table.windows for table in model.tables),
+        "patterns": model.patterns or model.sites,
+        "places": any(table.windows for table in model.tables)
+        or any(len(sites.from_start) for sites in model.sites),
+    }
+    return ", ".join(kind for kind, is_kept in kinds.items() if is_kept)

@@ -107,6 +107,6 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
             min_confidence=DEFAULT_MIN_CONFIDENCE,
             profiles=profiles,
             index=index,
-            both_strands=bool(self.both_strands),
+            both_strands=self.both_strands is None or bool(self.both_strands),
             training={"profiles": len(profiles), "indexed_patterns": index.size},
         )

@@ -37,14 +37,14 @@ fn sparse(py: Python<'_>, parts: Vec<Ragged<(u32, f64)>>) -> PyResult<Sparse<'_>
     Ok((offsets.into_pyarray(py), columns, values))
 }
 
-fn gap([min, max]: [i64; 2]) -> PyResult<Gap> {
+pub fn gap([min, max]: [i64; 2]) -> PyResult<Gap> {
     Gap::new(min, max).map_err(to_python)
 }
 
 /// Patterns as residue codes end to end, and the length of each.
 type Patterns<'py> = (PyReadonlyArray1<'py, u8>, PyReadonlyArray1<'py, u32>);
 
-fn ragged((codes, lengths): Patterns<'_>) -> PyResult<Ragged<u8>> {
+pub fn ragged((codes, lengths): Patterns<'_>) -> PyResult<Ragged<u8>> {
     let lengths = lengths.as_slice()?.iter().map(|&length| length as usize);
     Ragged::from_lengths(codes.as_slice()?.to_vec(), lengths).map_err(to_python)
 }

@@ -1,0 +1,202 @@
+//! What speaks for a class in one sequence, pattern by pattern.
+
+use std::collections::BTreeMap;
+use std::iter::zip;
+
+use motifier_patterns::density::instances;
+use motifier_patterns::{Gap, Ragged};
+use motifier_runtime::{Job, Result, ensure};
+
+use crate::model::{self, Model, Sites};
+use crate::sites::{LANES, Trace};
+use crate::spelling::{spell_letters, spell_pattern, spell_sets};
+use crate::strands::Strands;
+use crate::words::{Cells, Table, numbered};
+
+#[derive(Debug)]
+pub struct Evidence {
+    /// In PROSITE syntax, after "scarce" if it counts by being rare.
+    pub pattern: String,
+    /// What it adds to the class's lead over the mean of all classes.
+    pub bits: f64,
+    /// The residues that it matched, from 0.
+    pub positions: Vec<usize>,
+}
+
+/// Where an item's instances are, which is only looked up for the items that are shown.
+enum Source<'a> {
+    Absent,
+    Pattern(Vec<u8>, Gap),
+    /// A feature of the table that starts at some column.
+    Word(&'a Table, usize),
+    Found(Vec<usize>),
+}
+
+/// The `top` pieces of evidence for a class, strongest first.
+pub fn evidence(
+    model: &Model,
+    sequence: &[u8],
+    class: usize,
+    top: usize,
+    job: &Job,
+) -> Result<Vec<Evidence>> {
+    ensure!(class < model.classes(), "there is no such class");
+    let mut strands = Strands::default();
+    strands.read(sequence, model.composition.words.both_strands);
+    let mut items = of_composition(model, sequence, class)?;
+    items.extend(of_words(model, &strands, class));
+    items.extend(of_patterns(model, sequence, &strands, class, job)?);
+    items.extend(of_sites(model, &strands, class));
+
+    // Sites often grow alike, and a short pattern may also be a word of the composition.
+    let mut merged: BTreeMap<String, (f64, Vec<Source>)> = BTreeMap::new();
+    for (pattern, bits, source) in items.into_iter().filter(|item| item.1 != 0.0) {
+        let entry = merged.entry(pattern).or_default();
+        entry.0 += bits;
+        entry.1.push(source);
+    }
+    // A site may be present in one place, and lacking in another that marks a different class.
+    for pattern in Vec::from_iter(merged.keys().cloned()) {
+        if let Some((bits, _)) = merged.remove(&format!("scarce {pattern}")) {
+            merged.entry(pattern).or_default().0 += bits;
+        }
+    }
+    let mut merged = Vec::from_iter(merged);
+    merged.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
+    let located = |(pattern, (bits, sources)): (String, (f64, Vec<Source>))| {
+        let mut positions = Vec::new();
+        for source in &sources {
+            locate(source, &strands, &mut positions, job)?;
+        }
+        positions.sort_unstable();
+        positions.dedup();
+        Ok(Evidence { pattern, bits, positions })
+    };
+    merged.into_iter().take(top).map(located).collect()
+}
+
+type Item<'a> = (String, f64, Source<'a>);
+
+fn locate(source: &Source, strands: &Strands, positions: &mut Vec<usize>, job: &Job) -> Result<()> {
+    if let Source::Found(found) = source {
+        positions.extend(found);
+    }
+    for (number, strand) in strands.iter().enumerate() {
+        let found = match *source {
+            Source::Pattern(ref letters, gap) => {
+                instances(letters, strand, gap, strand.len(), job)?
+            }
+            Source::Word(table, feature) => {
+                let (starts, mut cells) = (table.starts(strand.len()), Cells::default());
+                table.fill(strand, starts.clone(), 0, 1.0, &mut cells);
+                let starts = zip(starts, cells.iter()).filter(|&(_, cell)| cell == (feature, 1.0));
+                starts.flat_map(|(start, _)| table.offsets.iter().map(move |o| start + o)).collect()
+            }
+            Source::Absent | Source::Found(_) => break,
+        };
+        positions
+            .extend(found.into_iter().map(|position| strands.given_position(number, position)));
+    }
+    Ok(())
+}
+
+fn of_composition<'a>(model: &Model, sequence: &[u8], class: usize) -> Result<Vec<Item<'a>>> {
+    let (composition, words) = (&model.composition, &model.composition.words);
+    let mut features = vec![0.0; composition.width()];
+    composition.measure(sequence, &mut features);
+    let mut bits: Vec<f64> =
+        zip(&features, model.dense_weights(class)).map(|(x, w)| x * w).collect();
+    let (own, products) = bits.split_at_mut(words.count());
+    for (pair, product) in zip(composition.pairs(), products) {
+        pair.into_iter().for_each(|word| own[word] += *product / 2.0);
+    }
+    let gap = Gap::new(0, 0)?;
+    let item = |(word, &bits): (usize, &f64)| {
+        let letters = words.word(word);
+        let name = spell_pattern(words.alphabet, &letters, gap);
+        match features[word] < 0.0 {
+            true => (format!("scarce {name}"), bits, Source::Absent),
+            false => (name, bits, Source::Pattern(letters, gap)),
+        }
+    };
+    Ok(own.iter().enumerate().map(item).collect())
+}
+
+fn of_words<'a>(model: &'a Model, strands: &Strands, class: usize) -> Vec<Item<'a>> {
+    let mut items = Vec::new();
+    for (table, first) in numbered(&model.tables) {
+        let (mut cells, mut sums) = (Cells::default(), BTreeMap::new());
+        let value = table.value_in(strands, model.composition.usual_length);
+        for strand in strands.iter() {
+            table.fill(strand, table.starts(strand.len()), 0, value, &mut cells);
+        }
+        cells.iter().for_each(|(feature, value)| *sums.entry(feature).or_insert(0.0) += value);
+        for (feature, sum) in sums {
+            let bits = f64::from(sum * model.sparse_weights(class)[first + feature]);
+            if bits > 0.0 {
+                items.push((
+                    spell_letters(table.alphabet, &table.letters(feature)),
+                    bits,
+                    Source::Word(table, feature),
+                ));
+            }
+        }
+    }
+    items
+}
+
+fn of_patterns<'a>(
+    model: &Model,
+    sequence: &[u8],
+    strands: &Strands,
+    class: usize,
+    job: &Job,
+) -> Result<Vec<Item<'a>>> {
+    let tuples = model::tuples(&model.patterns, &Ragged::from_iter([sequence]))?;
+    let (mut items, mut weights) =
+        (Vec::new(), &model.sparse_weights(class)[model.first_pattern()..]);
+    for mut matcher in model::matchers(&model.patterns, &tuples, model.composition.usual_length) {
+        let set = matcher.patterns;
+        matcher.features(strands, job, |pattern, value| {
+            let name =
+                spell_pattern(model.composition.words.alphabet, &set.letters[pattern], set.gap());
+            let source = Source::Pattern(set.letters[pattern].to_vec(), set.gap());
+            items.push((name, f64::from(value * weights[pattern]), source));
+        })?;
+        weights = &weights[set.letters.len()..];
+    }
+    Ok(items)
+}
+
+/// A site of the class is named by the residues that agree with its consensus where it fits best.
+fn of_sites<'a>(model: &Model, strands: &Strands, class: usize) -> Vec<Item<'a>> {
+    let (alphabet, length) = (model.composition.words.alphabet, strands.length());
+    let (mut items, mut trace) = (Vec::new(), Trace::default());
+    for Sites { bank, usual, consensus } in model.sites.iter().filter(|_| length > 0) {
+        let (scores, best) = (bank.trace(strands, &mut trace), trace.best(length));
+        for lane in 0..LANES {
+            let is_own = bank.classes[lane] as usize == class;
+            let share = f64::from(is_own) - 1.0 / model.classes() as f64;
+            let bits = share * f64::from(scores[lane] - usual[lane]);
+            let (strand, middle) = best[lane];
+            let residues = strands.iter().nth(strand).unwrap_or_default();
+            let agrees =
+                |&(column, at): &(usize, usize)| consensus[column][lane] >> residues[at] & 1 == 1;
+            let agreeing: Vec<usize> =
+                bank.columns(middle, length).filter(agrees).map(|(_, at)| at).collect();
+            if bits > 0.0 && is_own && !agreeing.is_empty() {
+                let letters: Vec<_> = agreeing.iter().map(|&at| (at, residues[at])).collect();
+                let positions =
+                    agreeing.iter().map(|&at| strands.given_position(strand, at)).collect();
+                items.push((spell_letters(alphabet, &letters), bits, Source::Found(positions)));
+            } else if bits > 0.0 && !is_own {
+                let name =
+                    spell_sets(alphabet, consensus.iter().map(|sets| sets[lane]).enumerate());
+                items.extend(
+                    (!name.is_empty()).then(|| (format!("scarce {name}"), bits, Source::Absent)),
+                );
+            }
+        }
+    }
+    items
+}
