@@ -30,6 +30,8 @@ from .evaluation.hierarchical import hierarchical_scores as hierarchical_scores
 from .evaluation.tuning import tune as tune
 from .evaluation.validation import evaluate as evaluate
 from .io.labels.parents import read_parents as read_parents
+from .io.samples import count_labels as count_labels
+from .io.samples import taxonomy_table as taxonomy_table
 from .io.sequences.reader import iter_sequences as iter_sequences
 from .io.sequences.reader import read_sequences as read_sequences
 from .io.tables.reader import read_table as read_table

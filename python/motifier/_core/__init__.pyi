@@ -1,4 +1,4 @@
-from . import bayes, cba, members, motifs, patterns, records, table, traits, trees
+from . import bayes, cba, members, motifs, patterns, reads, records, table, traits, trees
 
 __all__ = [
     "__version__",
@@ -7,6 +7,7 @@ __all__ = [
     "members",
     "motifs",
     "patterns",
+    "reads",
     "records",
     "table",
     "traits",

@@ -176,8 +176,12 @@ class Model(modelfile.Saved, ABC):
         """`explain` for each of many records. For sequences it is quicker than a call for each."""
         return (self.explain(record, top) for record in X)
 
-    def pack(self, X: Any) -> tuple[Any, Any]:
+    def pack(
+        self, X: Any, *, mates: Any = None, genetic_code: int | None = None
+    ) -> tuple[Any, Any]:
         """The caller's index or ids, if there are any, and the records in a form to rank."""
+        if mates is not None or genetic_code is not None:
+            raise ValueError("mates and a genetic code are for sequences, and not for a table")
         return X.index if hasattr(X, "iloc") else None, X
 
     def rank(self, X: Any, top: int = 1) -> Ranking:
@@ -254,7 +258,9 @@ class Model(modelfile.Saved, ABC):
             columns[f"confidence_{place + 1}"] = np.where(possible, confidence[:, place], np.nan)
         return columns | {"note": ranking.notes(called, threshold)}
 
-    def classify(self, X: Any, min_confidence: float | None = None, top: int = 1) -> pd.DataFrame:
+    def classify(
+        self, X: Any, min_confidence: float | None = None, top: int = 1, **reading: Any
+    ) -> pd.DataFrame:
         """Call each record, or say why not.
 
         Parameters
@@ -265,6 +271,10 @@ class Model(modelfile.Saved, ABC):
             every record that can be scored.
         top : int, default 1
             Also give the runners-up to this place, as ``label_2``, ``confidence_2`` and so on.
+        mates : sequences in any container or file, optional
+            The second read of each pair in ``X``. A pair gets one call, from both reads.
+        genetic_code : int, default 11
+            NCBI's table, by which a motif model of proteins translates nucleotides.
 
         Returns
         -------
@@ -272,7 +282,7 @@ class Model(modelfile.Saved, ABC):
             One row per record: ``label`` (missing where there is no call), ``confidence``,
             ``score`` and ``note`` (why there is no call). The index is that of ``X``, or its ids.
         """
-        ids, X = self.pack(X)
+        ids, X = self.pack(X, **reading)
         return as_frame(self.calls(X, min_confidence, top), ids)
 
     def domains(self, X: Any, min_confidence: float | None = None, **options: Any) -> Columns:
@@ -287,6 +297,9 @@ class Model(modelfile.Saved, ABC):
         X : one sequence, or sequences in any container or file
         min_confidence : float, optional
             Leave out domains below this. The default is 0.5.
+        genetic_code : int, default 11
+            NCBI's table, by which a model of proteins translates nucleotides. Rows then have a
+            ``strand`` and a ``frame``, and positions count bases.
 
         Returns
         -------
@@ -294,7 +307,8 @@ class Model(modelfile.Saved, ABC):
             One row per domain, in order: ``sequence`` (its index or id in ``X``), ``label``,
             ``start`` and ``end`` (1-based, inclusive), ``confidence`` and ``score``. None overlap.
         """
-        ids, X = self.pack([X] if isinstance(X, str) else X)
+        genetic_code = options.pop("genetic_code", None)
+        ids, X = self.pack([X] if isinstance(X, str) else X, genetic_code=genetic_code)
         columns = self.domains(X, min_confidence, **options)
         return as_frame(columns | {"sequence": ids_at(ids, columns["sequence"])})
 

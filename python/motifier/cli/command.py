@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-_OUTPUTS = ("output", "report", "tblout", "domtblout")
+_OUTPUTS = ("output", "report", "counts", "tblout", "domtblout")
 
 
 class Command(click.Command):

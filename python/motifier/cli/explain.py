@@ -35,6 +35,7 @@ _REPORTED = 500
     default="text",
     help="Marked sequences to read, or a table with a row per piece of evidence.",
 )
+@options.genetic_code
 @report_option
 @options.transpose
 @options.running
@@ -44,6 +45,7 @@ def explain(
     output: str | None,
     top: int,
     style: str,
+    genetic_code: int | None,
     report: str | None,
     transpose: bool,
 ) -> None:
@@ -53,13 +55,16 @@ def explain(
     from motifier.io.tsv import open_output, write_rows, write_text
 
     model = load(model_file)
+    reading = {} if genetic_code is None else {"genetic_code": genetic_code}
+    model.pack([], **reading)  # A model that cannot translate says so before any input is read.
     shown: list[tuple[str, Explanation]] = []
     records = 0
 
     def explained() -> Iterator[tuple[str, Explanation]]:
         nonlocal records
-        for ids, batch in iter_queries(model, inputs, transpose, as_text=True):
-            for pair in zip(ids, model.explanations(batch, top), strict=True):
+        for batch in iter_queries(model, inputs, transpose, as_text=True):
+            explanations = model.explanations(batch.records, top, **reading)
+            for pair in zip(batch.ids, explanations, strict=True):
                 if (records := records + 1) <= _REPORTED:
                     shown.append(pair)
                 yield pair

@@ -126,6 +126,13 @@ labelling = together(
     click.option("--label-column", metavar="NAME", help="The table column that holds the labels."),
 )
 
+genetic_code = click.option(
+    "--genetic-code",
+    type=click.IntRange(1, 33),
+    metavar="N",
+    help="NCBI's table by which a protein model translates nucleotides. The default is 11.",
+)
+
 transpose = click.option(
     "--transpose", is_flag=True, help="The table has features in rows and records in columns."
 )

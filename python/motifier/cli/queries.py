@@ -4,26 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextvars import copy_context
+from dataclasses import replace
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from motifier.base.cluster import on_cluster
 from motifier.base.model import Model
 from motifier.base.runtime import report, thread_count
-from motifier.io.formats import open_stream
+from motifier.data.batch import OTHER_ALPHABET
+from motifier.io.formats import naming, open_stream
+from motifier.io.sequences.mates import iter_pairs
 from motifier.io.sequences.reader import iter_query_batches
+from motifier.models.sequence import SequenceModel
 
 T = TypeVar("T")
 
-Batch = tuple[Any, Any]
-"""Some ids, and their records as the model takes them."""
+
+class Batch(NamedTuple):
+    """Some ids, their records and any mates as the model takes them, and their input's number."""
+
+    ids: Any
+    records: Any
+    mates: Any = None
+    sample: int = 0
 
 
 def iter_queries(
-    model: Model, inputs: tuple[str, ...], transpose: bool = False, as_text: bool = False
+    model: Model,
+    inputs: tuple[str, ...],
+    transpose: bool = False,
+    as_text: bool = False,
+    mates: tuple[str, ...] = (),
 ) -> Iterator[Batch]:
     """The inputs in batches, of which there is at least one. Memory holds two at a time.
 
@@ -31,26 +45,53 @@ def iter_queries(
     """
     flat: Any = getattr(model, "flat", model)
     schema: Any = getattr(flat, "schema", None)
-    as_text = as_text or on_cluster()
-
-    def read() -> Iterator[Batch]:
-        for stream in map(open_stream, inputs):
-            if model.takes == "table":
-                from motifier.io.tables.reader import iter_rows_for  # Sequences start without it.
-
-                yield from iter_rows_for(schema, stream, transpose)
-            else:
-                for batch in iter_query_batches(stream):
-                    yield batch.ids, batch.texts() if as_text else batch.for_model(flat.alphabet)
+    if model.takes == "sequences":
+        batches = _sequences(flat, inputs, mates, as_text or on_cluster())
+    elif mates:
+        raise ValueError("mates are for a model of sequences, and this one takes a table")
+    else:
+        batches = _rows(schema, inputs, transpose)
 
     done = 0
-    for ids, records in read_ahead(read()):
+    for batch in read_ahead(batches):
         if done:
             report("Records", done, None)
-        yield ids, records
-        done += len(ids)
+        yield batch
+        done += len(batch.ids)
     if not done:
-        yield [], schema.encode(np.empty((0, schema.width))) if schema else []
+        yield Batch([], schema.encode(np.empty((0, schema.width))) if schema else [])
+
+
+def _rows(schema: Any, inputs: tuple[str, ...], transpose: bool) -> Iterator[Batch]:
+    from motifier.io.tables.reader import iter_rows_for  # Sequences start without it.
+
+    for sample, stream in enumerate(map(open_stream, inputs)):
+        for ids, rows in iter_rows_for(schema, stream, transpose):
+            yield Batch(ids, rows, sample=sample)
+
+
+def _sequences(
+    model: SequenceModel, inputs: tuple[str, ...], mates: tuple[str, ...], as_text: bool
+) -> Iterator[Batch]:
+    # The rows of translated sequences have more columns, so one table cannot hold both kinds.
+    alphabet = None
+    for sample, stream in enumerate(map(open_stream, inputs)):
+        if mates:
+            for first, second in iter_pairs(stream, open_stream(mates[sample])):
+                yield Batch(first.ids, first.texts(), second.texts(), sample)
+            continue
+        for batch in iter_query_batches(stream):
+            with naming(stream.name):
+                found = model.query_alphabet(batch.alphabet or alphabet)
+            if alphabet not in (None, found):
+                raise ValueError(
+                    f"{stream.name} holds {OTHER_ALPHABET[alphabet]} sequences, and an earlier "
+                    "input does not: give them in separate runs"
+                )
+            alphabet = found
+            batch = replace(batch, alphabet=found)
+            records = batch.texts() if as_text else batch.for_model(found)
+            yield Batch(batch.ids, records, sample=sample)
 
 
 def read_ahead(batches: Iterator[T]) -> Iterator[T]:

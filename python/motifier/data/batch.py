@@ -33,7 +33,12 @@ def reverse_complement(text: str) -> str:
 
 def _reduce(batch: Sequences) -> tuple[Any, ...]:
     rows = batch.alignment_rows()
-    return Sequences, (batch.texts(), batch.alphabet, rows if any(rows) else None)
+    arguments = batch.texts(), batch.alphabet, rows if any(rows) else None
+    return _restore, (batch.genetic_code, *arguments)
+
+
+def _restore(genetic_code: int, *arguments: Any) -> Sequences:
+    return Sequences(*arguments).with_genetic_code(genetic_code)
 
 
 copyreg.pickle(Sequences, _reduce)  # So that a batch can go to a cluster's workers.
@@ -113,9 +118,14 @@ def pack_queries(texts: list[str] | Sequences, alphabet: str) -> Sequences:
     """Encode sequences for a trained model, unless their input is of the other alphabet."""
     if isinstance(texts, Sequences):
         return texts
-    if _alphabet_of(texts) not in (None, alphabet):
+    check_alphabet(_alphabet_of(texts), alphabet)
+    return pack(texts, alphabet)
+
+
+def check_alphabet(found: str | None, alphabet: str) -> None:
+    """Refuse an input that is clearly not of a model's ``alphabet``."""
+    if found not in (None, alphabet):
         raise ValueError(
             f"these look like {OTHER_ALPHABET[alphabet]} sequences, "
             f"but the model's alphabet is {alphabet}"
         )
-    return pack(texts, alphabet)

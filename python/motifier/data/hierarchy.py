@@ -158,6 +158,12 @@ class Hierarchy(Saved):
         lineage = self.lineages[self._nodes[key]]
         return (*self.root, *self.labels[lineage[lineage >= 0]].tolist())
 
+    def ancestor(self, label: Any, levels: int) -> Any:
+        """The label of the first ``levels`` of a label's `path`, or itself if it has no more."""
+        if len(path := self.path(label)) <= levels:
+            return label
+        return _cut(self.separator, str(label), levels) if self.separator else path[levels - 1]
+
     def nodes(self, labels: Iterable[Any]) -> NDArray[np.int32]:
         """The node of each label."""
         try:

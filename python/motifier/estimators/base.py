@@ -32,6 +32,8 @@ T = TypeVar("T", bound=TableModel)
 class Estimator(ClassifierMixin, PublicEstimator, Trainer[M]):
     """Base of every classifier. A subclass also extends the trainer that has its parameters.
 
+    For sequences, ``reading`` is the ``mates`` and ``genetic_code`` of `Model.classify`.
+
     Attributes
     ----------
     model_ : Model
@@ -53,15 +55,15 @@ class Estimator(ClassifierMixin, PublicEstimator, Trainer[M]):
         check_is_fitted(self, "model_")
         return self.model_
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any, **reading: Any) -> NDArray[Any]:
         """The best class of each record, however unsure. `classify` can decline to call."""
         with threads(self.n_jobs):
-            return self._model.predict(X)
+            return self._model.predict(X, **reading)
 
-    def predict_proba(self, X: Any) -> NDArray[np.floating]:
+    def predict_proba(self, X: Any, **reading: Any) -> NDArray[np.floating]:
         """Each class's probability, shape (n, n_classes). Rows sum to 1."""
         with threads(self.n_jobs):
-            return self._model.predict_proba(X)
+            return self._model.predict_proba(X, **reading)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the labelled records whose prediction is right.
@@ -79,20 +81,22 @@ class Estimator(ClassifierMixin, PublicEstimator, Trainer[M]):
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         return float(np.average(np.bincount(records, right) > 0, weights=weights))
 
-    def classify(self, X: Any, min_confidence: float | None = None, top: int = 1) -> pd.DataFrame:
+    def classify(
+        self, X: Any, min_confidence: float | None = None, top: int = 1, **reading: Any
+    ) -> pd.DataFrame:
         """A data frame of calls with their confidence; see `motifier.base.model.Model.classify`."""
         with threads(self.n_jobs):
-            return self._model.classify(X, min_confidence, top)
+            return self._model.classify(X, min_confidence, top, **reading)
 
-    def explain(self, record: Any, top: int = 10) -> Explanation:
+    def explain(self, record: Any, top: int = 10, **reading: Any) -> Explanation:
         """The best class for one record, with at most ``top`` pieces of evidence for it."""
         with threads(self.n_jobs):
-            return self._model.explain(record, top)
+            return self._model.explain(record, top, **reading)
 
-    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+    def explanations(self, X: Any, top: int = 10, **reading: Any) -> Iterator[Explanation]:
         """`explain` for each of many records. For sequences it is quicker than a call for each."""
         with threads(self.n_jobs):
-            return self._model.explanations(X, top)
+            return self._model.explanations(X, top, **reading)
 
     def inspect(self, top: int | None = None) -> pd.DataFrame:
         """What the model has learned: its rules, patterns or features, ``top`` per class."""

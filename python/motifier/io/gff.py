@@ -22,10 +22,11 @@ def write_gff(file: BinaryIO, parts: Iterable[Mapping[str, Any]]) -> None:
             if (sequence := _escape(domain["id"], ":^*$@!+?|")) not in declared:
                 declared.add(sequence)
                 write_text(file, f"##sequence-region {sequence} 1 {domain['length']}\n")
+            is_nucleotide = "strand" in domain and "frame" not in domain
             cells = [
                 sequence,
                 "motifier",
-                "nucleotide_match" if "strand" in domain else "protein_match",
+                "nucleotide_match" if is_nucleotide else "protein_match",
                 str(domain["start"]),
                 str(domain["end"]),
                 f"{domain['score']:.1f}",
@@ -37,7 +38,8 @@ def write_gff(file: BinaryIO, parts: Iterable[Mapping[str, Any]]) -> None:
 
 
 def _attributes(domain: Mapping[str, Any], number: int) -> str:
-    texts = {"Name": domain["label"], "Alias": domain.get("name"), "clan": domain.get("clan")}
+    texts = {"Name": domain["label"], "Alias": domain.get("name")}
+    texts |= {name: domain.get(name) for name in ("clan", "frame", "source")}
     named = {k: _escape(text, " :/|()") for k, text in texts.items() if text is not None}
     attributes = {"ID": f"domain{number}"} | named
     attributes["confidence"] = f"{domain['confidence']:.6g}"

@@ -65,8 +65,8 @@ class FeatureModel(StrandedModel):
         ranking.note[np.diff(table.matrix.indptr) == 0] = "holds none of the patterns"
         return ranking
 
-    def predict_proba(self, X: Any) -> NDArray[np.floating]:
-        batch, *_ = self._oriented(self.pack(X)[1])
+    def predict_proba(self, X: Any, **reading: Any) -> NDArray[np.floating]:
+        batch, *_ = self._oriented(self.pack(X, **reading)[1])
         return self.model.predict_proba(self._table(batch))
 
     def _strand_evidence(self, batch: Sequences, ranking: Ranking, top: int) -> Reason:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences, clean
+from motifier._core.reads import checked_code, join_mates
 from motifier.base.cluster import spread
 from motifier.base.explanation import Evidence, Explanation, identified
 from motifier.base.labels import Codes, Targets
@@ -20,10 +21,11 @@ from motifier.base.model import Model, Ranking
 from motifier.base.registry import Input
 from motifier.base.runtime import parse_size, threads
 from motifier.base.trainer import Trainer
-from motifier.data.batch import OTHER_ALPHABET, Alphabet, Texts, pack, pack_queries
+from motifier.data.batch import OTHER_ALPHABET, Alphabet, Texts, check_alphabet, pack
 from motifier.data.records import Labels
 from motifier.data.shards import in_order
 from motifier.io.sequences.containers import as_texts, one_text, training_texts
+from motifier.io.sequences.mates import pair_ids
 from motifier.mining.results import labelled
 from motifier.models.members import Queries
 
@@ -68,12 +70,46 @@ class SequenceModel(Model):
         ranking = self.rank(batch)
         return ranking, self._reasons(batch, ranking, np.flatnonzero(ranking.scored).tolist(), top)
 
-    def pack(self, X: Any) -> tuple[Any, Sequences]:
+    @property
+    def translates(self) -> bool:
+        """Whether the model is of proteins, and its subclass takes batches of nucleotides too."""
+        return False
+
+    def query_alphabet(self, found: str | None) -> str:
+        """The alphabet to read an input in, given the one that it is clearly in, if any."""
+        if found == "dna" and self.translates:
+            return found
+        check_alphabet(found, self.alphabet)
+        return self.alphabet
+
+    def pack(
+        self, X: Any, *, mates: Any = None, genetic_code: int | None = None
+    ) -> tuple[Any, Sequences]:
         """The ids and the batch of any container or file, whose alphabet must suit the model."""
-        if isinstance(X, Sequences):
-            return None, X
-        texts = as_texts(X)
-        return texts.ids, pack_queries(texts, self.alphabet)
+        if mates is not None:
+            ids, batch = self._pack_pairs(as_texts(X), as_texts(mates))
+        elif isinstance(X, Sequences):
+            ids, batch = None, X
+        else:
+            texts = as_texts(X)
+            ids, batch = texts.ids, pack(texts, self.query_alphabet(texts.alphabet))
+        if genetic_code is None:
+            return ids, batch
+        if not self.translates:
+            raise ValueError("a genetic code is for a motif model of proteins, which translates")
+        return ids, batch.with_genetic_code(checked_code(genetic_code))
+
+    def _pack_pairs(self, firsts: Texts, seconds: Texts) -> tuple[Any, Sequences]:
+        if "protein" in (firsts.alphabet, seconds.alphabet):
+            raise ValueError("these look like protein sequences, but mates are nucleotides")
+        alphabet, ids = self.query_alphabet("dna"), firsts.ids
+        if ids is not None and seconds.ids is not None:
+            paired = pair_ids(ids, seconds.ids)
+            ids = ids if paired == list(ids) else paired  # A caller's index stays as it is.
+        return ids, join_mates(pack(firsts, alphabet), pack(seconds, alphabet))
+
+    def predict(self, X: Any, **reading: Any) -> NDArray[Any]:
+        return super().predict(self.pack(X, **reading)[1])
 
     def rank(self, X: Any, top: int = 1) -> Ranking:
         _, batch = self.pack(X)
@@ -83,12 +119,12 @@ class SequenceModel(Model):
     def _noted(self, ranking: Ranking, batch: Sequences) -> Ranking:
         """With the notes that any model gives to a sequence that it cannot score."""
         ranking.note[Queries.of(batch).repeat_shares() > _MOSTLY_REPEATS] = "a simple repeat"
-        ranking.note[batch.foreign] = f"looks like a {OTHER_ALPHABET[self.alphabet]} sequence"
+        ranking.note[batch.foreign] = f"looks like a {OTHER_ALPHABET[batch.alphabet]} sequence"
         ranking.note[batch.lengths == 0] = "empty sequence"
         return ranking
 
-    def predict_proba(self, X: Any) -> NDArray[np.floating]:
-        ranking = self.rank(X, len(self.classes))
+    def predict_proba(self, X: Any, **reading: Any) -> NDArray[np.floating]:
+        ranking = self.rank(self.pack(X, **reading)[1], len(self.classes))
         probabilities = np.empty(ranking.probability.shape)
         np.put_along_axis(probabilities, ranking.classes, ranking.probability, axis=1)
         # What the listed classes leave is shared by the others.
@@ -98,12 +134,14 @@ class SequenceModel(Model):
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
-    def explain(self, record: Any, top: int = 10) -> Explanation:
-        return next(self.explanations(one_text(record), top))
+    def explain(self, record: Any, top: int = 10, genetic_code: int | None = None) -> Explanation:
+        return next(self.explanations(one_text(record), top, genetic_code))
 
-    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
+    def explanations(
+        self, X: Any, top: int = 10, genetic_code: int | None = None
+    ) -> Iterator[Explanation]:
         texts = as_texts(X)
-        ids, batch = self.pack(texts)
+        ids, batch = self.pack(texts, genetic_code=genetic_code)
         ranking, reasons = self._explained(batch, top)
 
         def explain(sequence: str, label: Any, confidence: float, note: str | None) -> Explanation:

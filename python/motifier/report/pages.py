@@ -6,6 +6,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import jinja2
@@ -19,9 +20,10 @@ from motifier.base.atomic import replacing
 from motifier.base.explanation import Explanation
 from motifier.base.model import Model
 from motifier.evaluation.settings import describe, spell
+from motifier.io.samples import UNASSIGNED, count_labels
 from motifier.io.streams import Source
 from motifier.models.motif.search import ProfileModel
-from motifier.report import plots
+from motifier.report import plots, tracks
 from motifier.report.summary import innermost, training_record
 
 if TYPE_CHECKING:
@@ -33,6 +35,9 @@ MAX_ROWS = 1000
 MAX_CLASSES = 300
 _MATRIX_CLASSES = 25
 _TOP = 5
+# More lines of domains, or bars of samples, make a page slow to write and to open.
+_MAX_LINES = 400
+_MAX_SAMPLES = 200
 
 _STYLE: Any = {
     "svg.fonttype": "none",  # The browser draws the text, in any script.
@@ -68,6 +73,30 @@ def write_explanations(
 ) -> None:
     """Write the page of some ids and their explanations, which are the first of ``records``."""
     _write(path, "explanations", command=command, explained=explained, records=records)
+
+
+def write_composition(path: Source, counts: pd.DataFrame, command: str = "") -> None:
+    """Write the page of a `count_labels` table: what each sample consists of."""
+    _write(path, "samples", command=command, counts=counts)
+
+
+def write_domains(
+    path: Source, domains: pd.DataFrame, counts: pd.DataFrame | None = None, command: str = ""
+) -> None:
+    """Write the page of a ``scan``, with the composition of ``counts`` or else of its own labels.
+
+    A sequence is drawn to its ``length``, if there is such a column, or else to its last domain.
+    """
+    counts = count_labels({"domains": domains}) if counts is None else counts
+    lines = list(islice(tracks.lines(domains), _MAX_LINES + 1))
+    counted = counts.drop(index=UNASSIGNED, errors="ignore").to_numpy().sum()
+    content = {
+        "lines": lines[:_MAX_LINES],
+        "width": tracks.WIDTH,
+        "is_stranded": "strand" in domains,
+        "is_cut": len(lines) > _MAX_LINES or len(domains) < counted,
+    }
+    _write(path, "domains", command=command, counts=counts, **content)
 
 
 def write_model(
@@ -148,6 +177,8 @@ def _write(path: Source, template: str, **content: Any) -> None:
         "plots": plots,
         "version": motifier.__version__,
         "max_rows": MAX_ROWS,
+        "max_samples": _MAX_SAMPLES,
+        "unassigned": UNASSIGNED,
         "matrix_classes": _MATRIX_CLASSES,
     }
     page = environment.get_template(f"{template}.html").render(content)

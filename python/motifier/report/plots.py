@@ -17,6 +17,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Affine2D
 
 from motifier.evaluation.settings import spell
+from motifier.io.samples import UNASSIGNED
 from motifier.models.motif.search import ProfileModel
 from motifier.report.summary import innermost
 
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
     from motifier.evaluation.tuning import Tuning
 
 _BLUE, _ORANGE, _GREY = "#1f5fa8", "#c8571b", "#8a929b"
+PALETTE = (
+    *("#77aadd", "#ee8866", "#44bb99", "#eedd88", "#bb99dd", "#99ddff"),
+    *("#ffaabb", "#bbcc33", "#d9a55b", "#a9e0b8", "#d97fb0", "#8fb3b8"),
+)
+"""Colours for labels, light enough to write on."""
+
 _LABEL_WIDTH = 36
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 # A logo leaves out letters of fewer bits than this, which could not be seen.
@@ -134,6 +141,33 @@ def plot_parameter(tuning: Tuning, parameter: str, ax: Axes | None = None) -> Ax
     times.plot(places, curve["fit_seconds"], color=_ORANGE, marker="s", linestyle="--")
     times.set_ylabel("Seconds to fit", color=_ORANGE)
     times.set_ylim(0, 1.1 * curve["fit_seconds"].max())
+    return ax
+
+
+def plot_composition(counts: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """A bar for each sample of a `count_labels` table, divided among the commonest labels."""
+    ax, assigned = _axes(ax), counts.drop(index=UNASSIGNED, errors="ignore")
+    totals = assigned.to_numpy().sum(axis=0)
+    shares = assigned.to_numpy() / totals.clip(1)
+    shown = np.argsort(-shares.sum(axis=1), kind="stable")[: len(PALETTE)]
+    bars = [*zip(assigned.index[shown], shares[shown], PALETTE, strict=False)]
+    if others := len(shares) - len(shown):
+        bars.append((f"{others:,} more", np.delete(shares, shown, axis=0).sum(axis=0), "#d5d9de"))
+    rows, left, drawn = np.arange(len(totals)), np.zeros(len(totals)), []
+    for _, widths, colour in bars:
+        drawn.append(ax.barh(rows, widths, left=left, color=colour))
+        left = left + widths
+    ax.set_yticks(rows, [*map(_printable, counts.columns)], parse_math=False)
+    sizes = zip(totals, counts.to_numpy().sum(axis=0), strict=True)
+    ax.secondary_yaxis("right").set_yticks(rows, [f"{part:,} of {all_:,}" for part, all_ in sizes])
+    ax.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    names = [_printable(name) for name, *_ in bars]
+    legend = ax.legend(
+        drawn, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
     return ax
 
 

@@ -9,6 +9,7 @@ mod counts;
 mod members;
 mod motifs;
 mod patterns;
+mod reads;
 mod records;
 mod run;
 mod table;
@@ -24,6 +25,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     add_submodule(core, "members", members::register)?;
     add_submodule(core, "motifs", motifs::register)?;
     add_submodule(core, "patterns", patterns::register)?;
+    add_submodule(core, "reads", reads::register)?;
     add_submodule(core, "records", records::register)?;
     add_submodule(core, "table", table::register)?;
     add_submodule(core, "traits", traits::register)?;

@@ -15,12 +15,17 @@ pub const MAX_LENGTH: usize = i32::MAX as usize;
 /// How many sequences, spread over a batch, decide its alphabet.
 const GUESS_SAMPLE: usize = 500;
 
+/// That of bacteria, archaea and plastids, which translates as the standard code does.
+const DEFAULT_GENETIC_CODE: u32 = 11;
+
 /// Sequences as residue codes, one row each.
 #[derive(Debug, Clone)]
 pub struct Sequences {
     pub alphabet: Alphabet,
     /// Marks the sequences that are clearly of the other alphabet.
     pub foreign: Vec<bool>,
+    /// The number of NCBI's table by which nucleotides are to be translated.
+    pub genetic_code: u32,
     codes: Ragged<u8>,
     /// Each sequence's alignment, if it has one, and its row there. Both are empty if none has.
     alignments: Vec<Option<u32>>,
@@ -72,19 +77,15 @@ impl Sequences {
             Ok(())
         };
         let codes = Ragged::build(texts.len(), job, || (), encode)?;
-        Ok(Self {
-            alphabet,
-            foreign: foreign.into_iter().map(AtomicBool::into_inner).collect(),
-            codes,
-            alignments: Vec::new(),
-            a3m: Ragged::default(),
-        })
+        let foreign = foreign.into_iter().map(AtomicBool::into_inner).collect();
+        Ok(Self { foreign, ..Self::from_codes(alphabet, codes) })
     }
 
     /// A batch of residues that are encoded already.
     pub fn from_codes(alphabet: Alphabet, codes: Ragged<u8>) -> Self {
         let foreign = vec![false; codes.len()];
-        Self { alphabet, foreign, codes, alignments: Vec::new(), a3m: Ragged::default() }
+        let (genetic_code, alignments, a3m) = (DEFAULT_GENETIC_CODE, Vec::new(), Ragged::default());
+        Self { alphabet, foreign, genetic_code, codes, alignments, a3m }
     }
 
     /// Gives each sequence its row in an alignment, or none.
@@ -122,6 +123,7 @@ impl Sequences {
         Ok(Self {
             alphabet: self.alphabet,
             foreign,
+            genetic_code: self.genetic_code,
             codes: self.take(rows),
             alignments: aligned.iter().map(|&row| self.alignments[row as usize]).collect(),
             a3m: self.a3m.take(aligned),

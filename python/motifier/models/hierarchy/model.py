@@ -67,14 +67,14 @@ class HierarchicalModel(Model):
     def _nodes(self) -> NDArray[np.uint32]:
         return self.hierarchy.nodes(self.flat.classes).astype(np.uint32)
 
-    def pack(self, X: Any) -> tuple[Any, Any]:
-        return self.flat.pack(X)
+    def pack(self, X: Any, **reading: Any) -> tuple[Any, Any]:
+        return self.flat.pack(X, **reading)
 
     def with_remarks(self, X: Any) -> tuple[Any, Iterable[tuple[int, str]]]:
         return (X, ()) if isinstance(X, Ranking) else self.flat.with_remarks(X)
 
-    def predict_proba(self, X: Any) -> NDArray[np.floating]:
-        return self.flat.predict_proba(X)
+    def predict_proba(self, X: Any, **reading: Any) -> NDArray[np.floating]:
+        return self.flat.predict_proba(self.pack(X, **reading)[1])
 
     def rank(self, X: Any, top: int = 1) -> Ranking:
         """The flat model's ranking. One that is already made passes through."""
@@ -86,8 +86,9 @@ class HierarchicalModel(Model):
     def contents(self, top: int | None = None) -> Columns:
         return self.flat.contents(top)
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any, **reading: Any) -> NDArray[Any]:
         """The node of each record with the highest expected hierarchical F-measure."""
+        X = self.pack(X, **reading)[1] if reading else X
         nodes = [self._best_expected_f(*self._beliefs(batch, top=1)) for batch in self._batches(X)]
         return np.asarray(self.hierarchy.labels[np.concatenate(nodes)])
 
@@ -106,17 +107,21 @@ class HierarchicalModel(Model):
         path, mass = self.hierarchy.core.lineages(*self._beliefs(ranking, 1)[1:], EVEN_ODDS)
         return path, mass * ranking.scored[:, None]
 
-    def explain(self, record: Any, top: int = 10) -> Explanation:
+    def explain(self, record: Any, top: int = 10, **reading: Any) -> Explanation:
         """The flat model's explanation, and the confidence at each level above its class."""
         if self.takes == "sequences":
-            return next(self.explanations(one_text(record), top))
+            return next(self.explanations(one_text(record), top, **reading))
         records = record if getattr(record, "ndim", 1) == 2 else [record]
         if isinstance(self.flat, TableModel) and records is not record:
             records = self.flat.schema.encode_record(record)
         return next(self._with_levels(iter([self.flat.explain(record, top)]), records))
 
-    def explanations(self, X: Any, top: int = 10) -> Iterator[Explanation]:
-        batches = self._batches(as_texts(X) if self.takes == "sequences" else X)
+    def explanations(self, X: Any, top: int = 10, **reading: Any) -> Iterator[Explanation]:
+        if self.takes == "sequences":
+            texts = as_texts(X)
+            _, batch = self.pack(texts, **reading)
+            return self._with_levels(self.flat.explanations(texts, top, **reading), batch)
+        batches = self._batches(X)
         return chain(*(self._with_levels(self.flat.explanations(b, top), b) for b in batches))
 
     def _with_levels(self, explanations: Iterator[Explanation], X: Any) -> Iterator[Explanation]:

@@ -249,6 +249,8 @@ def decide(
         "is_copy",
         "kinship",
         "not_negative",
+        "start",
+        "end",
     )
     ranking.details = {name: found[name] for name in measures}
     ranking.details |= {"refusal": refusal, "remark": remark}

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from motifier._core.patterns import Sequences
 from motifier.base.model import Columns
 from motifier.base.voting import places
-from motifier.models.motif.search import Criteria, ProfileModel, from_one
+from motifier.models.motif.options import Criteria
+from motifier.models.motif.search import ProfileModel, from_one
 
 # HMMER reports nothing whose Forward score is likelier than this by chance, unless under --max.
 _FORWARD_FILTER = 1e-5

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
-from motifier.base.model import Columns, Ranking
+from motifier.base.model import Columns, Ranking, concatenate
 from motifier.base.voting import places, rank_votes
 from motifier.models.motif.explain import Alignments
 from motifier.models.motif.index import PatternIndex
-from motifier.models.motif.options import ScanOptions
+from motifier.models.motif.options import Criteria, ScanOptions
+from motifier.models.motif.orfs import leading_orfs, locate, on_bases, rows_of, unshadowed
 from motifier.models.motif.search import CUTOFFS, MIN_INDEXED_COLUMNS, Heading, ProfileModel
 from motifier.models.sequence import Reason, SequenceModel
 
@@ -93,16 +94,28 @@ class LibraryModel(ProfileModel):
         _, batch = self.pack(X)
         return SequenceModel.rank(self.prepared(batch), batch, top)
 
-    def _best_domains(self, batch: Sequences) -> tuple[Columns, NDArray[np.intp]]:
-        """The domains, and among them the best of each sequence and class, best classes first."""
-        found, _ = self.find_domains(batch, self._criteria(ScanOptions()))
+    def _best(self, found: Columns) -> NDArray[np.intp]:
+        """Of some domains, the best of each sequence and class, best classes first."""
         sequences = found["sequence"].astype(np.int64)
         order = np.lexsort((-found["bits"], -found["sequence_bits"], sequences))
         keys = sequences * len(self.classes) + self.profiles.classes[found["profile"]]
-        return found, order[np.sort(np.unique(keys[order], return_index=True)[1])]
+        return order[np.sort(np.unique(keys[order], return_index=True)[1])]
 
     def _rank(self, batch: Sequences, top: int) -> Ranking:
-        found, best = self._best_domains(batch)
+        if batch.alphabet == self.alphabet:
+            found, _ = self.find_domains(batch, self._criteria(ScanOptions()))
+            return self._rank_domains(batch, found, self._best(found), top)
+        parts = self._translated_search(ScanOptions()).in_parts(batch)
+        found = concatenate([found for found, _ in parts])
+        found = rows_of(found, unshadowed(found, found["bits"]))
+        found["sequence_bits"] = _over_orfs(found)
+        best = self._best(found)
+        leading = rows_of(found, best[places(found["sequence"][best]) == 0])
+        return locate(self._rank_domains(batch, found, best, top), batch, leading)
+
+    def _rank_domains(
+        self, batch: Sequences, found: Columns, best: NDArray[np.intp], top: int
+    ) -> Ranking:
         rows, profiles, bits = (
             found[name][best] for name in ("sequence", "profile", "sequence_bits")
         )
@@ -110,6 +123,7 @@ class LibraryModel(ProfileModel):
         ranking = rank_votes(offsets, self.profiles.classes[profiles], np.ones(len(best)), 0, top)
         # A protein may belong to several families, so these do not share a probability of 1.
         evalues, place = len(self.profiles) * self.profiles.pvalues(profiles, bits), places(rows)
+        evalues *= found["searches"][best] if "searches" in found else 1
         shown, first = place < top, place == 0
         ranking.probability[rows[shown], place[shown]] = np.exp(-evalues[shown].clip(max=50))
         ranking.extra["evalue"] = np.full(len(batch), np.nan)
@@ -123,7 +137,32 @@ class LibraryModel(ProfileModel):
     def _reasons(
         self, batch: Sequences, ranking: Ranking, rows: list[int], top: int
     ) -> Iterator[Reason]:
-        found, best = self.prepared(batch)._best_domains(batch)
+        model, criteria = self.prepared(batch), self._criteria(ScanOptions())
+        if batch.alphabet == self.alphabet:
+            return model._alignments(batch, criteria, ranking, rows, top)
+        criteria = replace(self._translated_search(ScanOptions()).for_fragments, groups=None)
+        orfs, scored = leading_orfs(ranking), ranking.take(np.array(rows, np.intp))
+        return on_bases(ranking, model._alignments(orfs, criteria, scored, range(len(rows)), top))
+
+    def _alignments(
+        self, batch: Sequences, criteria: Criteria, ranking: Ranking, rows: Sequence[int], top: int
+    ) -> Iterator[Reason]:
+        """For each of some rows, the best domain of its first class."""
+        found, _ = self.find_domains(batch, criteria)
+        best = self._best(found)
+        winners = ranking.classes[found["sequence"][best], 0]
+        best = best[self.profiles.classes[found["profile"][best]] == winners]
         first = best[np.searchsorted(found["sequence"][best], rows)].tolist()
         alignments = Alignments(self, batch, found | {"profiles": found["profile"]})
         return (alignments.reason(row, hit, top) for row, hit in zip(rows, first, strict=True))
+
+
+def _over_orfs(found: Columns) -> NDArray[np.float32]:
+    """For each domain, the sum of its profile's scores in the ORFs of its strand.
+
+    So both mates of a pair count, and both parts of a gene that a frameshift or a stop has broken.
+    """
+    keys = 2 * (found["sequence"] << 31 | found["profile"]) + found["reverse"]
+    _, groups = np.unique(keys, return_inverse=True)
+    _, once = np.unique(groups << 32 | found["orf_origin"], return_index=True)
+    return np.bincount(groups[once], found["sequence_bits"][once]).astype(np.float32)[groups]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from motifier._core import motifs as core
 from motifier._core.patterns import Sequences
-from motifier.base.model import EVEN_ODDS, Columns, Ranking
+from motifier.base.model import EVEN_ODDS, Columns, Ranking, concatenate
 from motifier.base.probability import Floats
 from motifier.models.density.model import DensityModel
 from motifier.models.members import Queries
@@ -23,6 +23,8 @@ from motifier.models.motif.decision import Weights, decide
 from motifier.models.motif.explain import Alignments
 from motifier.models.motif.index import PatternIndex, window_for
 from motifier.models.motif.options import ScanOptions
+from motifier.models.motif.orfs import Orfs, leading_orfs, on_bases
+from motifier.models.motif.pooling import RIVALS, pooled
 from motifier.models.motif.reference import Reference
 from motifier.models.motif.search import ProfileModel
 from motifier.models.sequence import Reason
@@ -80,7 +82,37 @@ class MotifModel(ProfileModel):
         return Hits(core.rank(self, batch, top, hidden or []), len(self.classes))
 
     def _rank(self, batch: Sequences, top: int) -> Ranking:
+        if batch.alphabet != self.alphabet:
+            return self._rank_translated(batch, top)
         return self._decide(batch, top, partial(self.search_rows, batch))
+
+    def _rank_translated(self, batch: Sequences, top: int) -> Ranking:
+        wide = min(max(top, RIVALS), len(self.classes))
+        parts = [self._rank_orfs(orfs, wide) for orfs in Orfs.in_windows(batch)]
+        orfs, matches = (
+            Ranking.concatenate([p[0] for p in parts]),
+            concatenate([p[1] for p in parts]),
+        )
+        blank = self._rank(Sequences([""], self.alphabet), wide)
+        blank.note[:] = "like none of the classes"
+        ranking = pooled(batch, orfs, matches, blank, len(self.classes))
+        ranking.classes, ranking.probability = (
+            ranking.classes[:, :top],
+            ranking.probability[:, :top],
+        )
+        return ranking
+
+    def _rank_orfs(self, orfs: Orfs, top: int) -> tuple[Ranking, Columns]:
+        """The ranking of those of some ORFs that could be significant, and their matches."""
+        found, _ = self.find_domains(orfs.proteins, self._criteria(ScanOptions()))
+        orfs = orfs.take(np.unique(found["sequence"]))
+        ranking, lengths = self._rank(orfs.proteins, top), orfs.proteins.lengths
+        ranking.extra["evalue"] = ranking.extra["evalue"] * orfs["searches"]
+        ranking.membership = ranking.membership / (
+            1 + np.nan_to_num(ranking.extra["evalue"]) / 1e-3
+        )
+        span = ranking.details.get("start", 0 * lengths), ranking.details.get("end", lengths)
+        return ranking, orfs.matches(*span)
 
     def search_rows(self, batch: Sequences, rows: Rows) -> Hits:
         return self.search(batch if len(rows) == len(batch) else batch.take(rows.astype(np.uint32)))
@@ -121,6 +153,10 @@ class MotifModel(ProfileModel):
         return 0.0 if options.keep_overlaps or options.evalue else _DOMAIN_CONFIDENCE
 
     def _explained(self, batch: Sequences, top: int) -> tuple[Ranking, Iterator[Reason]]:
+        if batch.alphabet != self.alphabet:
+            ranking = self.rank(batch)
+            _, reasons = self._explained(leading_orfs(ranking), top)
+            return ranking, on_bases(ranking, reasons)
         hits = self.search(batch)
         ranking = self._noted(self._decide(batch, 1, hits.take), batch)
         alignments, bits = Alignments(self, batch, hits.columns), self._composition_bits(batch)

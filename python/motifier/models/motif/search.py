@@ -17,8 +17,10 @@ from motifier.base.cluster import spread
 from motifier.base.model import Columns, concatenate
 from motifier.data.shards import in_order
 from motifier.models.motif.index import PatternIndex
-from motifier.models.motif.options import ScanOptions
+from motifier.models.motif.options import Criteria, ScanOptions
+from motifier.models.motif.orfs import rows_of, unshadowed
 from motifier.models.motif.profiles import Profiles
+from motifier.models.motif.translation import TranslatedSearch
 from motifier.models.sequence import SequenceModel
 
 MIN_INDEXED_COLUMNS = 5_000
@@ -29,28 +31,6 @@ Heading = tuple[str, str | None, str | None]
 
 CUTOFFS = ("ga", "tc", "nc")
 """The gathering, trusted and noise cut-offs."""
-
-
-@dataclass(frozen=True)
-class Criteria:
-    """What counts as a domain.
-
-    Attributes
-    ----------
-    least_bits : ndarray, shape (n_profiles,)
-        The Forward score that a sequence needs, before any correction, to be looked at further.
-    cutoffs : ndarray, shape (2 * n_profiles,)
-        For each profile, the final score that a sequence needs, and that a domain does.
-    groups : ndarray, shape (n_profiles,), optional
-        The profiles of one group are rivals for a stretch. Without this, every domain is listed.
-    filtered : bool
-        Whether any pair is spared Forward.
-    """
-
-    least_bits: NDArray[np.float32]
-    cutoffs: NDArray[np.float32]
-    groups: NDArray[np.uint32] | None = None
-    filtered: bool = True
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -65,6 +45,10 @@ class ProfileModel(SequenceModel):
     def __post_init__(self) -> None:
         if self.profiles.classes.max(initial=0) >= len(self.classes):
             raise ValueError("a profile names a class that the model lacks")
+
+    @property
+    def translates(self) -> bool:
+        return self.alphabet == "protein"
 
     @abstractmethod
     def _judge(self, found: Columns, pieces: Sequences, options: ScanOptions) -> Columns:
@@ -131,6 +115,10 @@ class ProfileModel(SequenceModel):
         pvalues = self.profiles.pvalues(found["profile"], found["bits"])
         return found | {"evalue": len(self.profiles) * pvalues}, pieces
 
+    def _translated_search(self, options: ScanOptions) -> TranslatedSearch:
+        find = partial(self.find_domains, exhaustive=options.exhaustive)
+        return TranslatedSearch(self.profiles, find, self._criteria(options), options)
+
     def domains(self, X: Any, min_confidence: float | None = None, **options: Any) -> Columns:
         asked, (_, batch) = ScanOptions(min_confidence=min_confidence, **options), self.pack(X)
         model, parts = self if asked.exhaustive else self.prepared(batch), list(in_order(batch))
@@ -140,12 +128,27 @@ class ProfileModel(SequenceModel):
         return concatenate(found)
 
     def _domains(self, batch: Sequences, options: ScanOptions) -> Columns:
+        if batch.alphabet != self.alphabet:
+            return self._translated_domains(batch, options)
         if self.alphabet == "protein":
             found, pieces = self.find_domains(batch, self._criteria(options), options.exhaustive)
         elif options.cutoff or options.keep_overlaps or options.exhaustive:
             raise ValueError("cut-offs, overlaps and the exhaustive search are for protein models")
         else:
             found, pieces = core.find_genes(self, batch)
+        return self._table(found, pieces, options)
+
+    def _translated_domains(self, batch: Sequences, options: ScanOptions) -> Columns:
+        if options.detailed:
+            raise ValueError("HMMER's table is for proteins: for nucleotides, ask for TSV or GFF3")
+        parts = self._translated_search(options).in_parts(batch)
+        table = concatenate([self._table(found, pieces, options) for found, pieces in parts])
+        if not options.keep_overlaps:
+            table = rows_of(table, unshadowed(table, table["score"]))
+        return rows_of(table, np.lexsort((table["frame"], table["start"], table["sequence"])))
+
+    def _table(self, found: Columns, pieces: Sequences, options: ScanOptions) -> Columns:
+        """The columns of `domains` for those of some that are sure enough."""
         found = from_one(found)
 
         def pick(*names: str) -> Columns:
@@ -157,12 +160,14 @@ class ProfileModel(SequenceModel):
             **pick("sequence"),
             "label": labels,
             **pick("start", "end"),
-            "confidence": judged.pop("confidence") * np.exp(-found["evalue"]),
+            "confidence": judged.pop("confidence")
+            * np.exp(-found.get("chance_hits", found["evalue"])),
             "score": found["bits"],
             **self.names_of(labels),
         }
         if "reverse" in found:
             columns["strand"] = np.where(found["reverse"], "-", "+").astype(object)
+        columns |= pick("frame") if "frame" in found else {}
         columns |= {name: judged.pop(name) for name in ["fit"] if name in judged}
         columns |= {"evalue": found["evalue"], **pick("profile_start", "profile_end")}
         columns["profile_length"] = self.profiles.columns[found["profile"]].astype(np.int64)
@@ -181,7 +186,7 @@ class ProfileModel(SequenceModel):
         if options.evalue:
             kept &= found["evalue"] <= options.evalue
         order = np.lexsort((columns["start"], columns["sequence"]))
-        return {name: column[order[kept[order]]] for name, column in (columns | judged).items()}
+        return rows_of(columns | judged, order[kept[order]])
 
     def contents(self, top: int | None = None) -> Columns:
         chosen = self.profiles.largest()

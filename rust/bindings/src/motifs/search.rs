@@ -9,16 +9,9 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
 use super::arrays::{IndexArrays, ModelArrays, ProfileArrays};
+use crate::arrays::columns;
 use crate::patterns::Sequences;
 use crate::run::run;
-
-/// A dict with an array for each `name: value`, where `value` is computed from each `row`.
-macro_rules! columns {
-    ($py:expr, for $row:pat in $rows:expr, $($name:ident: $value:expr),* $(,)?) => {
-        [$((stringify!($name), PyArray1::from_iter($py, $rows.map(|$row| $value)).into_any())),*]
-            .into_py_dict($py)?
-    };
-}
 
 /// Where each of some consecutive rows starts, and then where the last ends.
 fn offsets(py: Python<'_>, lengths: impl Iterator<Item = usize>) -> Bound<'_, PyArray1<i64>> {

@@ -51,6 +51,13 @@ impl Sequences {
         self.0.select(rows.as_slice()?).map(Self).map_err(to_python)
     }
 
+    /// A copy that is to be translated by another of NCBI's tables.
+    fn with_genetic_code(&self, table: u32) -> Self {
+        let mut batch = self.0.clone();
+        batch.genetic_code = table;
+        Self(batch)
+    }
+
     fn word_weights<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, u8>> {
         Ok(PyArray1::from_vec(py, run(py, |job| strands::word_weights(&self.0, job))?))
     }
@@ -74,6 +81,11 @@ impl Sequences {
     #[getter]
     fn alphabet(&self) -> &'static str {
         self.0.alphabet.name()
+    }
+
+    #[getter]
+    fn genetic_code(&self) -> u32 {
+        self.0.genetic_code
     }
 
     #[getter]

@@ -1,0 +1,161 @@
+//! Translates nucleotides into open reading frames (ORFs): six frames, from stop to stop.
+//!
+//! Most ORFs of a genome are shadows, which lie within a gene in another frame. Those that are far
+//! less like a protein than the ORF around them can be left out, which spares their search.
+//!
+//! Long sequences are cut into chunks, which threads share. A chunk owns the ORFs that begin in it,
+//! however far they reach, so the result does not depend on the threads or on the batch.
+
+use std::ops::Range;
+
+use motifier_patterns::ragged::blocks;
+use motifier_patterns::{Alphabet, Ragged, Sequences};
+use motifier_runtime::{Job, Result, ensure};
+use rayon::prelude::*;
+
+use crate::code::{GAP, GeneticCode, PerCodon, STOP, number, reversed};
+use crate::coding::{self, CONTENTS, UNITS_PER_BIT};
+
+/// Shorter ORFs hardly ever hold a significant hit, and are most of all ORFs.
+pub const MIN_CODONS: usize = 18;
+
+/// A chunk owns this many bases, and reads a margin on each side for the genes that reach into it.
+const CHUNK: usize = 1 << 16;
+const MARGIN: usize = 3 << 10;
+
+/// An ORF, without its stop. Positions count bases of the given strand from 0, without the end.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Orf {
+    pub sequence: u32,
+    pub start: u32,
+    pub end: u32,
+    pub reverse: bool,
+    /// Whether the sequence's end or a gap, and not a stop, bounds its first and its last residue.
+    pub is_cut: [bool; 2],
+    /// The log-odds, in bits, that its most gene-like stretch is coding.
+    pub coding: f32,
+}
+
+impl Orf {
+    /// Whether too little of `other` lies outside this ORF to be an ORF of its own.
+    fn covers(&self, other: &Self) -> bool {
+        let outside = self.start.saturating_sub(other.start) + other.end.saturating_sub(self.end);
+        (outside as usize) < 3 * MIN_CODONS
+    }
+}
+
+/// A genetic code and its coding scores, each for the given strand and for the other.
+#[derive(Debug, Clone)]
+pub struct Translator {
+    residues: [PerCodon<u8>; 2],
+    scores: Vec<[PerCodon<i16>; 2]>,
+}
+
+impl Translator {
+    pub fn new(code: &GeneticCode) -> Self {
+        let scores = CONTENTS.map(|content| coding::scores(code, content));
+        Self {
+            residues: [code.0, reversed(&code.0)],
+            scores: scores.map(|scores| [scores, reversed(&scores)]).collect(),
+        }
+    }
+
+    /// The ORFs of the chunks that start in a `window` of the batch's bases laid end to end, by
+    /// sequence and start, and their residues. An ORF is left out if one that covers it has more
+    /// than `shadow_bits` more coding bits.
+    pub fn translate(
+        &self,
+        batch: &Sequences,
+        window: Range<usize>,
+        shadow_bits: f32,
+        job: &Job,
+    ) -> Result<(Vec<Orf>, Sequences)> {
+        ensure!(batch.alphabet == Alphabet::Dna, "only nucleotides can be translated");
+        let offsets = &batch.offsets()[..batch.len()];
+        let [first, last] =
+            [window.start, window.end].map(|at| offsets.partition_point(|&o| o < at));
+        let chunks: Vec<(usize, usize)> = (first.saturating_sub(1)..last)
+            .filter(|&index| !batch.foreign[index])
+            .flat_map(|index| (0..batch[index].len()).step_by(CHUNK).map(move |at| (index, at)))
+            .filter(|&(index, at)| window.contains(&(offsets[index] + at)))
+            .collect();
+
+        let parts = blocks(chunks.len()).map(|block| {
+            let (mut kept, mut proteins) = (Vec::new(), Ragged::default());
+            let (mut found, mut residues) = (Vec::new(), Vec::new());
+            for &(index, at) in &chunks[block] {
+                job.check()?;
+                let owned = at..at + CHUNK;
+                self.find(&batch[index], index as u32, &owned, &mut found);
+                for orf in unshadowed(&found, shadow_bits) {
+                    if owned.contains(&(orf.start as usize)) {
+                        self.spell(&batch[index], orf, &mut residues);
+                        proteins.push(&residues);
+                        kept.push(*orf);
+                    }
+                }
+            }
+            Ok((kept, proteins))
+        });
+        let (orfs, proteins): (Vec<_>, Vec<_>) = parts.collect::<Result<_>>()?;
+        Ok((orfs.concat(), Sequences::from_codes(Alphabet::Protein, Ragged::concat(proteins))))
+    }
+
+    /// Lists by start the ORFs that begin in `owned`, and what the margins hold of the others.
+    fn find(&self, bases: &[u8], sequence: u32, owned: &Range<usize>, found: &mut Vec<Orf>) {
+        let view = owned.start.saturating_sub(MARGIN)..bases.len().min(owned.end + MARGIN);
+        let scores = &self.scores[coding::content(&bases[view.clone()])];
+        found.clear();
+        for (first, reverse) in
+            (view.start..view.end).take(3).flat_map(|at| [(at, false), (at, true)])
+        {
+            let (residues, scores) = (&self.residues[reverse as usize], &scores[reverse as usize]);
+            let (mut start, mut is_cut_before) = (first, true);
+            while start < view.end {
+                let limit = if owned.contains(&start) { bases.len() } else { view.end };
+                let (mut end, mut is_cut_after, mut run, mut best) = (start, true, 0i64, 0);
+                for &codon in bases[start..limit].as_chunks().0 {
+                    let codon = number(codon) as usize;
+                    if residues[codon] >= STOP {
+                        is_cut_after = residues[codon] == GAP;
+                        break;
+                    }
+                    run = (run + i64::from(scores[codon])).max(0);
+                    (best, end) = (best.max(run), end + 3);
+                }
+                if end - start >= 3 * MIN_CODONS {
+                    let mut is_cut = [is_cut_before, is_cut_after];
+                    is_cut.rotate_left(reverse.into());
+                    let (start, end, coding) =
+                        (start as u32, end as u32, best as f32 / UNITS_PER_BIT);
+                    found.push(Orf { sequence, start, end, reverse, is_cut, coding });
+                }
+                (start, is_cut_before) = (end + 3, is_cut_after);
+            }
+        }
+        found.sort_unstable_by_key(|orf| (orf.start, orf.reverse));
+    }
+
+    fn spell(&self, bases: &[u8], orf: &Orf, residues: &mut Vec<u8>) {
+        let table = &self.residues[orf.reverse as usize];
+        let codons = bases[orf.start as usize..orf.end as usize].as_chunks().0;
+        residues.clear();
+        residues.extend(codons.iter().map(|&codon| table[number(codon) as usize]));
+        if orf.reverse {
+            residues.reverse();
+        }
+    }
+}
+
+/// Of ORFs in the order of their starts, those that none covers with over `lead` more coding bits.
+fn unshadowed(orfs: &[Orf], lead: f32) -> impl Iterator<Item = &Orf> {
+    let (mut genes, mut ahead) = (Vec::<&Orf>::new(), orfs.iter().peekable());
+    orfs.iter().filter(move |orf| {
+        let reach = orf.start + 3 * MIN_CODONS as u32;
+        while let Some(next) = ahead.next_if(|next| next.start < reach) {
+            genes.extend((next.coding > lead).then_some(next));
+        }
+        genes.retain(|gene| gene.end > orf.start);
+        !genes.iter().any(|gene| gene.coding > orf.coding + lead && gene.covers(orf))
+    })
+}
