@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::index::{TALLY_RUN, TALLY_WIDTH};
 use crate::lanes::{Lanes, Words};
 
-/// Keeps one or two chance hits in a small profile from looking significant.
+/// Keeps one or two chance hits in a small profile from leading the vote.
 const MIN_VARIANCE: f32 = 30.0;
 
 /// Scores are compared with the weakest leader's this many at a time.
@@ -24,9 +24,9 @@ pub struct Chance {
 impl Chance {
     /// The mean and the standard deviation of a band's vote.
     #[inline(always)]
-    fn of_band(&self, residues: usize) -> (f32, f32) {
+    fn of_band(&self, residues: usize, least_variance: f32) -> (f32, f32) {
         let cells = self.columns.min(residues as f32) * (2 * TALLY_WIDTH) as f32;
-        (cells * self.mean, (cells * self.variance + MIN_VARIANCE).sqrt())
+        (cells * self.mean, (cells * self.variance + least_variance).sqrt())
     }
 }
 
@@ -38,6 +38,8 @@ pub struct Counts<'a> {
     /// Each profile's first tally, and then the last one's end. The first is `tallies[0]`.
     pub starts: &'a [usize],
     pub chance: &'a [Chance],
+    /// The profile of each run of tallies in the whole model.
+    pub owners: &'a [u32],
     /// With two spare ones at the end.
     pub tallies: &'a [i16],
     pub residues: usize,
@@ -53,10 +55,10 @@ impl Counts<'_> {
         (bounds[0] - self.starts[0]) / TALLY_RUN + unused..(bounds[1] - self.starts[0]) / TALLY_RUN
     }
 
-    /// The votes of the bands that start in a run.
+    /// The votes of the bands that start at a tally and at the next ones.
     #[inline(always)]
-    fn bands(&self, simd: impl Lanes, run: usize) -> Words {
-        let tallies = &self.tallies[run * TALLY_RUN..][..TALLY_RUN + 1];
+    fn bands(&self, simd: impl Lanes, first: usize) -> Words {
+        let tallies = &self.tallies[first..][..TALLY_RUN + 1];
         simd.add_words(tallies.as_chunks().0[0], tallies[1..].as_chunks().0[0])
     }
 
@@ -70,6 +72,8 @@ impl Counts<'_> {
 #[derive(Debug, Default)]
 pub struct Threshold {
     limits: Vec<i16>,
+    /// The runs that have a band above their limit, with a bit for each such band.
+    passed: Vec<(u32, u32)>,
 }
 
 impl Threshold {
@@ -87,25 +91,35 @@ impl Threshold {
         for ((limit, chance), z) in
             self.limits.iter_mut().zip(counts.chance).zip(&least_z[counts.first..])
         {
-            let (mean, deviation) = chance.of_band(counts.residues);
+            let (mean, deviation) = chance.of_band(counts.residues, 0.0);
             // Adding a power of two leaves the whole part in the lowest bits, which vectorises.
             *limit = ((mean + z * deviation - 0.5).max(0.0).min(30_000.0) + 8_388_608.0).to_bits()
                 as i16;
         }
-        let profiles = (counts.first as u32..).zip(counts.starts.windows(2));
-        for ((profile, bounds), &limit) in profiles.zip(&self.limits) {
-            let own = bounds[0] - counts.starts[0]..bounds[1] - counts.starts[0];
-            for run in counts.runs(bounds) {
-                let mut lanes = simd.words_above(counts.bands(simd, run), [limit; TALLY_RUN]);
-                while lanes != 0 {
-                    let tally = run * TALLY_RUN + lanes.trailing_zeros() as usize;
-                    let vote = counts.band(tally);
-                    let rises = tally == own.start || vote > counts.band(tally - 1);
-                    if rises && tally + 1 < own.end && vote >= counts.band(tally + 1) {
-                        visit(profile, tally - own.start);
-                    }
-                    lanes &= lanes - 1;
-                }
+
+        // Few runs pass, so each is written and few are kept, which spares a branch.
+        let (first_run, limits) = (counts.starts[0] / TALLY_RUN, &self.limits[..]);
+        let owners = &counts.owners[first_run..counts.starts[limits.len()] / TALLY_RUN];
+        self.passed.resize(owners.len(), (0, 0));
+        let (passed, mut count) = (&mut self.passed[..], 0);
+        for (run, &owner) in owners.iter().enumerate() {
+            let limit = [limits[owner as usize - counts.first]; TALLY_RUN];
+            let lanes = simd.words_above(counts.bands(simd, run * TALLY_RUN), limit);
+            passed[count] = (run as u32, lanes);
+            count += usize::from(lanes != 0);
+        }
+        for &(run, lanes) in &passed[..count] {
+            let (start, owner) = (run as usize * TALLY_RUN, owners[run as usize]);
+            let [before, own, after] = [start.max(1) - 1, start, start + 1].map(
+                #[inline(always)]
+                |tally| counts.bands(simd, tally),
+            );
+            let rising = if start == 0 { u32::MAX } else { simd.words_above(own, before) };
+            let mut peaks = lanes & rising & !simd.words_above(after, own);
+            while peaks != 0 {
+                let tally = counts.starts[0] + start + peaks.trailing_zeros() as usize;
+                visit(owner, tally - counts.starts[owner as usize - counts.first]);
+                peaks &= peaks - 1;
             }
         }
     }
@@ -152,13 +166,13 @@ impl TopCandidates {
         for (peak, bounds) in self.peaks.iter_mut().zip(starts.windows(2)) {
             let mut best = [0; TALLY_RUN];
             for run in counts.runs(bounds) {
-                best = simd.max_words(best, counts.bands(simd, run));
+                best = simd.max_words(best, counts.bands(simd, run * TALLY_RUN));
             }
             *peak = simd.greatest_word(best);
         }
         self.scores.resize(chance.len(), 0.0);
         for ((z, &peak), chance) in self.scores.iter_mut().zip(&self.peaks).zip(chance) {
-            let (mean, deviation) = chance.of_band(residues);
+            let (mean, deviation) = chance.of_band(residues, MIN_VARIANCE);
             *z = (f32::from(peak) - mean) / deviation;
         }
 

@@ -1,9 +1,11 @@
-//! The search for every hit above a threshold: the vote, the ungapped filter, banded Viterbi, and
-//! then Forward and Backward.
+//! The search for every hit above a threshold: the vote, the [filters](crate::filters), and then
+//! Forward and Backward.
 //!
-//! Each stage passes on what could still reach the score that is asked of its profile. The vote
-//! takes one sequence at a time. The later stages take one profile at a time, with the bands that
-//! many sequences gave it, so that its scores stay in the nearest cache.
+//! The vote takes one sequence at a time. The later stages take one profile at a time, with the
+//! candidates that many sequences gave it, so that its scores stay in the nearest cache.
+//!
+//! Where only the better of two rivals will be reported, a candidate waits if another seems far
+//! better on the same residues, and is dropped if that proves so.
 
 use std::ops::Range;
 
@@ -11,31 +13,12 @@ use motifier_patterns::{Ragged, Sequences};
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
-use crate::align::Aligner;
-use crate::domains::{Scored, Scorer};
-use crate::hmm::{Hmms, UNITS_PER_BIT, log2};
+use crate::domains::{Domain, Scored, Scorer};
+use crate::filters::{Demand, Filter, Sketch};
+use crate::hmm::Hmms;
 use crate::lanes::{BYTES, Lanes, with_lanes};
-use crate::statistics::Overhead;
-use crate::ungapped::{self, Runs};
+use crate::overlaps::stretches;
 use crate::vote::{Counter, Prefilter};
-
-pub fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-static T: std::sync::LazyLock<[f32; 10]> = std::sync::LazyLock::new(|| {
-    [
-        tune("Z", 3.0),
-        tune("ZS", 0.0),
-        tune("U", 6.0),
-        tune("US", 0.0),
-        tune("V", 9.0),
-        tune("VS", 0.3),
-        tune("R", 16.0),
-        tune("UX", 5.0),
-        tune("STOP", 9.0),
-        0.0,
-    ]
-});
 
 /// Sequences vote in groups of about this many residues, which threads take in turn.
 const GROUP_RESIDUES: usize = 1 << 14;
@@ -46,6 +29,15 @@ const ROUND_CELLS: usize = 1 << 40;
 /// With few profiles, each one's sequences are shared out, into about this many tasks in all.
 const TASKS: usize = 256;
 
+/// A thread scores at most this many candidates of a profile before it looks for more work.
+const SCORED_AT_ONCE: usize = 32;
+
+/// A rival is far better if it has this share of each stretch, and a score that exceeds a sketch's
+/// by this factor and these bits, which is more than Forward adds to one.
+const RIVAL_SHARE: f32 = 0.6;
+const RIVAL_FACTOR: f32 = 1.25;
+const RIVAL_BITS: f32 = 20.0;
+
 /// Which diagonals reach the ungapped filter.
 #[derive(Debug, Clone, Copy)]
 pub enum Filters<'a> {
@@ -53,6 +45,17 @@ pub enum Filters<'a> {
     Exhaustive,
     /// Forward scores every pair.
     Off,
+}
+
+/// What counts as a domain. Each list has an entry for each profile.
+#[derive(Debug, Clone, Copy)]
+pub struct Criteria<'a> {
+    /// The Forward score that a sequence needs, before any correction, to be looked at further.
+    pub least_bits: &'a [f32],
+    /// The final score that a sequence needs, and that a domain does.
+    pub cutoffs: &'a [[f32; 2]],
+    /// If given, the profiles of one group are rivals for a stretch of a sequence.
+    pub groups: Option<&'a [u32]>,
 }
 
 /// A sequence's match to a profile.
@@ -63,72 +66,93 @@ pub struct Hit {
     pub scored: Scored,
 }
 
-/// The hits whose Forward score reaches their profile's `least_bits`, by sequence and then profile.
+impl Hit {
+    /// The domains that reach their cut-off.
+    pub fn domains(&self, criteria: &Criteria) -> impl Iterator<Item = &Domain> {
+        let least = criteria.cutoffs[self.profile as usize][1];
+        self.scored.domains.iter().filter(move |domain| domain.bits >= least)
+    }
+}
+
+/// The diagonals from `first` on that fill a vector of bytes.
+#[derive(Debug, Clone, Copy)]
+struct Band {
+    sequence: u32,
+    first: i32,
+}
+
+/// Some consecutive sequences, and the bands that their votes gave each profile.
+struct Group {
+    sequences: Range<usize>,
+    bands: Ragged<Band>,
+}
+
+/// A pair that has passed the filters. It has a sketch only if it has rivals to fear.
+#[derive(Debug, Clone)]
+struct Candidate {
+    sequence: u32,
+    profile: u32,
+    sketch: Sketch,
+}
+
+/// The hits that reach their cut-off, by sequence and then by profile.
 pub fn search(
     hmms: &Hmms,
     filters: Filters,
     sequences: &Sequences,
-    least_bits: &[f32],
+    criteria: Criteria,
     job: &Job,
 ) -> Result<Vec<Hit>> {
-    ensure!(least_bits.len() == hmms.len(), "each profile needs a threshold");
-    let demands: Vec<Demand> = (hmms.statistics.iter().zip(least_bits))
-        .map(|(statistics, &bits)| Demand::new(bits, statistics.viterbi, filters))
+    let counts = [
+        criteria.least_bits.len(),
+        criteria.cutoffs.len(),
+        criteria.groups.map_or(hmms.len(), <[u32]>::len),
+    ];
+    ensure!(!hmms.is_empty() && counts == [hmms.len(); 3], "each profile needs its thresholds");
+    let demands = (hmms.statistics.iter().zip(criteria.least_bits))
+        .map(|(statistics, &bits)| {
+            Demand::new(bits, statistics.viterbi, matches!(filters, Filters::Voted(_)))
+        })
         .collect();
+    let search = Search { hmms, filters, sequences, criteria, demands, job };
+
     let groups = groups(sequences);
-    let per_round = (ROUND_CELLS / GROUP_RESIDUES / hmms.total_columns().max(1))
-        .max(2 * rayon::current_num_threads());
+    let per_round =
+        (ROUND_CELLS / GROUP_RESIDUES / hmms.total_columns()).max(2 * rayon::current_num_threads());
     let rounds = groups.len().div_ceil(per_round).max(1);
     job.begin("Searching", 2 * groups.len() * hmms.len());
-
     let mut hits = Vec::new();
     for round in groups.chunks(groups.len().div_ceil(rounds).max(1)) {
-        let least_z: Vec<f32> = demands.iter().map(|demand| demand.z).collect();
-        let voted = round.par_iter().map_init(Counter::default, |counter, group| {
-            let mut bands = Vec::new();
-            if let Filters::Voted(prefilter) = filters {
-                for sequence in group.clone() {
-                    counter.bands_above(
-                        prefilter,
-                        &sequences[sequence],
-                        &least_z,
-                        job,
-                        |profile, first| {
-                            bands.push((profile, Band { sequence: sequence as u32, first }));
-                        },
-                    )?;
-                }
-            }
-            let profiles: Vec<u32> = bands.iter().map(|band| band.0).collect();
-            job.advance(hmms.len())?;
-            Ok((
-                group.clone(),
-                Ragged::group(&profiles, hmms.len()).map(|index| bands[index as usize].1),
-            ))
+        let mut candidates = search.filter(&search.vote(round)?)?;
+        candidates.sort_unstable_by_key(|candidate| (candidate.sequence, candidate.profile));
+        let (leading, mut waiting): (Vec<_>, Vec<_>) = (candidates
+            .chunk_by(|a, b| a.sequence == b.sequence))
+        .flat_map(|all| all.iter().map(move |candidate| (candidate, all)))
+        .partition(|(candidate, all)| {
+            let rivals = all.iter().flat_map(|other| {
+                other
+                    .sketch
+                    .stretches
+                    .iter()
+                    .map(|stretch| (other.profile, other.sketch.bits, stretch.clone()))
+            });
+            !search.is_outdone(candidate, rivals)
         });
-        let voted: Vec<(Range<usize>, Ragged<Band>)> = voted.collect::<Result<_>>()?;
-
-        let shares: Vec<_> =
-            voted.chunks(voted.len().div_ceil(TASKS.div_ceil(hmms.len().max(1)))).collect();
-        let tasks = (0..hmms.len() * shares.len()).par_bridge();
-        let found = tasks.map_init(Worker::default, |worker, task| {
-            let (profile, share) = (task / shares.len(), shares[task % shares.len()]);
-            let task = Task { hmms, profile, demand: demands[profile], sequences, job };
-            let mut hits = Vec::new();
-            for (group, bands) in share {
-                with_lanes!(|simd| worker.search(
-                    simd,
-                    &task,
-                    filters,
-                    group.clone(),
-                    &bands[profile],
-                    &mut hits
-                ))?;
-                job.advance(1)?;
-            }
-            Ok(hits)
+        let mut found = search.score(leading.into_iter().map(|pair| pair.0).collect())?;
+        found.sort_unstable_by_key(|hit| hit.sequence);
+        waiting.retain(|(candidate, _)| {
+            let own = &found[found.partition_point(|hit| hit.sequence < candidate.sequence)..];
+            let own = &own[..own.partition_point(|hit| hit.sequence == candidate.sequence)];
+            let domains = own
+                .iter()
+                .flat_map(|hit| hit.domains(&criteria).map(|domain| (hit.profile, domain)));
+            let rivals = domains.flat_map(|(profile, domain)| {
+                stretches(&domain.runs).map(move |stretch| (profile, domain.bits, stretch))
+            });
+            !search.is_outdone(candidate, rivals)
         });
-        hits.extend(found.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        hits.extend(found);
+        hits.extend(search.score(waiting.into_iter().map(|pair| pair.0).collect())?);
     }
     hits.sort_unstable_by_key(|hit| (hit.sequence, hit.profile));
     Ok(hits)
@@ -144,156 +168,159 @@ fn groups(sequences: &Sequences) -> Vec<Range<usize>> {
     groups
 }
 
-/// The diagonals from `first` on that fill a vector of bytes.
-#[derive(Debug, Clone, Copy)]
-struct Band {
-    sequence: u32,
-    first: i32,
-}
-
-/// What each stage asks of a profile's candidates: a vote's z-score, and then scores in bits.
-#[derive(Debug, Clone, Copy)]
-struct Demand {
-    z: f32,
-    ungapped: f32,
-    viterbi: f32,
-    forward: f32,
-}
-
-impl Demand {
-    /// `chance` is the score that a random sequence's best alignment is likeliest to have.
-    fn new(forward: f32, chance: f32, filters: Filters) -> Self {
-        let strength = log2(forward.max(20.0) / 20.0);
-        let ungapped = match filters {
-            Filters::Voted(_) => T[2] + T[3] * strength,
-            _ => T[7],
-        };
-        Self {
-            z: T[0] + T[1] * strength,
-            ungapped: chance + ungapped,
-            viterbi: chance + T[4] + T[5] * (forward - 10.0).max(0.0),
-            forward,
-        }
-    }
-}
-
-/// One profile's search.
-struct Task<'a> {
+struct Search<'a> {
     hmms: &'a Hmms<'a>,
-    profile: usize,
-    demand: Demand,
+    filters: Filters<'a>,
     sequences: &'a Sequences,
+    criteria: Criteria<'a>,
+    demands: Vec<Demand>,
     job: &'a Job,
 }
 
-/// One thread's working space.
-#[derive(Debug, Default)]
-struct Worker {
-    /// The diagonals of the current sequence that have passed the ungapped filter.
-    diagonals: Vec<isize>,
-    aligner: Aligner,
-    scorer: Scorer,
-    /// The profile that `scorer` holds.
-    loaded: Option<usize>,
-}
+impl Search<'_> {
+    fn vote(&self, groups: &[Range<usize>]) -> Result<Vec<Group>> {
+        let least_z: Vec<f32> = self.demands.iter().map(|demand| demand.z).collect();
+        let space = || (Counter::default(), Vec::new(), Vec::new());
+        let voted =
+            groups.iter().par_bridge().map_init(space, |(counter, profiles, bands), group| {
+                profiles.clear();
+                bands.clear();
+                if let Filters::Voted(prefilter) = self.filters {
+                    for sequence in group.clone() {
+                        counter.bands_above(
+                            prefilter,
+                            &self.sequences[sequence],
+                            &least_z,
+                            self.job,
+                            |profile, first| {
+                                profiles.push(profile);
+                                bands.push(Band { sequence: sequence as u32, first });
+                            },
+                        )?;
+                    }
+                }
+                let bands =
+                    Ragged::group(profiles, self.hmms.len()).map(|index| bands[index as usize]);
+                self.job
+                    .advance(self.hmms.len())
+                    .map(|()| Group { sequences: group.clone(), bands })
+            });
+        voted.collect()
+    }
 
-impl Worker {
+    fn filter(&self, groups: &[Group]) -> Result<Vec<Candidate>> {
+        let shares: Vec<_> =
+            groups.chunks(groups.len().div_ceil(TASKS.div_ceil(self.hmms.len()))).collect();
+        let tasks = (0..self.hmms.len() * shares.len()).par_bridge();
+        let passed = tasks.map_init(Filter::default, |filter, task| {
+            let (profile, share, mut passed) =
+                (task / shares.len(), shares[task % shares.len()], Vec::new());
+            for group in share {
+                with_lanes!(|simd| self.filter_group(simd, filter, profile, group, &mut passed));
+                self.job.check()?;
+            }
+            self.job.advance(share.len()).map(|()| passed)
+        });
+        Ok(passed.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
     #[inline(always)]
-    fn search(
-        &mut self,
+    fn filter_group(
+        &self,
         simd: impl Lanes,
-        task: &Task,
-        filters: Filters,
-        group: Range<usize>,
-        bands: &[Band],
-        hits: &mut Vec<Hit>,
-    ) -> Result<()> {
-        if T[8] < 1.0 {
-            return Ok(());
-        }
-        match filters {
+        filter: &mut Filter,
+        number: usize,
+        group: &Group,
+        passed: &mut Vec<Candidate>,
+    ) {
+        let (profile, demand) = (self.hmms.profile(number), self.demands[number]);
+        let mut admit = |filter: &mut Filter, sequence: usize| {
+            let residues = &self.sequences[sequence];
+            if !residues.is_empty() && !self.sequences.foreign[sequence] {
+                let has_rivals =
+                    self.criteria.groups.is_some() && !matches!(self.filters, Filters::Off);
+                let sketch = if has_rivals {
+                    filter.sketch(profile, demand, residues)
+                } else {
+                    Sketch::default()
+                };
+                passed.push(Candidate {
+                    sequence: sequence as u32,
+                    profile: number as u32,
+                    sketch,
+                });
+            }
+        };
+        match self.filters {
             Filters::Voted(_) => {
-                for bands in bands.chunk_by(|a, b| a.sequence == b.sequence) {
+                for bands in group.bands[number].chunk_by(|a, b| a.sequence == b.sequence) {
                     let (sequence, firsts) =
                         (bands[0].sequence as usize, bands.iter().map(|band| band.first as isize));
-                    if self.passes::<1>(simd, task, &task.sequences[sequence], firsts) {
-                        hits.extend(self.score(task, sequence)?);
+                    if filter.passes::<1>(simd, profile, demand, &self.sequences[sequence], firsts)
+                    {
+                        admit(filter, sequence);
                     }
                 }
             }
             Filters::Exhaustive => {
-                for sequence in group {
-                    let (residues, columns) =
-                        (&task.sequences[sequence], task.hmms.columns[task.profile]);
-                    let firsts = (1 - residues.len() as isize..columns as isize).step_by(2 * BYTES);
-                    if self.passes::<2>(simd, task, residues, firsts) {
-                        hits.extend(self.score(task, sequence)?);
+                for sequence in group.sequences.clone() {
+                    let residues = &self.sequences[sequence];
+                    let firsts =
+                        (1 - residues.len() as isize..profile.columns as isize).step_by(2 * BYTES);
+                    if filter.passes::<2>(simd, profile, demand, residues, firsts) {
+                        admit(filter, sequence);
                     }
                 }
             }
-            Filters::Off => {
-                for sequence in group {
-                    hits.extend(self.score(task, sequence)?);
-                }
-            }
+            Filters::Off => group.sequences.clone().for_each(|sequence| admit(filter, sequence)),
         }
-        Ok(())
     }
 
-    /// Runs the ungapped filter on the bands that start at `firsts`, and Viterbi on what is left.
-    #[inline(always)]
-    fn passes<const VECTORS: usize>(
-        &mut self,
-        simd: impl Lanes,
-        task: &Task,
-        residues: &[u8],
-        firsts: impl Iterator<Item = isize>,
+    /// Whether each of a candidate's stretches has a far better rival among some of the same
+    /// sequence, which come as their profile, their bits and their residues.
+    fn is_outdone(
+        &self,
+        candidate: &Candidate,
+        rivals: impl Iterator<Item = (u32, f32, Range<u32>)>,
     ) -> bool {
-        let profile = task.hmms.profile(task.profile);
-        let overhead = Overhead::new(residues.len(), profile.columns);
-        let least = (((task.demand.ungapped + overhead.first) * UNITS_PER_BIT) as u8).max(1);
-        self.diagonals.clear();
-        for first in firsts {
-            let runs: Runs<VECTORS> = ungapped::runs(simd, profile, residues, first);
-            if runs.best >= least {
-                self.diagonals.extend(runs.reaching(least));
-            }
-        }
-        !self.diagonals.is_empty()
-            && T[8] >= 2.0
-            && self.aligns(task, residues, overhead)
-            && T[8] >= 3.0
-    }
-
-    /// Whether the alignments around the `diagonals` add up to enough.
-    fn aligns(&mut self, task: &Task, residues: &[u8], overhead: Overhead) -> bool {
-        let profile = task.hmms.profile(task.profile);
-        let reach = T[6] as isize;
-        let (mut best, mut gains) = (0f32, 0.0);
-        self.diagonals.sort_unstable();
-        self.diagonals.chunk_by(|a, b| b - a <= 2 * reach).any(|near| {
-            let band = near[0] - reach..=near[near.len() - 1] + reach;
-            let bits = f32::from(self.aligner.score(residues, profile, band)) / UNITS_PER_BIT;
-            gains += (best.min(bits) - overhead.further).max(0.0);
-            best = best.max(bits);
-            best + gains - overhead.first >= task.demand.viterbi
+        let Some(groups) = self.criteria.groups else { return false };
+        let Candidate { profile, sketch: Sketch { bits, stretches }, .. } = candidate;
+        let mut open = stretches.clone();
+        let is_far_better = |(other, rival, _): &(u32, f32, _)| {
+            groups[*other as usize] == groups[*profile as usize]
+                && *rival >= RIVAL_FACTOR * bits.max(0.0) + RIVAL_BITS
+        };
+        rivals.filter(is_far_better).any(|(_, _, taken)| {
+            let shared = |own: &Range<u32>| {
+                own.end.min(taken.end).saturating_sub(own.start.max(taken.start))
+            };
+            open.retain(|own| (shared(own) as f32) < RIVAL_SHARE * own.len() as f32);
+            open.is_empty()
         })
     }
 
-    fn score(&mut self, task: &Task, sequence: usize) -> Result<Option<Hit>> {
-        let residues = &task.sequences[sequence];
-        task.job.check()?;
-        if residues.is_empty() || task.sequences.foreign[sequence] {
-            return Ok(None);
-        }
-        if self.loaded.replace(task.profile) != Some(task.profile) {
-            self.scorer.load(task.hmms.get(task.profile));
-        }
-        if self.scorer.forward(residues, residues.len()) < task.demand.forward || T[8] < 4.0 {
-            return Ok(None);
-        }
-        let scored = self.scorer.domains(residues, task.job)?;
-        let (sequence, profile) = (sequence as u32, task.profile as u32);
-        Ok((!scored.domains.is_empty()).then_some(Hit { sequence, profile, scored }))
+    fn score(&self, mut candidates: Vec<&Candidate>) -> Result<Vec<Hit>> {
+        candidates.sort_by_key(|candidate| candidate.profile);
+        let tasks = candidates
+            .chunk_by(|a, b| a.profile == b.profile)
+            .flat_map(|all| all.chunks(SCORED_AT_ONCE));
+        let scored = tasks.par_bridge().map_init(Scorer::default, |scorer, task| {
+            let (number, mut hits) = (task[0].profile as usize, Vec::new());
+            scorer.load(self.hmms.get(number));
+            for &&Candidate { sequence, profile, .. } in task {
+                let (residues, cutoff) =
+                    (&self.sequences[sequence as usize], self.criteria.cutoffs[number][0]);
+                self.job.check()?;
+                if scorer.forward(residues, residues.len()) >= self.criteria.least_bits[number] {
+                    hits.extend(scorer.domains(residues, cutoff, self.job)?.map(|scored| Hit {
+                        sequence,
+                        profile,
+                        scored,
+                    }));
+                }
+            }
+            Ok(hits)
+        });
+        Ok(scored.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 }

@@ -40,19 +40,12 @@ impl Detail {
             ..profile.columns.min((last.column + residues - last.position) as usize);
         let (start, end) = (first.position, last.position + 1);
         let (start, end) = if reverse { (residues - end, residues - start) } else { (start, end) };
-        let in_step =
-            |a: &Match, b: &Match| (b.position - a.position, b.column - a.column) == (1, 1);
-        let run = |run: &[Match]| Run {
-            position: run[0].position,
-            column: run[0].column,
-            length: run.len() as u32,
-        };
         Self {
             null2: vectorized!(null2(path, strand, profile, alphabet)),
             typical: profile.typical[overlap.end] - profile.typical[overlap.start],
             start,
             end,
-            runs: path.chunk_by(in_step).map(run).collect(),
+            runs: Run::of_path(path),
         }
     }
 }

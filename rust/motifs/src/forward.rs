@@ -98,6 +98,8 @@ pub struct Striped {
     emissions: Vec<Vector>,
     /// Of deleting the columns of each lane, of it and the lane before, and of four lanes.
     spans: [Floats; 3],
+    /// Whether a deletion can span two lanes.
+    has_long_deletions: bool,
 }
 
 impl Striped {
@@ -110,9 +112,11 @@ impl Striped {
         self.emissions.clear();
         self.emissions.resize(CODES * width, Vector::default());
         let first = if mirrored { width * FLOATS - columns.len() } else { 0 };
+        let mut place = (first % width, first / width);
         let enter = |index: usize| columns.get(index).map_or(1.0, |column| column.enter);
         for (index, column) in columns.iter().enumerate() {
-            let (vector, lane) = ((first + index) % width, (first + index) / width);
+            let (vector, lane) = place;
+            place = if vector + 1 < width { (vector + 1, lane) } else { (0, lane + 1) };
             let (stripe, t) = (&mut self.stripes[vector], column.onward);
             let mut held = 1.0;
             if let Some(next) = columns.get(index + 1) {
@@ -139,6 +143,7 @@ impl Striped {
             *spans = span;
             span = each(|lane| product(span[lane], span[lane.saturating_sub(1 << step)]));
         }
+        self.has_long_deletions = self.spans[1] != [0.0; FLOATS];
     }
 
     pub fn width(&self) -> usize {
@@ -159,20 +164,21 @@ pub struct Flanks {
     pub leave: f64,
     /// Of each way on from a domain's end.
     pub share: f64,
-    repeats: bool,
+    /// 1 if another domain may follow, and otherwise 0.
+    repeat: f64,
 }
 
 impl Flanks {
     /// For any number of domains in a sequence of this length.
     pub fn multihit(residues: usize) -> Self {
         let leave = 3.0 / (residues as f64 + 3.0);
-        Self { stay: 1.0 - leave, leave, share: 0.5, repeats: true }
+        Self { stay: 1.0 - leave, leave, share: 0.5, repeat: 1.0 }
     }
 
     /// For exactly one.
     pub fn unihit(residues: usize) -> Self {
         let leave = 2.0 / (residues as f64 + 2.0);
-        Self { stay: 1.0 - leave, leave, share: 1.0, repeats: false }
+        Self { stay: 1.0 - leave, leave, share: 1.0, repeat: 0.0 }
     }
 }
 
@@ -197,120 +203,126 @@ pub struct Cells {
     pub ending: Floats,
 }
 
-/// The recurrence, between two residues.
+/// Working space for the recurrence, which holds the result of the latest run.
 #[derive(Debug, Default)]
 pub struct Forward {
     /// For each vector, what flows on to the next diagonal, and into the next row's insert states.
     state: Vec<[Vector; 2]>,
-    /// The deletions that enter each lane from the lanes before, which `state` still lacks.
-    crossing: Floats,
-    /// A row for each prefix so far, the empty one included.
+    /// A row for each prefix, the empty one included.
     pub rows: Vec<Row>,
+    /// For each residue, the part of its cells that was asked for.
+    pub matrix: Vec<Vector>,
 }
 
 impl Forward {
-    pub fn start(&mut self, model: &Striped, flanks: Flanks) {
-        self.state.clear();
-        self.state.resize(model.width(), Default::default());
-        self.crossing = [0.0; FLOATS];
-        self.rows.clear();
-        self.rows.push(Row { before: 1.0, beginning: flanks.leave, ..Row::default() });
-    }
-
-    /// Reads one more residue, and shows each vector of its row to `visit`, with its own item of
-    /// `along`.
-    #[inline(always)]
-    pub fn step<T>(
-        &mut self,
-        simd: impl Lanes,
-        model: &Striped,
-        flanks: Flanks,
-        residue: u8,
-        along: impl Iterator<Item = T>,
-        mut visit: impl FnMut(T, Cells),
-    ) {
-        let (last, crossing) = (self.latest(), self.crossing);
-        let beginning = [(last.beginning as f32).max(NEGLIGIBLE); FLOATS];
-        let (state, stripes) = (&mut self.state[..model.width()], &model.stripes[..]);
-        let corner =
-            simd.mul_add(crossing, stripes[stripes.len() - 1].reach, state[stripes.len() - 1][0].0);
-        let (mut diagonal, mut deleting, mut ended) =
-            (simd.shift::<1>(corner), [0.0; FLOATS], [0.0; FLOATS]);
-        let vectors = state.iter_mut().zip(stripes).zip(model.emissions(residue));
-        for ((([Vector(onward), Vector(inserting)], stripe), emission), item) in vectors.zip(along)
-        {
-            let arriving = simd.add(diagonal, beginning);
-            let matched = simd.mul(arriving, emission.0);
-            let ending = simd.mul(matched, stripe.exit);
-            diagonal = simd.mul_add(crossing, stripe.reach, *onward);
-            *onward = simd.add(simd.add(matched, *inserting), deleting);
-            *inserting =
-                simd.mul_add(*inserting, stripe.insert_extend, simd.mul(matched, stripe.insert));
-            deleting =
-                simd.mul_add(deleting, stripe.delete_extend, simd.mul(matched, stripe.delete));
-            ended = simd.add(ended, ending);
-            visit(item, Cells { arriving, matched, ending });
-        }
-        deleting = simd.mul_add(simd.shift::<1>(deleting), model.spans[0], deleting);
-        deleting = simd.mul_add(simd.shift::<2>(deleting), model.spans[1], deleting);
-        deleting = simd.mul_add(simd.shift::<4>(deleting), model.spans[2], deleting);
-        self.crossing = simd.shift::<1>(deleting);
-
-        let (mut before, mut ending) = (last.before * flanks.stay, f64::from(simd.sum(ended)));
-        let (mut after, mut exponent) =
-            (last.after * flanks.stay + ending * flanks.share, last.exponent);
-        if ending > power_of_two(RESCALE_BITS) {
-            let scale = power_of_two(-RESCALE_BITS);
-            (before, ending, after) = (before * scale, ending * scale, after * scale);
-            exponent += RESCALE_BITS;
-            for Vector(cells) in state.as_flattened_mut() {
-                *cells = simd.mul(*cells, [scale as f32; FLOATS]);
-            }
-            self.crossing = simd.mul(self.crossing, [scale as f32; FLOATS]);
-        }
-        let beginning = (before + if flanks.repeats { after } else { 0.0 }) * flanks.leave;
-        self.rows.push(Row { before, ending, after, beginning, exponent });
-    }
-
-    /// Reads all of `residues`, and keeps only `rows`.
+    /// Reads some residues, and keeps only `rows`.
     #[inline(always)]
     pub fn run<'r>(
         &mut self,
         simd: impl Lanes,
         model: &Striped,
         flanks: Flanks,
-        residues: impl Iterator<Item = &'r u8>,
+        residues: impl ExactSizeIterator<Item = &'r u8>,
     ) {
-        self.start(model, flanks);
-        for &residue in residues {
-            self.step(simd, model, flanks, residue, 0..model.width(), |_, _| ());
-        }
+        self.read::<false>(simd, model, flanks, residues, |cells| cells.ending);
     }
 
-    /// Reads all of `residues`, and replaces `matrix` with one part of each row's cells.
+    /// Reads some residues, and keeps one `part` of their cells in `matrix`.
     #[inline(always)]
-    pub fn fill(
+    pub fn fill<'r>(
         &mut self,
         simd: impl Lanes,
         model: &Striped,
         flanks: Flanks,
-        residues: &[u8],
-        matrix: &mut Vec<Vector>,
+        residues: impl ExactSizeIterator<Item = &'r u8>,
         part: impl Fn(Cells) -> Floats,
     ) {
-        self.start(model, flanks);
-        if matrix.len() < residues.len() * model.width() {
-            matrix.resize(residues.len() * model.width(), Vector::default());
-        }
-        for (&residue, row) in residues.iter().zip(matrix.chunks_exact_mut(model.width())) {
-            self.step(simd, model, flanks, residue, row.iter_mut(), |kept, cells| {
-                kept.0 = part(cells)
-            });
+        self.read::<true>(simd, model, flanks, residues, part);
+    }
+
+    #[inline(always)]
+    fn read<'r, const KEPT: bool>(
+        &mut self,
+        simd: impl Lanes,
+        model: &Striped,
+        flanks: Flanks,
+        residues: impl ExactSizeIterator<Item = &'r u8>,
+        part: impl Fn(Cells) -> Floats,
+    ) {
+        let (stripes, width) = (&model.stripes[..], model.width());
+        let kept_width = if KEPT { width } else { 0 };
+        self.matrix
+            .resize(self.matrix.len().max(residues.len() * kept_width + width), Vector::default());
+        self.state.clear();
+        self.state.resize(width, Default::default());
+        let mut row = Row { before: 1.0, beginning: flanks.leave, ..Row::default() };
+        self.rows.clear();
+        self.rows.resize(residues.len() + 1, row);
+
+        // The deletions that enter each lane from the lanes before, which `state` still lacks.
+        let mut crossing = [0.0; FLOATS];
+        let (state, mut beginning) = (&mut self.state[..width], row.beginning as f32);
+        for (position, (&residue, recorded)) in residues.zip(&mut self.rows[1..]).enumerate() {
+            let (emissions, kept) =
+                (model.emissions(residue), &mut self.matrix[position * kept_width..][..width]);
+            let corner = simd.mul_add(crossing, stripes[width - 1].reach, state[width - 1][0].0);
+            let (mut diagonal, mut deleting, mut ended) =
+                (simd.shift::<1>(corner), [0.0; FLOATS], [0.0; FLOATS]);
+            for vector in 0..width {
+                let ([Vector(onward), Vector(inserting)], stripe) =
+                    (&mut state[vector], &stripes[vector]);
+                let arriving = simd.add(diagonal, [beginning; FLOATS]);
+                let matched = simd.mul(arriving, emissions[vector].0);
+                let ending = simd.mul(matched, stripe.exit);
+                diagonal = simd.mul_add(crossing, stripe.reach, *onward);
+                *onward = simd.add(simd.add(matched, *inserting), deleting);
+                *inserting = simd.mul_add(
+                    *inserting,
+                    stripe.insert_extend,
+                    simd.mul(matched, stripe.insert),
+                );
+                deleting =
+                    simd.mul_add(deleting, stripe.delete_extend, simd.mul(matched, stripe.delete));
+                ended = simd.add(ended, ending);
+                if KEPT {
+                    kept[vector].0 = part(Cells { arriving, matched, ending });
+                }
+            }
+            deleting = simd.mul_add(simd.shift::<1>(deleting), model.spans[0], deleting);
+            if model.has_long_deletions {
+                deleting = simd.mul_add(simd.shift::<2>(deleting), model.spans[1], deleting);
+                deleting = simd.mul_add(simd.shift::<4>(deleting), model.spans[2], deleting);
+            }
+            crossing = simd.shift::<1>(deleting);
+
+            // The next row waits for `beginning`, so all but its last term is ready beforehand.
+            (row.before, row.after) = (row.before * flanks.stay, row.after * flanks.stay);
+            let (waiting, ending) =
+                ((row.before + row.after * flanks.repeat) * flanks.leave, simd.sum(ended));
+            let repeating = flanks.share * flanks.repeat * flanks.leave;
+            beginning = (waiting as f32).max(NEGLIGIBLE) + ending * repeating as f32;
+            row.ending = ending.into();
+            (row.after, row.beginning) =
+                (row.after + row.ending * flanks.share, waiting + row.ending * repeating);
+            if ending > power_of_two(RESCALE_BITS) as f32 {
+                let scale = power_of_two(-RESCALE_BITS);
+                for weight in [&mut row.before, &mut row.ending, &mut row.after, &mut row.beginning]
+                {
+                    *weight *= scale;
+                }
+                for cells in state.as_flattened_mut().iter_mut().map(|cells| &mut cells.0) {
+                    *cells = simd.mul(*cells, [scale as f32; FLOATS]);
+                }
+                crossing = simd.mul(crossing, [scale as f32; FLOATS]);
+                (beginning, row.exponent) =
+                    ((beginning * scale as f32).max(NEGLIGIBLE), row.exponent + RESCALE_BITS);
+            }
+            *recorded = row;
         }
     }
 
     #[inline(always)]
-    pub fn latest(&self) -> Row {
+    fn latest(&self) -> Row {
         self.rows[self.rows.len() - 1]
     }
 
@@ -345,7 +357,7 @@ mod tests {
     fn plain(columns: &[Column], sequence: &[u8], flanks: Flanks) -> f64 {
         let (mut above, mut before, mut after) = (vec![[0.0; 3]; columns.len()], 1.0, 0.0);
         for &residue in sequence {
-            let beginning = (before + after * f64::from(flanks.repeats)) * flanks.leave;
+            let beginning = (before + after * flanks.repeat) * flanks.leave;
             let mut row: Vec<[f64; 3]> = Vec::new();
             for (k, column) in columns.iter().enumerate() {
                 let (mut arriving, mut deleted) = (beginning * f64::from(column.enter), 0.0);

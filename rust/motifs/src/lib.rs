@@ -15,6 +15,7 @@ pub mod detail;
 pub mod domains;
 mod estimate;
 pub mod family;
+mod filters;
 mod forward;
 pub mod genes;
 pub mod hmm;

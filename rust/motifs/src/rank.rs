@@ -11,7 +11,9 @@ use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
 use crate::align::{Aligner, Bonus, END_BONUS, Match};
-use crate::cascade::tune;
+fn tune(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
 use crate::detail::Detail;
 use crate::domains::{Scorer, correction};
 use crate::hmm::{Hmms, UNITS_PER_BIT, log2};

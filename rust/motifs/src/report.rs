@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use motifier_patterns::Ragged;
-use motifier_runtime::{Result, ensure};
 
-use crate::cascade::Hit;
+use crate::cascade::{Criteria, Hit};
 use crate::domains::Run;
 use crate::overlaps::{self, Claim};
 
@@ -23,23 +22,12 @@ pub struct Row {
     pub accuracy: f32,
 }
 
-/// The domains that reach their profile's two `cutoffs`, one for the sequence and one for the
-/// domain. Given the profiles' `groups`, [overlaps are settled](overlaps), and rows follow the
-/// sequence. Otherwise they follow the hits.
-pub fn rows(hits: &[Hit], cutoffs: &[[f32; 2]], groups: Option<&[u32]>) -> Result<Vec<Row>> {
-    ensure!(
-        groups.is_none_or(|groups| groups.len() == cutoffs.len()),
-        "each profile needs a group"
-    );
+/// The domains that reach their cut-off. If profiles have rivals, [overlaps are settled](overlaps),
+/// and rows follow the sequence. Otherwise they follow the hits.
+pub fn rows(hits: &[Hit], criteria: &Criteria) -> Vec<Row> {
     let mut rows = Vec::new();
     for (number, hit) in hits.iter().enumerate() {
-        let [for_sequence, for_domain] = cutoffs[hit.profile as usize];
-        let passed = hit
-            .scored
-            .domains
-            .iter()
-            .filter(|domain| hit.scored.bits >= for_sequence && domain.bits >= for_domain);
-        rows.extend(passed.cloned().map(|domain| Row {
+        rows.extend(hit.domains(criteria).cloned().map(|domain| Row {
             hit: number,
             envelope: domain.envelope,
             runs: domain.runs,
@@ -48,7 +36,7 @@ pub fn rows(hits: &[Hit], cutoffs: &[[f32; 2]], groups: Option<&[u32]>) -> Resul
             accuracy: domain.accuracy,
         }));
     }
-    let Some(groups) = groups else { return Ok(rows) };
+    let Some(groups) = criteria.groups else { return rows };
 
     let settle = |rows: &[Row]| -> Vec<Row> {
         let claim = |(number, row): (usize, &Row)| {
@@ -71,10 +59,7 @@ pub fn rows(hits: &[Hit], cutoffs: &[[f32; 2]], groups: Option<&[u32]>) -> Resul
             .map(row)
             .collect()
     };
-    Ok(rows
-        .chunk_by(|a, b| hits[a.hit].sequence == hits[b.hit].sequence)
-        .flat_map(settle)
-        .collect())
+    rows.chunk_by(|a, b| hits[a.hit].sequence == hits[b.hit].sequence).flat_map(settle).collect()
 }
 
 /// Appends a domain's residues, with a little context and without what is nested in it.

@@ -3,6 +3,8 @@
 //! Each diagonal has a byte of a vector. The least byte stands for a score of zero, so saturation
 //! both restarts a run that has turned negative and caps one at about 32 bits.
 
+use motifier_patterns::alphabet::CODES;
+
 use crate::lanes::{BYTES, Bytes, Lanes};
 use crate::profile::{PADDING, Profile};
 
@@ -15,6 +17,13 @@ pub struct Runs<const VECTORS: usize> {
 }
 
 impl<const VECTORS: usize> Runs<VECTORS> {
+    /// The best score below the best.
+    #[inline(always)]
+    pub fn second(&self) -> u8 {
+        let scores = self.scores.as_flattened().iter().map(|&score| score as u8 ^ 0x80);
+        scores.map(|score| if score < self.best { score } else { 0 }).fold(0, u8::max)
+    }
+
     /// The diagonals that score at least `least`, in order.
     pub fn reaching(&self, least: u8) -> impl Iterator<Item = isize> {
         let scores = (self.first..).zip(self.scores.as_flattened());
@@ -38,9 +47,13 @@ pub fn runs<const VECTORS: usize>(
     let residues = &sequence[start..inside(profile.columns as isize - first)];
     let (mut runs, mut best) = ([[i8::MIN; BYTES]; VECTORS], [[i8::MIN; BYTES]; VECTORS]);
     let origin = (PADDING + start).wrapping_add_signed(first);
+    let last = (CODES - 1) * profile.stride + origin + residues.len() + VECTORS * BYTES;
+    assert!(residues.is_empty() || last <= profile.scores.len() + 1);
     for (column, &residue) in (origin..).zip(residues) {
-        let offset = residue as usize * profile.stride + column;
-        let scores = profile.scores[offset..offset + VECTORS * BYTES].as_chunks().0;
+        let offset = (residue as usize).min(CODES - 1) * profile.stride + column;
+        // SAFETY: the assertion covers the last row at the last column.
+        let scores =
+            unsafe { profile.scores.get_unchecked(offset..offset + VECTORS * BYTES) }.as_chunks().0;
         for vector in 0..VECTORS {
             runs[vector] = simd.add_bytes(runs[vector], scores[vector]);
             best[vector] = simd.max_bytes(best[vector], runs[vector]);

@@ -5,6 +5,7 @@
 //!
 //! The tallies of a large model outgrow the cache, so its profiles vote one *cache block* at a time.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use motifier_runtime::simd::each;
@@ -13,7 +14,7 @@ use motifier_runtime::{Job, Result, ensure};
 
 use crate::candidates::{Chance, Counts, Threshold, TopCandidates};
 use crate::hmm::Hmms;
-use crate::index::{STRIDE, TALLY_WIDTH, WEIGHT_BITS, tally_starts};
+use crate::index::{STRIDE, TALLY_RUN, TALLY_WIDTH, WEIGHT_BITS, tally_starts};
 use crate::lanes::{Lanes, with_lanes};
 use crate::seed::{NO_WORD, SpacedSeed};
 
@@ -66,6 +67,7 @@ pub struct Prefilter<'a> {
     lookups: Vec<Lookup<'a>>,
     window: usize,
     starts: Vec<usize>,
+    owners: Vec<u32>,
     chance: Vec<Chance>,
 }
 
@@ -90,7 +92,12 @@ impl<'a> Prefilter<'a> {
             }
         }
         ensure!(!lookups.is_empty(), "the model's index is damaged");
-        Ok(Self { lookups, window, starts: tally_starts(profiles, window)?, chance })
+        let starts = tally_starts(profiles, window)?;
+        let runs = |(profile, bounds): (u32, &[usize])| {
+            repeat_n(profile, (bounds[1] - bounds[0]) / TALLY_RUN)
+        };
+        let owners = (0..).zip(starts.windows(2)).flat_map(runs).collect();
+        Ok(Self { lookups, window, starts, owners, chance })
     }
 
     /// Cuts the profiles into cache blocks, but not so finely that a usual list has little for each.
@@ -218,6 +225,7 @@ impl Counter {
                 first: block.start,
                 starts: &prefilter.starts[block.start..=block.end],
                 chance: &prefilter.chance[block],
+                owners: &prefilter.owners,
                 tallies: &self.tallies,
                 residues: residues.len(),
                 window: prefilter.window,
@@ -261,6 +269,8 @@ impl Counter {
             if let Some(next) = lists.get(index + LOOKAHEAD) {
                 fetch(next.start);
                 fetch(next.start.wrapping_add(STRIDE as u32 - 1));
+                fetch(next.end.min(next.start.wrapping_add(2 * STRIDE as u32 - 1)));
+                fetch(next.end.min(next.start.wrapping_add(3 * STRIDE as u32 - 1)));
             }
             let List { mut start, end, position } = lists[index];
             let shift = origin.wrapping_add(position << WEIGHT_BITS);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -42,22 +43,19 @@ SEEDS = {
 }
 
 # A library is searched for every hit, so all its seeds vote at once and list fainter words.
-import os
-
-_D, _B = float(os.environ.get("D", 4e-4)), float(os.environ.get("B", 8))
 _LIBRARY_SEEDS = [
-    SpacedSeed(os.environ.get("G", _FINE), mask, _D, _B)
-    for mask in os.environ.get("S", "110111 1010011001 11001011").split()
+    SpacedSeed("A C D EQ FY G H IV KR LM N P S T W", mask, 6e-4, 8)
+    for mask in ("110111", "1010011001", "11001011", "101101001")
 ]
 
 # A library's window takes most proteins in one vote, and leaves its tallies in the cache.
-_LIBRARY_WINDOW = int(os.environ.get("W", 512))
+_LIBRARY_WINDOW = 512
 _WINDOW_STEP = 256
 
 # The postings of each seed. A library has so many for each column, which keeps it smaller than its
 # text. For a trained model, more than the first figure need five training residues each, and more
 # than the second cost more in voting than their sensitivity is worth.
-_LIBRARY_POSTINGS = 30
+_LIBRARY_POSTINGS = 22
 _POSTINGS = {"protein": (4_000_000, 30_000_000), "dna": (4_000_000, 4_000_000)}
 
 # What profiles and index may take for each training residue, beyond a first allowance.
@@ -116,6 +114,10 @@ class PatternIndex(Saved):
         useful = np.clip(residues // 5, *_POSTINGS[profiles.alphabet])
         proportionate = (_BYTES_PER_RESIDUE * residues + _FREE_BYTES - stored) / (5 * len(seeds))
         postings = max(least, int(min(affordable, useful, proportionate)))
+        if affordable < min(useful, proportionate):
+            warnings.warn(
+                "the index is cut to fit the memory, so remote members may be missed", stacklevel=2
+            )
         return cls._build(profiles, seeds, window_for(profiles), postings)
 
     @classmethod

@@ -88,9 +88,10 @@ pub fn find_domains<'py>(
     let (least_bits, cutoffs) =
         (criteria.least_bits.as_slice()?, criteria.cutoffs.as_slice()?.as_chunks().0);
     let groups = criteria.groups.as_ref().map(|groups| groups.as_slice()).transpose()?;
-    let (hits, rows) = run(py, |job| {
-        let hits = cascade::search(&profiles, filters, sequences, least_bits, job)?;
-        report::rows(&hits, cutoffs, groups).map(|rows| (hits, rows))
+    let criteria = cascade::Criteria { least_bits, cutoffs, groups };
+    let (rows, hits) = run(py, |job| {
+        let hits = cascade::search(&profiles, filters, sequences, criteria, job)?;
+        Ok((report::rows(&hits, &criteria), hits))
     })?;
 
     let table = columns!(py, for row in rows.iter(),

@@ -12,9 +12,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::Model;
 use crate::forward::{Flanks, Forward, Striped, Vector, power_of_two};
-use crate::lanes::{FLOATS, with_lanes};
-
-const SAMPLES: usize = 200;
+use crate::lanes::{FLOATS, Lanes};
 
 /// Two sampled domains are the same if they share this much of the shorter, in the sequence and in
 /// the model, and start or end within `NEAR_DIAGONALS` of each other.
@@ -52,7 +50,6 @@ impl Segment {
 #[derive(Debug, Default)]
 pub struct Ensemble {
     forward: Forward,
-    matrix: Vec<Vector>,
     /// For each prefix of the columns, the sum of each residue code's odds.
     odds_before: Vec<[f32; CODES]>,
     /// For each prefix of the region, its bits under null2.
@@ -61,10 +58,16 @@ pub struct Ensemble {
 
 impl Ensemble {
     /// The envelopes within a region, in order.
-    pub fn divide(&mut self, model: &Model, residues: &[u8], flanks: Flanks) -> Vec<Range<usize>> {
-        let (forward, matrix) = (&mut self.forward, &mut self.matrix);
-        with_lanes!(|simd| forward
-            .fill(simd, &model.forward, flanks, residues, matrix, |cells| cells.matched));
+    #[inline(always)]
+    pub fn divide(
+        &mut self,
+        simd: impl Lanes,
+        model: &Model,
+        residues: &[u8],
+        flanks: Flanks,
+        samples: usize,
+    ) -> Vec<Range<usize>> {
+        self.forward.fill(simd, &model.forward, flanks, residues.iter(), |cells| cells.matched);
         self.odds_before.clear();
         self.odds_before.push([0.0; CODES]);
         for (before, column) in model.columns.iter().enumerate() {
@@ -76,7 +79,14 @@ impl Ensemble {
             residues,
             flanks,
             forward: &self.forward,
-            matrix: &self.matrix,
+            matrix: &self.forward.matrix,
+            width: model.forward.width(),
+            rescaled: self
+                .forward
+                .rows
+                .windows(2)
+                .map(|rows| power_of_two(rows[0].exponent - rows[1].exponent))
+                .collect(),
             endings: vec![Vec::new(); residues.len()],
             // A fixed seed makes the result independent of the other sequences and the threads.
             random: Xoshiro256PlusPlus::seed_from_u64(0),
@@ -84,7 +94,7 @@ impl Ensemble {
         // How the sum of null2's odds over the samples changes at each residue.
         let mut steps = vec![[0.0; CODES]; residues.len() + 1];
         let mut segments = Vec::new();
-        for sample in 0..SAMPLES {
+        for sample in 0..samples {
             let mut prefix = residues.len();
             while let Some((segment, sums)) = sampler.domain_before(prefix, &self.odds_before) {
                 let [first, last] = segment.residues.map(|position| position as usize);
@@ -97,15 +107,15 @@ impl Ensemble {
             }
         }
 
-        let (mut sums, mut bits) = ([SAMPLES as f32; CODES], 0.0);
+        let (mut sums, mut bits) = ([samples as f32; CODES], 0.0);
         self.null2.clear();
         self.null2.push(bits);
         for (step, &residue) in steps.iter().zip(residues) {
             sums = each(|code| sums[code] + step[code]);
-            bits += f64::from((sums[residue as usize] / SAMPLES as f32).max(1e-4).log2());
+            bits += f64::from((sums[residue as usize] / samples as f32).max(1e-4).log2());
             self.null2.push(bits);
         }
-        envelopes(segments)
+        envelopes(segments, samples)
     }
 
     /// The bits that null2 gives some residues of the latest region.
@@ -120,6 +130,9 @@ struct Sampler<'a> {
     flanks: Flanks,
     forward: &'a Forward,
     matrix: &'a [Vector],
+    width: usize,
+    /// The factor by which each residue's row was rescaled.
+    rescaled: Vec<f64>,
     /// For each residue that has ended a sample, the running sum over its cells of the ways to end.
     endings: Vec<Vec<f32>>,
     random: Xoshiro256PlusPlus,
@@ -138,7 +151,7 @@ impl Sampler<'_> {
     fn left_of(&self, Place { column, vector, lane }: Place) -> Option<Place> {
         let column = column.checked_sub(1)?;
         Some(match vector {
-            0 => Place { column, vector: self.model.width() - 1, lane: lane - 1 },
+            0 => Place { column, vector: self.width - 1, lane: lane - 1 },
             _ => Place { column, vector: vector - 1, lane },
         })
     }
@@ -147,7 +160,7 @@ impl Sampler<'_> {
     #[inline(always)]
     fn weight(&self, position: usize, place: Place, units: usize) -> f64 {
         let exponent = self.forward.rows[position].exponent - self.forward.rows[units].exponent;
-        let cells = &self.matrix[position * self.model.width() + place.vector];
+        let cells = &self.matrix[position * self.width + place.vector];
         f64::from(cells.0[place.lane % FLOATS]) * power_of_two(exponent)
     }
 
@@ -157,6 +170,7 @@ impl Sampler<'_> {
     }
 
     /// Samples the last domain within a prefix, and sums the odds of the columns that it uses.
+    #[inline(always)]
     fn domain_before(
         &mut self,
         prefix: usize,
@@ -184,6 +198,7 @@ impl Sampler<'_> {
     }
 
     /// Where the last domain of a prefix ends. Only the whole region is sure to hold one.
+    #[inline(always)]
     fn last_residue(&mut self, prefix: usize) -> Option<usize> {
         let rows = &self.forward.rows;
         let without = if prefix < self.residues.len() { rows[prefix].before } else { 0.0 };
@@ -192,14 +207,14 @@ impl Sampler<'_> {
             return None;
         }
         (0..prefix).rev().find(|&position| {
-            draw *= power_of_two(rows[position + 1].exponent - rows[position].exponent)
-                / self.flanks.stay;
+            draw /= self.rescaled[position] * self.flanks.stay;
             draw >= rows[position].after
         })
     }
 
+    #[inline(always)]
     fn last_column(&mut self, position: usize) -> Place {
-        let (width, sums) = (self.model.width(), &mut self.endings[position]);
+        let (width, sums) = (self.width, &mut self.endings[position]);
         if sums.is_empty() {
             let mut total = 0.0;
             for (cells, stripe) in self.matrix[position * width..].iter().zip(&self.model.stripes) {
@@ -216,26 +231,29 @@ impl Sampler<'_> {
     }
 
     /// Moves to the first match of a run. Returns a draw among the other ways to arrive there.
+    #[inline(always)]
     fn follow_diagonal(&mut self, position: &mut usize, place: &mut Place) -> f64 {
-        // One draw serves the whole run: below a state's weight, it is still uniform.
-        let mut draw = self.random.random::<f64>() * self.weight(*position, *place, *position);
+        // One draw serves the whole run: below a state's weight, it is still uniform. In place of
+        // dividing the draw by each step's factor, the weights are multiplied.
+        let draw = self.random.random::<f64>() * self.weight(*position, *place, *position);
+        let mut factors = 1.0;
         loop {
-            draw /= self.emission(*position, *place);
+            factors *= self.emission(*position, *place);
             let (Some(above), Some(left)) = (position.checked_sub(1), self.left_of(*place)) else {
                 return 0.0;
             };
-            let straight = self.weight(above, left, *position);
+            let further = factors * self.rescaled[above];
+            let straight = further
+                * f64::from(self.matrix[above * self.width + left.vector].0[left.lane % FLOATS]);
             if draw >= straight {
-                return draw - straight;
+                return (draw - straight) / factors;
             }
-            draw *= power_of_two(
-                self.forward.rows[*position].exponent - self.forward.rows[above].exponent,
-            );
-            (*position, *place) = (above, left);
+            (*position, *place, factors) = (above, left, further);
         }
     }
 
     /// The match from which a gap leads to this one, unless the domain begins here.
+    #[inline(always)]
     fn gap_before(&self, position: usize, place: Place, mut draw: f64) -> Option<(usize, Place)> {
         draw -= self.forward.rows[position].beginning;
         let (above, left) =
@@ -268,7 +286,7 @@ impl Sampler<'_> {
 }
 
 /// The envelopes of the frequent clusters among segments, each of which has its sample's number.
-fn envelopes(mut segments: Vec<(Segment, usize)>) -> Vec<Range<usize>> {
+fn envelopes(mut segments: Vec<(Segment, usize)>, all: usize) -> Vec<Range<usize>> {
     segments.sort_unstable();
     let mut unclustered: Vec<_> = segments.chunk_by(|a, b| a.0 == b.0).rev().collect();
     let mut clusters = Vec::new();
@@ -281,10 +299,10 @@ fn envelopes(mut segments: Vec<(Segment, usize)>) -> Vec<Range<usize>> {
             next += 1;
         }
         let members = cluster.concat();
-        let mut held = [false; SAMPLES];
+        let mut held = vec![false; all];
         members.iter().for_each(|&(_, sample)| held[sample] = true);
         let samples = held.iter().filter(|&&held| held).count();
-        if samples as f32 >= CLUSTER_SHARE * SAMPLES as f32 {
+        if samples as f32 >= CLUSTER_SHARE * all as f32 {
             let start = widest(members.iter().map(|m| m.0.residues[0]).collect(), samples);
             let end = -widest(members.iter().map(|m| -m.0.residues[1]).collect(), samples);
             clusters.extend((start <= end).then_some(([start, end], samples)));

@@ -1,7 +1,7 @@
 //! Scores an envelope as one domain, and aligns it for the greatest expected accuracy.
 //!
-//! Few cells have a posterior probability worth counting. Backward lists those as it passes, and
-//! the alignment is the heaviest chain among them.
+//! Few cells have a posterior probability worth counting. The alignment is the heaviest chain
+//! among those.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::lanes::{FLOATS, Lanes, with_lanes};
 
 /// Less probable cells are left out of the alignment, unless the rest hold under `LISTED_SHARE` of
 /// the matches, as when a repeat fits in any register.
-const LIKELY: f32 = 0.02;
+const LIKELY: f32 = 0.04;
 const LISTED_SHARE: f32 = 0.5;
 
 #[derive(Debug)]
@@ -40,12 +40,12 @@ type Chain = (f32, Option<u32>);
 #[derive(Debug, Default)]
 pub struct Decoder {
     posterior: Posterior,
-    matrix: Vec<Vector>,
-    /// The residues that each column is expected to emit, striped in reverse.
+    /// The residues that each column is expected to emit, striped.
     usage: Vec<Vector>,
     /// The probability that each residue is in a match state.
     matched: Vec<f32>,
-    /// From the last residue to the first.
+    /// The vectors that hold a likely cell, each with a bit for those lanes.
+    likely: Vec<(u32, u16, u16)>,
     cells: Vec<Cell>,
     /// A Fenwick tree over the columns, of the best chain that ends in each.
     chains: Vec<Chain>,
@@ -60,11 +60,14 @@ impl Decoder {
         envelope: Range<usize>,
     ) -> Option<Decoded> {
         let (residues, flanks) = (&sequence[envelope.clone()], Flanks::unihit(sequence.len()));
-        let (forward, matrix) = (&mut self.posterior.forward, &mut self.matrix);
-        with_lanes!(|simd| forward
-            .fill(simd, &model.forward, flanks, residues, matrix, |cells| cells.ending));
+        let Posterior { forward, backward, .. } = &mut self.posterior;
+        with_lanes!(|simd| {
+            forward.fill(simd, &model.forward, flanks, residues.iter(), |cells| cells.ending);
+            backward
+                .fill(simd, &model.backward, flanks, residues.iter().rev(), |cells| cells.arriving);
+        });
         for likely in [LIKELY, LISTED_SHARE / model.columns.len() as f32] {
-            with_lanes!(|simd| self.backward(simd, model, flanks, residues, likely));
+            with_lanes!(|simd| self.multiply(simd, model.forward.width(), flanks, likely));
             let listed: f32 = self.cells.iter().map(|cell| cell.probability).sum();
             if listed >= LISTED_SHARE * self.matched.iter().sum::<f32>() {
                 break;
@@ -80,63 +83,54 @@ impl Decoder {
         })
     }
 
-    /// Runs Backward, and multiplies its rows with Forward's.
+    /// Multiplies Forward's cells with Backward's, and lists those that are more than `likely`.
     #[inline(always)]
-    fn backward(
-        &mut self,
-        simd: impl Lanes,
-        model: &Model,
-        flanks: Flanks,
-        residues: &[u8],
-        likely: f32,
-    ) {
-        let Self {
-            posterior: Posterior { forward, backward, .. },
-            matrix,
-            usage,
-            matched,
-            cells,
-            ..
-        } = self;
-        let width = model.backward.width();
-        usage.clear();
-        usage.resize(width, Vector::default());
-        matched.resize(residues.len(), 0.0);
-        cells.clear();
-        backward.start(&model.backward, flanks);
-        for (position, row) in matrix.chunks_exact_mut(width).take(residues.len()).enumerate().rev()
-        {
-            let exponent = forward.rows[position].exponent + backward.latest().exponent;
-            let scale = (forward.normaliser(flanks, exponent) as f32)
-                .clamp(f32::MIN_POSITIVE, 1.0 / NEGLIGIBLE);
-            let (least, scale) = ([NEGLIGIBLE / scale; FLOATS], [scale; FLOATS]);
-            let mut total = [0.0; FLOATS];
-            let along = row.iter().enumerate().rev().zip(usage.iter_mut());
-            backward.step(
-                simd,
-                &model.backward,
-                flanks,
-                residues[position],
-                along,
-                #[inline(always)]
-                |((vector, ending), usage), behind| {
-                    let ahead = simd.mul(simd.max(simd.reverse(ending.0), least), scale);
-                    let posterior = simd.mul(ahead, behind.arriving);
-                    (usage.0, total) = (simd.add(usage.0, posterior), simd.add(total, posterior));
-                    let mut lanes = simd.above(posterior, [likely; FLOATS]);
-                    while lanes != 0 {
-                        let lane = lanes.trailing_zeros() as usize;
-                        let column = ((FLOATS - 1 - lane) * width + vector) as u32;
-                        cells.push(Cell {
-                            position: position as u32,
-                            column,
-                            probability: posterior[lane % FLOATS],
-                        });
-                        lanes &= lanes - 1;
-                    }
-                },
-            );
-            matched[position] = simd.sum(total);
+    fn multiply(&mut self, simd: impl Lanes, width: usize, flanks: Flanks, likely: f32) {
+        let (Posterior { forward, backward, .. }, length) =
+            (&self.posterior, self.posterior.forward.rows.len() - 1);
+        self.usage.clear();
+        self.usage.resize(width, Vector::default());
+        self.matched.resize(length, 0.0);
+        self.likely.resize(self.likely.len().max(length * width), Default::default());
+        let scale = |position: usize| {
+            let exponent =
+                forward.rows[position].exponent + backward.rows[length - 1 - position].exponent;
+            (forward.normaliser(flanks, exponent) as f32).clamp(f32::MIN_POSITIVE, 1.0 / NEGLIGIBLE)
+        };
+        let (ahead, behind) =
+            (&forward.matrix[..length * width], &backward.matrix[..length * width]);
+        let (usage, slots, mut listed) = (&mut self.usage[..width], &mut self.likely[..], 0);
+        let rows = ahead.chunks_exact(width).zip(behind.rchunks_exact(width));
+        for (position, ((ahead, behind), matched)) in rows.zip(&mut self.matched).enumerate() {
+            let (scale, mut total) = (scale(position), [0.0; FLOATS]);
+            let least = [NEGLIGIBLE / scale; FLOATS];
+            for vector in 0..width {
+                let ending = simd.mul(simd.max(ahead[vector].0, least), [scale; FLOATS]);
+                let posterior = simd.mul(ending, simd.reverse(behind[width - 1 - vector].0));
+                (usage[vector].0, total) =
+                    (simd.add(usage[vector].0, posterior), simd.add(total, posterior));
+                // Writing every vector and keeping few spares a branch that cannot be foreseen.
+                let lanes = simd.above(posterior, [likely; FLOATS]);
+                slots[listed] = (position as u32, vector as u16, lanes as u16);
+                listed += usize::from(lanes != 0);
+            }
+            *matched = simd.sum(total);
+        }
+
+        self.cells.clear();
+        for &(position, vector, mut lanes) in &slots[..listed] {
+            let cell = position as usize * width + vector as usize;
+            while lanes != 0 {
+                let lane = lanes.trailing_zeros() as usize % FLOATS;
+                let ending = ahead[cell].0[lane] * scale(position as usize);
+                let probability = ending * behind[ahead.len() - 1 - cell].0[FLOATS - 1 - lane];
+                self.cells.push(Cell {
+                    position,
+                    column: (lane * width) as u32 + u32::from(vector),
+                    probability,
+                });
+                lanes &= lanes - 1;
+            }
         }
     }
 
@@ -145,8 +139,8 @@ impl Decoder {
     fn null2(&self, model: &Model, residues: &[u8]) -> f64 {
         let (width, length) = (self.usage.len(), residues.len() as f32);
         let mut sums = [(length - self.matched.iter().sum::<f32>()).max(0.0); CODES];
-        for (lane, columns) in (0..FLOATS).rev().zip(model.columns.chunks(width)) {
-            for (column, usage) in columns.iter().zip(self.usage.iter().rev()) {
+        for (lane, columns) in (0..FLOATS).zip(model.columns.chunks(width)) {
+            for (column, usage) in columns.iter().zip(&self.usage) {
                 sums = each(|code| sums[code] + usage.0[lane] * column.odds[code]);
             }
         }
@@ -164,7 +158,6 @@ impl Decoder {
         let trailing = |position: usize| ended[position] as f32 - inserted(position);
         let (mut lead, mut trail) = (0.0, (0..matched.len()).map(trailing).sum::<f32>());
 
-        cells.reverse();
         chains.clear();
         chains.resize(columns + 1, (f32::MIN, None));
         let mut links: Vec<Chain> = Vec::with_capacity(cells.len());

@@ -17,6 +17,7 @@ use motifier_runtime::{Job, Result};
 
 use self::ensemble::Ensemble;
 use self::envelope::Decoder;
+use crate::align::Match;
 use crate::forward::{self, Column, Flanks, Forward, Striped};
 use crate::hmm::Hmm;
 use crate::lanes::with_lanes;
@@ -33,6 +34,15 @@ const SEVERAL_DOMAINS: f64 = 0.2;
 /// A longer region, a run of repeats, is cut between two of them, which bounds memory and time.
 const MAX_REGION: usize = 4000;
 
+/// How many alignments are sampled to divide a region. More are worth their time for a score that
+/// is low enough to lie near a threshold, and of which null2 takes enough to make it uncertain.
+const SAMPLES: [usize; 2] = [40, 200];
+const LOW_BITS: f32 = 40.0;
+const UNCERTAIN_NULL2: f32 = 1.0;
+
+/// The most bits by which further samples are likely to raise a score.
+const SAMPLING_ERROR: f32 = 3.0;
+
 /// The prior odds of null2, in bits.
 const NULL2_PRIOR: f64 = -8.0;
 
@@ -42,6 +52,19 @@ pub struct Run {
     pub position: u32,
     pub column: u32,
     pub length: u32,
+}
+
+impl Run {
+    pub fn of_path(path: &[Match]) -> Vec<Self> {
+        let in_step =
+            |a: &Match, b: &Match| (b.position - a.position, b.column - a.column) == (1, 1);
+        let run = |run: &[Match]| Self {
+            position: run[0].position,
+            column: run[0].column,
+            length: run.len() as u32,
+        };
+        path.chunk_by(in_step).map(run).collect()
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -184,14 +207,15 @@ impl Scorer {
         (forward.bits(flanks) + outside - null_bits(length)) as f32
     }
 
-    /// Goes on from [`Self::forward`] on the whole of `sequence`. There may be no domain at all.
-    pub fn domains(&mut self, sequence: &[u8], job: &Job) -> Result<Scored> {
-        let Self { model, posterior, decoder, ensemble } = self;
+    /// Goes on from [`Self::forward`] on the whole of `sequence`. Gives nothing if there is no
+    /// domain, or if the final score is below `cutoff`.
+    pub fn domains(&mut self, sequence: &[u8], cutoff: f32, job: &Job) -> Result<Option<Scored>> {
+        let Self { model, posterior, .. } = self;
         if model.mirrored.is_empty() {
             forward::mirror(&model.columns, &mut model.mirrored);
             model.backward.load(&model.mirrored, true);
         }
-        let (length, flanks) = (sequence.len(), Flanks::multihit(sequence.len()));
+        let flanks = Flanks::multihit(sequence.len());
         with_lanes!(|simd| posterior.backward.run(
             simd,
             &model.backward,
@@ -199,7 +223,17 @@ impl Scorer {
             sequence.iter().rev()
         ));
         posterior.decode(flanks);
+        let mut scored = self.define(sequence, SAMPLES[0], job)?;
+        let is_near = (cutoff - SAMPLING_ERROR..LOW_BITS).contains(&scored.bits);
+        if is_near && scored.divided > 0 && scored.null2 > UNCERTAIN_NULL2 {
+            scored = self.define(sequence, SAMPLES[1], job)?;
+        }
+        Ok((scored.bits >= cutoff && !scored.domains.is_empty()).then_some(scored))
+    }
 
+    fn define(&mut self, sequence: &[u8], samples: usize, job: &Job) -> Result<Scored> {
+        let Self { model, posterior, decoder, ensemble } = self;
+        let (length, flanks) = (sequence.len(), Flanks::multihit(sequence.len()));
         let mut scored = Scored { expected: posterior.begun[length] as f32, ..Scored::default() };
         let score = |inside: f64, residues: usize, null2: f64| {
             let outside = (length - residues) as f64 * flanks.stay.log2();
@@ -213,7 +247,8 @@ impl Scorer {
             let (residues, divided) = (&sequence[region.clone()], posterior.holds_several(&region));
             let mut envelopes = Vec::new();
             if divided {
-                envelopes = ensemble.divide(model, residues, flanks);
+                envelopes =
+                    with_lanes!(|simd| ensemble.divide(simd, model, residues, flanks, samples));
                 all_null2 += ensemble.null2(0..residues.len());
             } else {
                 envelopes.push(0..residues.len());

@@ -84,6 +84,11 @@ impl Lanes for pulp::x86::V3 {
     }
 
     #[inline(always)]
+    fn mul_add(self, a: Floats, b: Floats, c: Floats) -> Floats {
+        cast(self.fma._mm256_fmadd_ps(cast(a), cast(b), cast(c)))
+    }
+
+    #[inline(always)]
     fn shift<const N: usize>(self, a: Floats) -> Floats {
         let lower = self.avx2._mm256_permute2x128_si256::<0x08>(cast(a), cast(a));
         cast(match N {

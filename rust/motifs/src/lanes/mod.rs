@@ -39,6 +39,8 @@ pub trait Lanes: Copy {
 
     fn add(self, a: Floats, b: Floats) -> Floats;
     fn mul(self, a: Floats, b: Floats) -> Floats;
+    /// `a × b + c`, rounded once.
+    fn mul_add(self, a: Floats, b: Floats, c: Floats) -> Floats;
     fn max(self, a: Floats, b: Floats) -> Floats;
     /// Moves the lanes up by `N`, which is 1, 2 or 4, and fills the first with zeros.
     fn shift<const N: usize>(self, a: Floats) -> Floats;
@@ -47,12 +49,6 @@ pub trait Lanes: Copy {
     fn sum(self, a: Floats) -> f32;
     /// A bit for each lane of `a` that exceeds that of `b`.
     fn above(self, a: Floats, b: Floats) -> u32;
-
-    /// `a × b + c`, rounded twice, since not every processor can fuse the two.
-    #[inline(always)]
-    fn mul_add(self, a: Floats, b: Floats, c: Floats) -> Floats {
-        self.add(self.mul(a, b), c)
-    }
 
     /// Starts to load a value's cache line.
     fn prefetch<T>(self, _value: &T) {}

@@ -80,6 +80,12 @@ impl Lanes for pulp::aarch64::Neon {
     }
 
     #[inline(always)]
+    fn mul_add(self, a: Floats, b: Floats, c: Floats) -> Floats {
+        let [a, b, c]: [FloatHalves; 3] = cast([a, b, c]);
+        cast([self.neon.vfmaq_f32(c[0], a[0], b[0]), self.neon.vfmaq_f32(c[1], a[1], b[1])])
+    }
+
+    #[inline(always)]
     fn shift<const N: usize>(self, a: Floats) -> Floats {
         let (neon, [low, high]): (_, FloatHalves) = (self.neon, cast(a));
         let zero = neon.vdupq_n_f32(0.0);

@@ -77,6 +77,12 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn mul_add(self, a: Floats, b: Floats, c: Floats) -> Floats {
+        // The product is exact in double precision, and `f32::mul_add` would call a slow routine.
+        each(|lane| (f64::from(a[lane]) * f64::from(b[lane]) + f64::from(c[lane])) as f32)
+    }
+
+    #[inline(always)]
     fn max(self, a: Floats, b: Floats) -> Floats {
         each(|lane| if a[lane] > b[lane] { a[lane] } else { b[lane] })
     }
