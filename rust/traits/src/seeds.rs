@@ -22,6 +22,10 @@ const SAMPLE: usize = 200_000;
 /// The widest gap in a word that is tallied.
 const MAX_GAP: usize = 8;
 
+/// In short sequences a site has half their length, but room for any such word: wider ones would
+/// mostly hang over an end.
+const MIN_WIDTH: usize = MAX_GAP + 4;
+
 /// A bank serves at most this many classes.
 const CLASSES_PER_BANK: usize = 8;
 
@@ -82,7 +86,8 @@ pub fn banks(
     rng: &mut impl Rng,
 ) -> Vec<Bank> {
     let alphabet = examples.alphabet();
-    let Tuning { site_width: width, seeded, .. } = Tuning::of(alphabet);
+    let Tuning { site_width, seeded, .. } = Tuning::of(alphabet);
+    let width = (examples.composition.usual_length as usize / 2).clamp(MIN_WIDTH, site_width);
     let mut seeds = tallied(examples, rows, reach);
     for (patterns, contrasts) in mined.iter().filter(|(patterns, _)| patterns.gap().width() == 1) {
         seeds.extend(zip(patterns.letters.iter(), contrasts).map(|(letters, &contrast)| Seed {

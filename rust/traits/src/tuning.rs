@@ -12,7 +12,7 @@ pub struct Passes {
 
 pub struct Tuning {
     pub passes: Passes,
-    /// The columns of a site. More reach more context, and cost time in proportion.
+    /// The most columns of a site. More reach more context, and cost time in proportion.
     pub site_width: usize,
     /// The share of a class's sites that may start from a pattern. The others start from noise,
     /// which suits signals that no exact pattern marks.

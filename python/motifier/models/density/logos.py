@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,16 +14,20 @@ from motifier.models.density.parts import Findings
 # A site is drawn into the window if its support in the class exceeds that elsewhere by this much.
 _MIN_EXCESS = 0.5
 
+# A window has nothing to show unless some letter's frequency somewhere is this far from its mean.
+_MIN_BIAS = 0.15
 
-def logo_of(model: DensityModel, code: int) -> tuple[int, NDArray[np.float32]] | None:
+
+def logo_of(model: DensityModel, label: Any) -> tuple[int, NDArray[np.float32]] | None:
     """The number of the first column, and each letter's frequency in each; or `None`.
 
     That is the whole window if there is one, and else the class's best site. A site's place varies
     by a few residues, which would blur it, so the window shows its aligned instances instead.
     """
-    if (found := model.findings) is None:
+    labels = model.classes.tolist()
+    if (found := model.findings) is None or label not in labels:
         return None
-    size = len(letters(model.alphabet))
+    size, code = len(letters(model.alphabet)), labels.index(label)
     rows = np.flatnonzero((found.classes == code) & (found.logo_sizes > 0)).tolist()
     if not model.window:
         if not rows:
@@ -40,7 +46,7 @@ def logo_of(model: DensityModel, code: int) -> tuple[int, NDArray[np.float32]] |
         columns = slice(start, start + len(logo))
         if 0 <= start <= model.window - len(logo) and is_free[columns].all():
             window[columns], is_free[columns] = logo, False
-    return 1, window
+    return (1, window) if np.abs(window - window.mean(axis=0)).max() >= _MIN_BIAS else None
 
 
 def _first(found: Findings, row: int, span: int) -> int:

@@ -24,6 +24,8 @@ from motifier.models.density.parts import Composition, ContrastPatterns, Finding
 from motifier.models.holdout import Holdout
 from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, SequenceTrainer, spare_bytes
 
+log = logging.getLogger(__name__)
+
 _REGULARIZATION = 7.0
 
 # The composition's shortest words, the longest by default, and the longest allowed. Counted on both
@@ -83,7 +85,7 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
             raise ValueError(f"regularization must be positive; got {self.regularization}")
         rows = _affordable(batch, codes, len(words), spare)
         if len(rows) < len(batch):
-            logging.getLogger("motifier").warning(
+            log.warning(
                 "Memory holds the density model's features of only %d of %d sequences: "
                 "training on that sample",
                 len(rows),
