@@ -16,7 +16,7 @@ use crate::examples::Examples;
 use crate::strands::{Strands, reverse_complement};
 
 /// The contrast, in standard deviations, that a pattern needs. Less lets in those of chance.
-pub const MIN_CONTRAST: f32 = 4.0;
+const MIN_CONTRAST: f32 = 4.0;
 
 /// The most patterns that a search keeps for a class. More cost time, and mostly repeat the rest.
 const KEPT_PER_CLASS: usize = 64;
@@ -121,6 +121,8 @@ impl Matcher<'_> {
 pub struct Contrast {
     pub class: u32,
     pub deviations: f32,
+    /// The share of the variance between that class and the others that the feature explains.
+    pub explained: f32,
 }
 
 /// The sums from which the contrasts of some features follow.
@@ -157,12 +159,12 @@ impl Tally {
             let mean = sums.iter().sum::<f32>() / all;
             // The floor keeps a feature of a few sequences from looking sure.
             let variance = (squares / all - mean * mean).max(0.0) + 1.0 / all;
-            let mut best = Contrast { class: 0, deviations: 0.0 };
+            let mut best = Contrast { class: 0, deviations: 0.0, explained: 0.0 };
             for (class, (sum, size)) in (0..).zip(zip(sums, &self.sizes)) {
                 let deviations =
                     (sum - size * mean) / (variance * size * (1.0 - size / all) + 1e-9).sqrt();
                 if deviations > best.deviations {
-                    best = Contrast { class, deviations };
+                    best = Contrast { class, deviations, explained: deviations * deviations / all };
                 }
             }
             best

@@ -28,6 +28,9 @@ const EASY_ERROR: f32 = 0.03;
 const LEAST_VISITED: f32 = 0.2;
 const SMALL_ERROR: f32 = 0.1;
 
+/// Fewer rows than this are trained for as many steps, with the sites' penalty per step, as this.
+pub const FEW_ROWS: f32 = 1500.0;
+
 /// The weights shrink once in this many steps, which spreads the cost of touching them all.
 const SHRINK_EVERY: usize = 256;
 
@@ -58,6 +61,8 @@ pub struct Learner<'a> {
     pub tables: Vec<Table>,
     /// Each sequence's features of the mined patterns, and how many those are.
     pub patterns: Option<(&'a Ragged<(u32, f32)>, usize)>,
+    /// The share of the usual step by which the patterns' weights move.
+    pub pattern_pace: f32,
     pub banks: Vec<Bank>,
     /// For each of [`Self::weighted`], the weights of the composition.
     pub dense: Vec<Vec<f32>>,
@@ -71,6 +76,8 @@ pub struct Scratch {
     strands: Strands,
     dense: Vec<f32>,
     cells: Cells,
+    /// How many of the cells are words. The patterns follow.
+    words: usize,
     traces: Vec<Trace>,
     pub scores: Vec<f32>,
 }
@@ -133,7 +140,7 @@ impl<'a> Learner<'a> {
     /// Leaves in `scratch` each class's score from the `wanted` kinds, without its intercept.
     #[inline(always)]
     pub fn score(&self, row: u32, wanted: impl Fn(Kind) -> bool, scratch: &mut Scratch) {
-        let Scratch { strands, dense, cells, traces, scores } = scratch;
+        let Scratch { strands, dense, cells, words, traces, scores } = scratch;
         self.examples.read(row, strands);
         dense.clear();
         if self.uses_composition && wanted(Kind::Composition) {
@@ -148,6 +155,7 @@ impl<'a> Learner<'a> {
                 table.fill(strand, table.starts(strand.len()), first as u32, value, cells);
             }
         }
+        *words = cells.len();
         if let Some((patterns, _)) = self.patterns.filter(|_| wanted(Kind::Patterns)) {
             let first = self.first_pattern() as u32;
             patterns[row as usize]
@@ -186,6 +194,8 @@ impl<'a> Learner<'a> {
         let (mut step, mut travelled) = (0, 0.0);
         let Tuning { site_rate, place_rate, site_penalty, .. } =
             Tuning::of(self.examples.alphabet());
+        // In full, the penalty would erase a site faster than a few rows can grow it.
+        let site_penalty = site_penalty * (rows.len() as f32 / FEW_ROWS).min(1.0);
         for _ in 0..passes {
             order.shuffle(rng);
             for (row, error) in &mut order {
@@ -237,7 +247,8 @@ impl<'a> Learner<'a> {
 
     #[inline(always)]
     fn learn(&mut self, scratch: &mut Scratch, rate: f32, site_rate: f32, place_rate: f32) {
-        let Scratch { strands, dense, cells, traces, scores: slopes } = scratch;
+        let Scratch { strands, dense, cells, words, traces, scores: slopes } = scratch;
+        cells.values[*words..].iter_mut().for_each(|value| *value *= self.pattern_pace);
         for (output, class) in self.weighted().enumerate() {
             let step = rate * slopes[class];
             self.intercepts[class] += step;

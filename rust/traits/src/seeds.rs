@@ -9,7 +9,7 @@ use motifier_runtime::vectorized;
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
 
-use crate::contrast::{Contrast, MIN_CONTRAST, Patterns, Tally};
+use crate::contrast::{Contrast, Patterns, Tally};
 use crate::examples::Examples;
 use crate::sites::{Bank, Column, LANES};
 use crate::strands::Strands;
@@ -18,6 +18,13 @@ use crate::words::{Cells, End, Table, Windows};
 
 /// Words are tallied in about this many residues.
 const SAMPLE: usize = 200_000;
+
+/// The contrast that a tallied word needs. One that has it by chance is no worse a start than noise.
+const MIN_CONTRAST: f32 = 3.0;
+
+/// A seed needs this share of the contrast of its class's best. Without enough such seeds they are
+/// used again, which lets a lone motif outweigh the sites that only fit noise.
+const MIN_SHARE: f32 = 0.5;
 
 /// The widest gap in a word that is tallied.
 const MAX_GAP: usize = 8;
@@ -104,7 +111,11 @@ pub fn banks(
     let mut chosen: Vec<Vec<Seed>> = (0..examples.classes).map(|_| Vec::new()).collect();
     for seed in seeds {
         let own = &mut chosen[seed.contrast.class as usize];
-        if own.len() < seeded && !own.iter().any(|better| seed.repeats(better)) {
+        let least = own.first().map_or(0.0, |best| MIN_SHARE * best.contrast.deviations);
+        if own.len() < seeded
+            && seed.contrast.deviations >= least
+            && !own.iter().any(|better| seed.repeats(better))
+        {
             own.push(seed);
         }
     }
@@ -120,7 +131,8 @@ pub fn banks(
         }
         for lane in 0..LANES {
             let site = number * LANES + lane;
-            if let Some(seed) = chosen[site % examples.classes].get(site / examples.classes) {
+            let mut own = chosen[site % examples.classes].iter().cycle().take(seeded);
+            if let Some(seed) = own.nth(site / examples.classes) {
                 plant(seed, alphabet, &mut bank, lane);
             }
         }

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::calibration::{self, Calibration, Scores};
 use crate::composition::Vocabulary;
 use crate::contrast::{self, Patterns};
-use crate::descent::{Kind, Learner, Scratch};
+use crate::descent::{FEW_ROWS, Kind, Learner, Scratch};
 use crate::examples::Examples;
 use crate::findings::{self, Findings};
 use crate::model::{self, Model, Sites};
@@ -48,13 +48,20 @@ const ANCHORED_SAVING: f64 = 4.0;
 /// Later passes start at this share of the first steps, so as not to undo the earlier ones.
 const LATER_PACE: f32 = 0.7;
 
-/// Fewer rows than this get more passes, up to so many times as many, in order to come as far.
-const FEW_ROWS: f32 = 1000.0;
+/// [`FEW_ROWS`] get at most this many times the passes.
 const MAX_REPEATS: f32 = 20.0;
 
-/// The usual norm of the mined patterns' features. It is small, since they were chosen on the very
-/// sequences that they are fitted to.
-const PATTERN_NORM: f32 = 0.5;
+/// The feature of a pattern that parts the classes perfectly. Weaker ones are much smaller, and so
+/// more penalised, since they were chosen on the very sequences that they are fitted to. Together
+/// they keep to a usual norm, above which the steps would be too long.
+/// Rigid patterns leave most of the work to the sites that they seed.
+const FLEXIBLE_EMPHASIS: f32 = 2.5;
+const RIGID_EMPHASIS: f32 = 0.8;
+const MAX_PATTERN_NORM: f32 = 2.5;
+
+/// Patterns learn slowly until the pilot is pruned. A part of a motif would else explain away the
+/// errors from which a site grows into the whole.
+const PILOT_PATTERN_PACE: f32 = 0.03;
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -128,9 +135,9 @@ struct Prepared<'a> {
     window: Option<usize>,
     tables: Vec<Table>,
     patterns: Vec<Patterns>,
-    /// Each sequence's features of the patterns, times `pattern_emphasis`.
+    /// Each sequence's features of the patterns, times their `pattern_emphasis`.
     pattern_cells: Ragged<(u32, f32)>,
-    pattern_emphasis: f32,
+    pattern_emphasis: Vec<f32>,
     banks: Vec<Bank>,
 }
 
@@ -146,6 +153,7 @@ impl<'a> Prepared<'a> {
         let words = Vocabulary::new(sequences.alphabet, settings.lengths.clone(), both_strands)?;
         let examples = Examples::new(sequences, labels, classes, words, job)?;
         let usual_length = examples.composition.usual_length;
+        let mut pattern_emphasis = Vec::new();
         let (mut tables, mut patterns, mut banks) = (Vec::new(), Vec::new(), Vec::new());
         if (2..=MAX_CLASSES).contains(&classes)
             && held_out.len() >= MIN_HELD_OUT
@@ -161,6 +169,10 @@ impl<'a> Prepared<'a> {
             let rng = &mut Xoshiro256PlusPlus::seed_from_u64(settings.seed);
             banks = seeds::banks(&examples, pilot, &mined, reach, rng);
             tables = word_tables(sequences.alphabet, usual_length, reach);
+            for (set, contrasts) in &mined {
+                let most = if set.gap().width() == 1 { RIGID_EMPHASIS } else { FLEXIBLE_EMPHASIS };
+                pattern_emphasis.extend(contrasts.iter().map(|c| most * c.explained.powi(2)));
+            }
             patterns = mined.into_iter().map(|(patterns, _)| patterns).collect();
         }
 
@@ -173,10 +185,17 @@ impl<'a> Prepared<'a> {
                     cells.push((pattern as u32, value))
                 })
             })?;
-        let squares: f64 = cells.values().iter().map(|cell| f64::from(cell.1 * cell.1)).sum();
-        let pattern_emphasis =
-            PATTERN_NORM / ((squares / labels.len() as f64) as f32).max(1.0).sqrt();
-        let pattern_cells = cells.map(|(pattern, value)| (pattern, value * pattern_emphasis));
+        let emphasised =
+            |emphasis: &[f32], (pattern, value): (u32, f32)| value * emphasis[pattern as usize];
+        let squares = cells
+            .values()
+            .iter()
+            .map(|&cell| f64::from(emphasised(&pattern_emphasis, cell)).powi(2));
+        let norm = (squares.sum::<f64>() / labels.len() as f64).sqrt() as f32;
+        pattern_emphasis
+            .iter_mut()
+            .for_each(|emphasis| *emphasis *= (MAX_PATTERN_NORM / norm).min(1.0));
+        let pattern_cells = cells.map(|cell| (cell.0, emphasised(&pattern_emphasis, cell)));
         Ok(Self {
             data,
             settings,
@@ -198,6 +217,7 @@ impl<'a> Prepared<'a> {
             uses_composition: true,
             tables: self.tables.clone(),
             patterns: (patterns > 0).then_some((&self.pattern_cells, patterns)),
+            pattern_pace: PILOT_PATTERN_PACE,
             banks: self.banks.clone(),
             dense: Vec::new(),
             sparse: Vec::new(),
@@ -262,6 +282,7 @@ impl<'a> Prepared<'a> {
             return Ok(Pilot { learner, ..pilot });
         }
         // What is left makes up for the rest, and then needs a calibration of its own.
+        learner.pattern_pace = 1.0;
         self.descend(&mut learner, self.data.pilot, self.passes().pruned, LATER_PACE, job)?;
         Ok(Pilot::new(learner, self.data.held_out))
     }
@@ -297,9 +318,7 @@ impl<'a> Prepared<'a> {
             );
             let (words, patterns) = learner.sparse[output].split_at(first_pattern);
             sparse.extend(words.iter().map(|weight| weight * share as f32));
-            sparse.extend(
-                patterns.iter().map(|weight| weight * share as f32 * self.pattern_emphasis),
-            );
+            sparse.extend(zip(patterns, &self.pattern_emphasis).map(|(w, e)| w * e * share as f32));
         }
         let sites = learner.banks.into_iter().map(|mut bank| {
             let scale =
@@ -414,7 +433,13 @@ impl<'a> Pilot<'a> {
         for kind in kept.clone() {
             let rest: Vec<Kind> = kept.iter().copied().filter(|&other| other != kind).collect();
             let without = self.loss(&rest, true);
-            if without < loss + MIN_SAVING {
+            // Sites complete the patterns that seed them, so they need not do better than those.
+            let completes = kind == Kind::Sites && rest.contains(&Kind::Patterns) && {
+                let others = Vec::from_iter(rest.iter().copied().filter(|&k| k != Kind::Patterns));
+                let with_sites = [&others[..], &[Kind::Sites]].concat();
+                self.loss(&others, true) >= self.loss(&with_sites, true) + MIN_SAVING
+            };
+            if without < loss + MIN_SAVING && !completes {
                 (kept, loss) = (rest, without);
             }
         }

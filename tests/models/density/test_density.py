@@ -166,7 +166,7 @@ def test_parts_that_do_not_fit_are_refused(window_model, change):
 
 
 @pytest.mark.parametrize("estimator", [motifier.DensityClassifier, motifier.AutoClassifier])
-def test_training_on_a_trait_fits_the_memory(estimator, monkeypatch):
+def test_training_on_a_trait_fits_the_memory(estimator, monkeypatch, caplog):
     random = np.random.default_rng(0)
     letters = [list("ACDEFGHIKLMNPQRSTVWY" + extra) for extra in ("EEKK", "QQSS")]
     sequences = ["".join(random.choice(letters[row % 2], 60)) for row in range(12_000)]
@@ -175,4 +175,5 @@ def test_training_on_a_trait_fits_the_memory(estimator, monkeypatch):
     monkeypatch.setattr(traits, "train", lambda *all: sizes.append(len(all[0])) or train(*all))
     model = estimator(memory="305M").fit(sequences, labels)
     assert 4_000 < sizes[-1] < 8_000
+    assert f"only {sizes[-1]} of 12000 sequences" in caplog.text
     assert model.score(sequences, labels) > 0.95

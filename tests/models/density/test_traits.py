@@ -36,6 +36,14 @@ def test_a_planted_motif_is_found_and_listed_first(generator, alphabet, motif, n
     assert row.others < 0.03
 
 
+def test_a_hundred_examples_are_enough_for_the_whole_motif(generator):
+    g = generator()
+    train, test = g.split(lambda: g.plant("GxxxxGKST", g.noise(200)), lambda: g.noise(200), 200)
+    model = motifier.AutoClassifier().fit(*train)
+    assert model.score(*test) >= 0.97
+    assert first_row(model).pattern == "G-x(4)-G-K-S-T"
+
+
 def test_a_retention_signal_counts_only_at_the_end(generator):
     g = generator()
     train, test = g.split(
@@ -103,6 +111,20 @@ def test_oriented_windows_are_read_on_the_given_strand(windows, caplog):
     assert model.model_.training["strands"] == "both"
     others = list(map(reverse_complement, queries))
     np.testing.assert_array_equal(model.predict_proba(queries), model.predict_proba(others))
+
+
+def test_the_commands_say_the_strand_and_the_place(cli, windows, tmp_path):
+    fasta, model = tmp_path / "windows.fa", tmp_path / "model"
+    records = enumerate(zip(*windows[0], strict=True))
+    fasta.write_text("".join(f">s{row} {label}\n{text}\n" for row, (text, label) in records))
+    assert "given strand" not in cli("train", fasta, "-o", model, "--both-strands").stderr
+    assert motifier.load(model).both_strands
+    assert "given strand" in cli("train", fasta, "-o", model).stderr
+    lines = cli("inspect", model, "--top", 1).stdout.splitlines()
+    assert "# strands: given" in lines
+    label, pattern, _, start, end, *_ = lines[-1].split("\t")
+    assert (label, "T-A-T-A-A-A" in pattern) == ("yes", True)
+    assert 19 <= int(start) < int(end) <= 30
 
 
 def test_a_query_of_another_length_is_not_called(windows, window_model):
