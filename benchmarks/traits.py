@@ -4,6 +4,7 @@ Run with the names of some sections, or with none for all.
 """
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from harness import DATA, print_table, time_call
@@ -67,25 +68,30 @@ def accuracy():
     print_table(["Set", "Accuracy", "MCC", "SVM's accuracy", "SVM's MCC"], rows)
 
 
-def timings(model, X, y):
-    return time_call(lambda: model.fit(X, y), 2), time_call(lambda: model.predict(X), 2)
+def timings(name, rival):
+    X, y = read(name)
+    model = rivals(X)[rival]
+    with threadpool_limits(1):
+        return time_call(lambda: model.fit(X, y), 2), time_call(lambda: model.predict(X), 2)
 
 
 def speed():
     """Both train on a training file, and then predict its sequences."""
     rows = []
     for name in [*(f"traits/{name}.train" for name in SETS), "sequences/thermophilic"]:
-        X, y = read(name)
-        (fit, predict), (their_fit, their_predict) = (timings(model, X, y) for model in rivals(X))
+        with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:  # For the peak of each alone.
+            (fit, predict), (their_fit, their_predict) = fresh.map(timings, [name] * 2, [0, 1])
         row = [name.split("/")[1].removesuffix(".train")]
         row += [fit.seconds, their_fit.seconds / fit.seconds]
-        row += [1e6 * predict.seconds / len(X), their_predict.seconds / predict.seconds]
+        row += [
+            1e6 * predict.seconds / len(predict.result),
+            their_predict.seconds / predict.seconds,
+        ]
         rows.append([*row, f"{fit.peak_mib:.0f} / {their_fit.peak_mib:.0f}"])
     header = ["Training, s", "Times the SVM's speed", "Prediction, µs", "Times the SVM's speed"]
     print_table(["Set", *header, "Peak MiB: ours / SVM's"], rows)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        for section in sys.argv[1:] or ["accuracy", "speed"]:
-            {"accuracy": accuracy, "speed": speed}[section]()
+    for section in sys.argv[1:] or ["accuracy", "speed"]:
+        {"accuracy": accuracy, "speed": speed}[section]()
