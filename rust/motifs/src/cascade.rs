@@ -215,7 +215,9 @@ impl Search<'_> {
         let passed = tasks.map_init(Filter::default, |filter, task| {
             let (profile, share, mut passed) =
                 (task / shares.len(), shares[task % shares.len()], Vec::new());
-            for group in share {
+            let is_voted = matches!(self.filters, Filters::Voted(_));
+            for group in share.iter().filter(|group| !is_voted || !group.bands[profile].is_empty())
+            {
                 with_lanes!(|simd| self.filter_group(simd, filter, profile, group, &mut passed));
                 self.job.check()?;
             }
@@ -300,6 +302,7 @@ impl Search<'_> {
     }
 
     fn score(&self, mut candidates: Vec<&Candidate>) -> Result<Vec<Hit>> {
+        let thorough = !matches!(self.filters, Filters::Voted(_));
         candidates.sort_by_key(|candidate| candidate.profile);
         let tasks = candidates
             .chunk_by(|a, b| a.profile == b.profile)
@@ -312,11 +315,13 @@ impl Search<'_> {
                     (&self.sequences[sequence as usize], self.criteria.cutoffs[number][0]);
                 self.job.check()?;
                 if scorer.forward(residues, residues.len()) >= self.criteria.least_bits[number] {
-                    hits.extend(scorer.domains(residues, cutoff, self.job)?.map(|scored| Hit {
-                        sequence,
-                        profile,
-                        scored,
-                    }));
+                    hits.extend(
+                        scorer.domains(residues, cutoff, thorough, self.job)?.map(|scored| Hit {
+                            sequence,
+                            profile,
+                            scored,
+                        }),
+                    );
                 }
             }
             Ok(hits)

@@ -7,7 +7,7 @@ use motifier_runtime::vectorized;
 
 use crate::align::Match;
 use crate::domains::Run;
-use crate::hmm::{UNITS_PER_BIT, log2};
+use crate::hmm::{Hmm, UNITS_PER_BIT, log2};
 use crate::lanes::WORDS;
 use crate::profile::Profile;
 use crate::substitution::normalised;
@@ -27,13 +27,7 @@ pub struct Detail {
 
 impl Detail {
     /// Measures the `path` of `strand`, which is the query or, if `reverse`, its other strand.
-    pub fn of(
-        path: &[Match],
-        strand: &[u8],
-        reverse: bool,
-        profile: &Profile,
-        alphabet: Alphabet,
-    ) -> Self {
+    pub fn of(path: &[Match], strand: &[u8], reverse: bool, profile: &Profile, hmm: Hmm) -> Self {
         let (Some(first), Some(last)) = (path.first(), path.last()) else { return Self::default() };
         let residues = strand.len() as u32;
         let overlap = first.column.saturating_sub(first.position) as usize
@@ -41,8 +35,8 @@ impl Detail {
         let (start, end) = (first.position, last.position + 1);
         let (start, end) = if reverse { (residues - end, residues - start) } else { (start, end) };
         Self {
-            null2: vectorized!(null2(path, strand, profile, alphabet)),
-            typical: profile.typical[overlap.end] - profile.typical[overlap.start],
+            null2: vectorized!(null2(path, strand, profile, hmm.alphabet)),
+            typical: profile.typical(hmm, overlap),
             start,
             end,
             runs: Run::of_path(path),

@@ -2,14 +2,18 @@
 //!
 //! A match's score includes the transition to the next match, and a gap's cost makes up for that.
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use motifier_patterns::alphabet::{CODES, UNKNOWN};
+use motifier_runtime::simd::each;
 use motifier_runtime::vectorized;
 
 use crate::hmm::{Hmm, Transitions, UNITS_PER_BIT, log2};
-use crate::lanes::{BYTES, WORDS, Words};
+use crate::lanes::{BYTES, Bytes, WORDS, Words};
 
 /// Columns that match nothing lie on both sides of each row, so that vectors may overhang it.
-pub const PADDING: usize = 2 * BYTES;
+const PADDING: usize = 2 * BYTES;
 
 /// The score of a letter outside the alphabet.
 const UNKNOWN_SCORE: i8 = -4;
@@ -38,13 +42,13 @@ pub struct Gaps {
 #[derive(Debug, Clone)]
 pub struct Profile {
     pub columns: usize,
-    /// The distance between the rows of `scores`.
-    pub stride: usize,
-    /// In [`UNITS_PER_BIT`]. The first column of the first row follows the padding.
-    pub scores: Vec<i8>,
+    /// In [`UNITS_PER_BIT`].
+    scores: Vec<i8>,
+    /// Where the row of each byte starts. A byte that is no residue code has the unknown letter's.
+    rows: [u32; 256],
     pub gaps: Vec<Gaps>,
     /// For each prefix of the columns, the bits that a typical member gets there.
-    pub typical: Vec<f32>,
+    typical: OnceLock<Vec<f32>>,
 }
 
 impl Profile {
@@ -59,7 +63,8 @@ impl Profile {
             across: 0,
         };
         let (scores, gaps) = (vec![i8::MIN; PADDING + CODES * stride], vec![closed; blocks]);
-        let mut profile = Self { columns, stride, scores, gaps, typical: vec![0.0; columns + 1] };
+        let rows = each(|code| (PADDING + code.min(UNKNOWN.into()) * stride) as u32);
+        let mut profile = Self { columns, scores, rows, gaps, typical: OnceLock::new() };
         vectorized!(profile.fill(hmm));
         profile
     }
@@ -85,20 +90,47 @@ impl Profile {
             }
             let paid = owed as i8;
             owed -= f32::from(paid);
-            self.typical[column + 1] =
-                self.typical[column] + hmm.information(column) - f32::from(paid) / UNITS_PER_BIT;
-            let cells = &mut self.scores[PADDING + column..];
-            for (letter, score) in hmm.scores(column).iter().enumerate() {
-                cells[letter * self.stride] = score.saturating_sub(paid);
+            for (row, score) in self.rows.iter().zip(hmm.scores(column)) {
+                self.scores[*row as usize + column] = score.saturating_sub(paid);
             }
-            cells[UNKNOWN as usize * self.stride] = UNKNOWN_SCORE;
+            self.scores[self.rows[UNKNOWN as usize] as usize + column] = UNKNOWN_SCORE;
         }
     }
 
     /// A residue's scores, from the first column on.
     #[inline(always)]
     pub fn row(&self, residue: u8) -> &[i8] {
-        &self.scores[PADDING + residue as usize * self.stride..]
+        &self.scores[self.rows[residue as usize] as usize..]
+    }
+
+    /// Some vectors of a residue's scores, from a column on.
+    ///
+    /// # Safety
+    /// They must overlap the profile's columns, and may reach into the padding on either side.
+    #[inline(always)]
+    pub unsafe fn overhanging<const VECTORS: usize>(
+        &self,
+        residue: u8,
+        column: isize,
+    ) -> [Bytes; VECTORS] {
+        const { assert!(VECTORS * BYTES <= PADDING) };
+        debug_assert!((1 - (VECTORS * BYTES) as isize..self.columns as isize).contains(&column));
+        let first = self.rows[residue as usize] as isize + column;
+        // SAFETY: every row has `PADDING` bytes before its first column and after its last.
+        unsafe { self.scores.as_ptr().offset(first).cast::<[Bytes; VECTORS]>().read_unaligned() }
+    }
+
+    /// The bits that a typical member of this profile's model gets in some columns.
+    pub fn typical(&self, hmm: Hmm, columns: Range<usize>) -> f32 {
+        let before = self.typical.get_or_init(|| {
+            let mut sums = vec![0.0];
+            for column in 0..self.columns {
+                let paid = i32::from(hmm.scores(column)[0]) - self.score(0, column);
+                sums.push(sums[column] + hmm.information(column) - paid as f32 / UNITS_PER_BIT);
+            }
+            sums
+        });
+        before[columns.end] - before[columns.start]
     }
 
     #[inline(always)]

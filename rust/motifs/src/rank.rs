@@ -366,7 +366,7 @@ impl<'a> Searcher<'a> {
 
     fn align(&mut self, query: Query, place: Candidate, reach: isize) -> Hit {
         let (model, number) = (self.model, place.profile as usize);
-        let (profile, alphabet) = (model.profiles.profile(number), model.profiles.alphabet);
+        let (profile, hmm) = (model.profiles.profile(number), model.profiles.get(number));
         let strand = if place.reverse { &self.complement } else { query.residues };
         let band = place.diagonal as isize - reach..=place.diagonal as isize + reach;
         let units =
@@ -376,8 +376,8 @@ impl<'a> Searcher<'a> {
         hit.log_odds = hit.bits + model.priors[number] - log2(query.whole_length as f32);
         if hit.log_odds > self.best.min(0.0) {
             self.aligner.trace(strand, profile, &mut self.path);
-            hit.detail = Detail::of(&self.path, strand, place.reverse, profile, alphabet);
-            if alphabet == Alphabet::Dna && hit.bits > MARKER_BITS {
+            hit.detail = Detail::of(&self.path, strand, place.reverse, profile, hmm);
+            if hmm.alphabet == Alphabet::Dna && hit.bits > MARKER_BITS {
                 hit.log_odds += hit.bits * unsequenced(&self.path, strand.len(), profile.columns);
             }
             self.best = self.best.max(hit.log_odds);

@@ -3,10 +3,8 @@
 //! Each diagonal has a byte of a vector. The least byte stands for a score of zero, so saturation
 //! both restarts a run that has turned negative and caps one at about 32 bits.
 
-use motifier_patterns::alphabet::CODES;
-
 use crate::lanes::{BYTES, Bytes, Lanes};
-use crate::profile::{PADDING, Profile};
+use crate::profile::Profile;
 
 /// The best score on each of `VECTORS × BYTES` diagonals (column minus position).
 #[derive(Debug, Clone, Copy)]
@@ -41,19 +39,13 @@ pub fn runs<const VECTORS: usize>(
     sequence: &[u8],
     first: isize,
 ) -> Runs<VECTORS> {
-    const { assert!(VECTORS * BYTES <= PADDING) };
     let inside = |position: isize| position.clamp(0, sequence.len() as isize) as usize;
     let start = inside(1 - first - (VECTORS * BYTES) as isize);
     let residues = &sequence[start..inside(profile.columns as isize - first)];
     let (mut runs, mut best) = ([[i8::MIN; BYTES]; VECTORS], [[i8::MIN; BYTES]; VECTORS]);
-    let origin = (PADDING + start).wrapping_add_signed(first);
-    let last = (CODES - 1) * profile.stride + origin + residues.len() + VECTORS * BYTES;
-    assert!(residues.is_empty() || last <= profile.scores.len() + 1);
-    for (column, &residue) in (origin..).zip(residues) {
-        let offset = (residue as usize).min(CODES - 1) * profile.stride + column;
-        // SAFETY: the assertion covers the last row at the last column.
-        let scores =
-            unsafe { profile.scores.get_unchecked(offset..offset + VECTORS * BYTES) }.as_chunks().0;
+    for (column, &residue) in (first + start as isize..).zip(residues) {
+        // SAFETY: by the choice of `residues`, the vectors overlap the profile's columns.
+        let scores: [Bytes; VECTORS] = unsafe { profile.overhanging(residue, column) };
         for vector in 0..VECTORS {
             runs[vector] = simd.add_bytes(runs[vector], scores[vector]);
             best[vector] = simd.max_bytes(best[vector], runs[vector]);

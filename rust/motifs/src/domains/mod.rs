@@ -208,8 +208,14 @@ impl Scorer {
     }
 
     /// Goes on from [`Self::forward`] on the whole of `sequence`. Gives nothing if there is no
-    /// domain, or if the final score is below `cutoff`.
-    pub fn domains(&mut self, sequence: &[u8], cutoff: f32, job: &Job) -> Result<Option<Scored>> {
+    /// domain, or if the final score is below `cutoff`. If `thorough`, no sample is spared.
+    pub fn domains(
+        &mut self,
+        sequence: &[u8],
+        cutoff: f32,
+        thorough: bool,
+        job: &Job,
+    ) -> Result<Option<Scored>> {
         let Self { model, posterior, .. } = self;
         if model.mirrored.is_empty() {
             forward::mirror(&model.columns, &mut model.mirrored);
@@ -223,9 +229,9 @@ impl Scorer {
             sequence.iter().rev()
         ));
         posterior.decode(flanks);
-        let mut scored = self.define(sequence, SAMPLES[0], job)?;
+        let mut scored = self.define(sequence, SAMPLES[usize::from(thorough)], job)?;
         let is_near = (cutoff - SAMPLING_ERROR..LOW_BITS).contains(&scored.bits);
-        if is_near && scored.divided > 0 && scored.null2 > UNCERTAIN_NULL2 {
+        if !thorough && is_near && scored.divided > 0 && scored.null2 > UNCERTAIN_NULL2 {
             scored = self.define(sequence, SAMPLES[1], job)?;
         }
         Ok((scored.bits >= cutoff && !scored.domains.is_empty()).then_some(scored))
