@@ -111,6 +111,21 @@ def test_every_kind_of_model_has_a_page(records, tmp_path, name):
     assert "<td" in (tmp_path / "page.html").read_text()
 
 
+def test_a_box_is_drawn_where_it_lies_in_the_window(tmp_path):
+    random = np.random.default_rng(0)
+    windows = ["".join(random.choice(list("ACGT"), 120)) for _ in range(400)]
+    for row, at in enumerate(random.integers(88, 93, 200)):
+        windows[row] = windows[row][:at] + "TATAAAA" + windows[row][at + 7 :]
+    model = motifier.AutoClassifier().fit(windows, ["promoter"] * 200 + ["other"] * 200).model_
+    ax = plots.plot_logo(model, "promoter", Figure().add_subplot(), max_columns=120)
+    assert ax.get_xlim() == (0.5, 120.5)
+    points = np.concatenate([patch.get_path().vertices for patch in ax.patches])
+    tall = points[points[:, 1] > 1.5, 0]
+    assert (tall.min(), tall.max()) == pytest.approx((90.5, 97.5), abs=1.2)
+    pages.write_model(tmp_path / "page.html", model)
+    assert (tmp_path / "page.html").read_text().count("<svg") == 2  # None for the other class.
+
+
 def test_bars_join_only_models_that_do_not_differ():
     scores = pd.DataFrame({"a": [4, 3] * 10, "b": [3, 4] * 10, "c": [2, 1] * 10, "d": [1, 2] * 10})
     ax = plots.plot_critical_difference(motifier.compare(scores=scores), Figure().add_subplot())

@@ -22,6 +22,8 @@ from motifier.base.model import Model
 from motifier.evaluation.settings import describe, spell
 from motifier.io.samples import UNASSIGNED, count_labels
 from motifier.io.streams import Source
+from motifier.models.density.logos import logo_of
+from motifier.models.density.model import DensityModel
 from motifier.models.motif.search import ProfileModel
 from motifier.report import plots, tracks
 from motifier.report.summary import innermost, training_record
@@ -121,6 +123,8 @@ def write_model(
     with_logo = set()
     if isinstance(inner, ProfileModel):
         with_logo = set(inner.classes[inner.profiles.classes].tolist())
+    elif isinstance(inner, DensityModel):
+        with_logo = {label for label in inner.classes.tolist() if logo_of(inner, label)}
     sections = [
         {
             "label": label,
@@ -131,11 +135,17 @@ def write_model(
         for label in [known[label] for label in labels] or classes[:MAX_CLASSES]
     ]
     content = {"record": training_record(model), "sections": sections, "contents": contents}
+    content["window"] = inner.window if isinstance(inner, DensityModel) else None
     _write(path, "model", command=command, model=model, classes=len(classes), **content)
 
 
 def _figure(
-    plot: Callable[..., Any], width: float, height: float, *arguments: Any, box: Any = None
+    plot: Callable[..., Any],
+    width: float,
+    height: float,
+    *arguments: Any,
+    box: Any = None,
+    **settings: Any,
 ) -> Markup:
     """A plot as inline SVG. Matplotlib escapes the text in it.
 
@@ -145,7 +155,7 @@ def _figure(
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure((width, height))
-        plot(*arguments, ax=figure.add_axes(box) if box else figure.add_subplot())
+        plot(*arguments, ax=figure.add_axes(box) if box else figure.add_subplot(), **settings)
         unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(
             drawing, format="svg", bbox_inches=None if box else "tight", metadata=unsigned

@@ -15,9 +15,14 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Affine2D
+from numpy.typing import NDArray
 
+from motifier._core.patterns import letters
+from motifier.base.model import Model
 from motifier.evaluation.settings import spell
 from motifier.io.samples import UNASSIGNED
+from motifier.models.density.logos import logo_of
+from motifier.models.density.model import DensityModel
 from motifier.models.motif.search import ProfileModel
 from motifier.report.summary import innermost
 
@@ -220,32 +225,48 @@ def _glyph(letter: str) -> Path:
     return outline.transformed(fitted.scale(0.92 / box.width, 1 / box.height))
 
 
-def plot_logo(model: Any, label: Any, ax: Axes | None = None, max_columns: int = 50) -> Axes:
-    """The logo of a class of a motif model: the most telling stretch of its largest profile."""
-    if not isinstance(motif := innermost(model), ProfileModel):
-        raise ValueError("only a motif model has logos")
-    largest = np.array(motif.profiles.largest())
-    profile = largest[motif.classes[motif.profiles.classes[largest]] == label]
+def _logo(model: Model, label: Any) -> tuple[int, NDArray[Any], NDArray[Any]]:
+    """The number of the first column, each letter's probability in each, and the bits of each."""
+    if isinstance(model, DensityModel):
+        if (logo := logo_of(model, label)) is None:
+            raise ValueError(f"the model has no site or window of the class {label!r}")
+        first, shares = logo
+        entropy = -(shares * np.log2(shares.clip(min=1e-9))).sum(axis=1)
+        return first, shares, np.log2(shares.shape[1]) - entropy
+    if not isinstance(model, ProfileModel):
+        raise ValueError("only a motif model or a density model has logos")
+    largest = np.array(model.profiles.largest())
+    profile = largest[model.classes[model.profiles.classes[largest]] == label]
     if not len(profile):
         raise ValueError(f"the model has no profile of the class {label!r}")
-    [consensus] = motif.profiles.consensus(profile.tolist())
-    information = consensus.information.clip(min=0)
+    [consensus] = model.profiles.consensus(profile.tolist())
+    return 1, consensus.probability, consensus.information.clip(min=0)
+
+
+def plot_logo(model: Any, label: Any, ax: Axes | None = None, max_columns: int = 50) -> Axes:
+    """The most telling stretch of a class's logo.
+
+    Under a motif model it is that of the class's largest profile. Under a density model it runs
+    along the window, if the sequences are windows, and is else that of the class's best site.
+    """
+    inner = innermost(model)
+    first, probability, information = _logo(inner, label)
     width = min(max_columns, len(information))
     start = int(np.convolve(information, np.ones(width), "valid").argmax())
-    heights = (consensus.probability * information[:, None])[start : start + width]
+    heights = (probability * information[:, None])[start : start + width]
     order = heights.argsort(axis=1, kind="stable")
     floors = np.empty_like(heights)
     np.put_along_axis(floors, order, np.sort(heights).cumsum(axis=1), axis=1)
     floors -= heights
 
-    ax = _axes(ax)
-    for letter, sizes, lows in zip(consensus.letters, heights.T, floors.T, strict=True):
+    ax, alphabet, start = _axes(ax), vars(inner)["alphabet"], start + first - 1
+    for letter, sizes, lows in zip(letters(alphabet).decode(), heights.T, floors.T, strict=True):
         glyph = _glyph(letter)
         copies = [
             glyph.transformed(Affine2D().scale(1, sizes[i]).translate(start + i + 1, lows[i]))
             for i in np.flatnonzero(sizes >= _VISIBLE_BITS).tolist()
         ]
-        colour = next(c for group, c in _COLOURS[motif.alphabet].items() if letter in group)
+        colour = next(c for group, c in _COLOURS[alphabet].items() if letter in group)
         if copies:
             ax.add_artist(PathPatch(Path.make_compound_path(*copies), color=colour, linewidth=0))
     ax.set(xlim=(start + 0.5, start + width + 0.5), ylim=(0, max(heights.sum(axis=1).max(), 1)))

@@ -100,7 +100,7 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
             "seed": np.random.default_rng(self.random_state).integers(2**63),
         }
         fitted = core.train(batch, codes, len(classes), (holdout.rows, holdout.held_out), settings)
-        model = _model(fitted, words, classes)
+        model = _model(fitted, batch.alphabet, words, classes)
         return Fit(model, rows[holdout.rows], rows[holdout.held_out], fitted["correct"])
 
     def _words(self, alphabet: str) -> PatternSet:
@@ -147,10 +147,12 @@ def _affordable(batch: Sequences, codes: Codes, words: int, spare: float) -> NDA
     return np.sort(order[: int(rows)]).astype(np.uint32)
 
 
-def _model(fitted: dict[str, Any], words: PatternSet, classes: NDArray[Any]) -> DensityModel:
+def _model(
+    fitted: dict[str, Any], alphabet: Alphabet, words: PatternSet, classes: NDArray[Any]
+) -> DensityModel:
     model = DensityModel(
         classes=classes,
-        alphabet=words.alphabet,
+        alphabet=alphabet,
         min_confidence=DEFAULT_MIN_CONFIDENCE,
         composition=Composition(words, fitted["mean"], fitted["deviation"], fitted["usual_length"]),
         weights=fitted["weights"].reshape(len(classes), -1).T,
@@ -158,7 +160,7 @@ def _model(fitted: dict[str, Any], words: PatternSet, classes: NDArray[Any]) -> 
         limit=1.5 * max(float(np.quantile(fitted["oddness"], 0.99)), 2.0),
         both_strands=fitted["both_strands"],
         tables=[WordTable(**table) for table in fitted["tables"]],
-        patterns=[ContrastPatterns(words.alphabet, **found) for found in fitted["patterns"]],
+        patterns=[ContrastPatterns(alphabet, **found) for found in fitted["patterns"]],
         pattern_weights=fitted["pattern_weights"],
         sites=[Sites(**sites) for sites in fitted["sites"]],
         window=fitted["window"],
