@@ -51,6 +51,9 @@ const LATER_PACE: f32 = 0.7;
 /// [`FEW_ROWS`] get at most this many times the passes.
 const MAX_REPEATS: f32 = 20.0;
 
+/// Many classes take this many times the passes, since each has few of the steps.
+const MANY_CLASSES_REPEATS: f32 = 4.0;
+
 /// The feature of a pattern that parts the classes perfectly. Weaker ones are much smaller, and so
 /// more penalised, since they were chosen on the very sequences that they are fitted to. Together
 /// they keep to a usual norm, above which the steps would be too long.
@@ -237,8 +240,9 @@ impl<'a> Prepared<'a> {
         pace: f32,
         job: &Job,
     ) -> Result<()> {
+        let least = if self.data.classes > MAX_CLASSES { MANY_CLASSES_REPEATS } else { 1.0 };
         let passes =
-            (passes * (FEW_ROWS / rows.len().max(1) as f32).clamp(1.0, MAX_REPEATS)) as usize;
+            (passes * (FEW_ROWS / rows.len().max(1) as f32).clamp(least, MAX_REPEATS)) as usize;
         job.begin("Fitting", passes * rows.len());
         let rng = &mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed ^ rows.len() as u64);
         learner.descend(rows, passes, pace, self.settings.penalty, rng, job)
