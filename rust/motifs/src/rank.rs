@@ -11,19 +11,6 @@ use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
 use crate::align::{Aligner, Bonus, END_BONUS, Match};
-fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-use crate::detail::Detail;
-use crate::domains::{Scorer, correction};
-use crate::hmm::{Hmms, UNITS_PER_BIT, log2};
-use crate::lanes::{BYTES, with_lanes};
-use crate::statistics::Overhead;
-use crate::ungapped;
-use crate::vote::{Candidate, Counter, Lookup, Prefilter};
-static T: std::sync::LazyLock<[f32; 4]> = std::sync::LazyLock::new(|| {
-    [tune("RC", 100.0), tune("RU", 6.0), tune("RF", 4.0), tune("RW", 1.0)]
-});
 
 /// The most classes reported for one query.
 pub const MAX_RANKED: usize = 16;
@@ -36,6 +23,9 @@ const MARKER_BITS: f32 = 500.0;
 
 /// How many candidates the quick pass may align.
 const QUICK_CANDIDATES: usize = 4;
+
+/// When a class must be named, this many candidates are aligned although they failed the filter.
+const FORCED_CANDIDATES: usize = 4;
 
 /// A weaker vote hardly ever leads to a significant alignment.
 const PROMISING_Z: f32 = 5.0;
@@ -50,6 +40,9 @@ const WIDE_REACH: isize = 250;
 
 /// Forward reads this many residues on each side of the winner's alignment.
 const FORWARD_MARGIN: usize = 30;
+
+/// The winners that a thread rescores before it looks for more work.
+const RESCORED_AT_ONCE: usize = 256;
 
 /// How hard each alphabet is searched.
 #[derive(Debug, Clone, Copy)]
@@ -69,12 +62,9 @@ impl Thoroughness {
         // With more profiles, more of them outvote a remote member by chance.
         let crowding = (profiles.len() / 500).isqrt().max(1);
         match profiles.alphabet {
-            Alphabet::Protein => Self {
-                candidates: T[0] as usize * crowding,
-                ungapped: Some(T[1]),
-                extra_reach: 24,
-                lead: 2.5,
-            },
+            Alphabet::Protein => {
+                Self { candidates: 100 * crowding, ungapped: Some(3.0), extra_reach: 24, lead: 2.5 }
+            }
             // Four letters make a noisier vote, and classes of nucleotides lie closer together.
             Alphabet::Dna => Self { candidates: 120, ungapped: None, extra_reach: 0, lead: 6.0 },
         }
@@ -151,22 +141,41 @@ impl<'a> Model<'a> {
                     };
                     searcher.search(query, job)
                 };
-                let mut ranked = block.clone().map(search).collect::<Result<Vec<_>>>()?;
-                // Each profile is loaded once for all the queries of the block that it has won.
-                let mut winners: Vec<_> = block
-                    .clone()
-                    .zip(&mut ranked)
-                    .filter_map(|(index, hits)| Some((index, hits.first_mut()?)))
-                    .collect();
-                winners.sort_unstable_by_key(|(_, hit)| hit.place.profile);
-                for won in winners.chunk_by_mut(|a, b| a.1.place.profile == b.1.place.profile) {
-                    job.check()?;
-                    searcher.rescore(sequences, won);
-                }
+                let ranked = block.clone().map(search).collect::<Result<Vec<_>>>()?;
                 job.advance(block.len()).map(|()| ranked)
             },
         );
-        Ok(parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        let mut ranked: Vec<_> = parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        if self.profiles.alphabet == Alphabet::Protein {
+            self.rescore(sequences, &mut ranked, job)?;
+        }
+        Ok(ranked)
+    }
+
+    /// Gives each sequence's best hit the E-value of Forward, a profile at a time.
+    fn rescore(&self, sequences: &Sequences, ranked: &mut [Vec<Hit>], job: &Job) -> Result<()> {
+        let best = sequences
+            .iter()
+            .zip(ranked)
+            .filter_map(|(residues, hits)| Some((residues, hits.first_mut()?)));
+        let mut best: Vec<_> = best.collect();
+        best.sort_unstable_by_key(|(_, hit)| hit.place.profile);
+        best.par_chunks_mut(RESCORED_AT_ONCE).try_for_each_init(Scorer::default, |scorer, some| {
+            for won in some.chunk_by_mut(|a, b| a.1.place.profile == b.1.place.profile) {
+                let number = won[0].1.place.profile as usize;
+                scorer.load(self.profiles.get(number));
+                for (residues, hit) in won {
+                    let Detail { start, end, null2, .. } = hit.detail;
+                    let around = (start as usize).saturating_sub(FORWARD_MARGIN)
+                        ..residues.len().min(end as usize + FORWARD_MARGIN);
+                    let bits = scorer.forward(&residues[around], residues.len())
+                        - correction(null2.into()) as f32;
+                    hit.log_evalue =
+                        self.log_searches() + self.profiles.statistics[number].forward_log_p(bits);
+                }
+            }
+            job.check()
+        })
     }
 
     /// The natural logarithm of the searches that one query amounts to.
@@ -216,7 +225,6 @@ pub struct Searcher<'a> {
     model: &'a Model<'a>,
     counter: Counter,
     aligner: Aligner,
-    scorer: Scorer,
     /// The log-odds of the best hit so far.
     best: f32,
     complement: Vec<u8>,
@@ -231,7 +239,6 @@ impl<'a> Searcher<'a> {
             model,
             counter: Counter::default(),
             aligner: Aligner::default(),
-            scorer: Scorer::default(),
             best: f32::NEG_INFINITY,
             complement: Vec::new(),
             candidates: Vec::new(),
@@ -319,7 +326,7 @@ impl<'a> Searcher<'a> {
             let log_odds = match tried.ok_or_else(|| self.ungapped_shortfall(query, place)) {
                 Ok(log_odds) => log_odds,
                 Err(shortfall) if shortfall > 0.0 => {
-                    passed_over.push((shortfall - T[3] * place.z, place));
+                    passed_over.push((shortfall - place.z, place));
                     continue;
                 }
                 Err(_) => self.add_hit(query, place),
@@ -331,7 +338,7 @@ impl<'a> Searcher<'a> {
         }
         if query.forced && count > QUICK_CANDIDATES && self.best < SURE {
             passed_over.sort_by(|a, b| a.0.total_cmp(&b.0));
-            for (_, place) in passed_over.into_iter().take(T[2] as usize) {
+            for (_, place) in passed_over.into_iter().take(FORCED_CANDIDATES) {
                 self.add_hit(query, place);
             }
         }
@@ -402,24 +409,6 @@ impl<'a> Searcher<'a> {
             let wider = self.align(query, place, WIDE_REACH);
             if wider.log_odds > self.hits[0].log_odds {
                 self.hits[0] = wider;
-            }
-        }
-    }
-
-    /// Gives the protein hits of one profile, each with its query's number, Forward's E-value.
-    fn rescore(&mut self, sequences: &Sequences, hits: &mut [(usize, &mut Hit)]) {
-        let (profiles, number) = (&self.model.profiles, hits[0].1.place.profile as usize);
-        if profiles.alphabet == Alphabet::Protein {
-            self.scorer.load(profiles.get(number));
-            for (index, hit) in hits {
-                let (residues, Detail { start, end, null2, .. }) =
-                    (&sequences[*index], &hit.detail);
-                let around = (*start as usize).saturating_sub(FORWARD_MARGIN)
-                    ..residues.len().min(*end as usize + FORWARD_MARGIN);
-                let bits = self.scorer.forward(&residues[around], residues.len())
-                    - correction((*null2).into()) as f32;
-                hit.log_evalue =
-                    self.model.log_searches() + profiles.statistics[number].forward_log_p(bits);
             }
         }
     }

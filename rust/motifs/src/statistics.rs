@@ -3,7 +3,6 @@
 use std::f32::consts::LN_2;
 
 use bytemuck::{Pod, Zeroable};
-use motifier_patterns::Alphabet;
 
 use crate::hmm::{Hmm, log2};
 
@@ -22,18 +21,18 @@ pub struct Statistics {
 
 impl Statistics {
     /// What simulation would give, from the model's length and information.
+    ///
+    /// The terms were fitted to the `STATS` of 2,766 Pfam profiles, which they predict to within
+    /// 0.3 bit. On shuffled sequences, trained profiles then get no more hits than they promise.
     pub fn estimate(hmm: Hmm) -> Self {
         let columns = hmm.columns() as f32;
         let bits = (0..hmm.columns()).map(|column| hmm.information(column)).sum::<f32>().max(1.0);
-        let (length, sharpness) = (log2(columns), log2(bits / columns));
+        let (length, sharpness) = (log2(columns), log2(bits / columns).clamp(-2.0, 1.0));
         let fitted = |[constant, per_length, per_sharpness]: [f32; 3]| {
             constant + per_length * length + per_sharpness * sharpness
         };
-        let [msv, viterbi, forward] = match hmm.alphabet {
-            Alphabet::Protein => [[-2.9, -1.0, 0.0], [-3.0, -1.05, 0.0], [-0.5, -0.55, 0.0]],
-            Alphabet::Dna => [[-2.9, -1.0, 0.0], [-3.0, -1.05, 0.0], [-0.5, -0.55, 0.0]],
-        }
-        .map(fitted);
+        let [msv, viterbi, forward] =
+            [[-2.65, -0.977, 0.43], [-2.76, -1.041, 0.78], [1.14, -0.909, -1.31]].map(fitted);
         Self { msv, viterbi, forward, lambda: LN_2 + (1.44 / bits).min(0.03) }
     }
 
