@@ -11,6 +11,13 @@ use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
 use crate::align::{Aligner, Bonus, END_BONUS, Match};
+use crate::detail::Detail;
+use crate::domains::{Scorer, correction};
+use crate::hmm::{Hmms, UNITS_PER_BIT, log2};
+use crate::lanes::{BYTES, with_lanes};
+use crate::statistics::Overhead;
+use crate::ungapped;
+use crate::vote::{Candidate, Counter, Lookup, Prefilter};
 
 /// The most classes reported for one query.
 pub const MAX_RANKED: usize = 16;
