@@ -18,6 +18,7 @@ use crate::filters::{Demand, Filter, Sketch};
 use crate::hmm::Hmms;
 use crate::lanes::{BYTES, Lanes, with_lanes};
 use crate::overlaps::stretches;
+use crate::statistics::Overhead;
 use crate::vote::{Counter, Prefilter};
 
 /// Sequences vote in groups of about this many residues, which threads take in turn.
@@ -114,7 +115,9 @@ pub fn search(
             Demand::new(bits, statistics.viterbi, matches!(filters, Filters::Voted(_)))
         })
         .collect();
-    let search = Search { hmms, filters, sequences, criteria, demands, job };
+    let overheads =
+        sequences.iter().map(|residues| Overhead::of_sequence(residues.len())).collect();
+    let search = Search { hmms, filters, sequences, criteria, demands, overheads, job };
 
     let groups = groups(sequences);
     let per_round =
@@ -174,6 +177,8 @@ struct Search<'a> {
     sequences: &'a Sequences,
     criteria: Criteria<'a>,
     demands: Vec<Demand>,
+    /// Each sequence's part.
+    overheads: Vec<Overhead>,
     job: &'a Job,
 }
 
@@ -236,6 +241,9 @@ impl Search<'_> {
         passed: &mut Vec<Candidate>,
     ) {
         let (profile, demand) = (self.hmms.profile(number), self.demands[number]);
+        let of_model = Overhead::of_model(profile.columns);
+        let query =
+            |sequence: usize| (&self.sequences[sequence], self.overheads[sequence] + of_model);
         let mut admit = |filter: &mut Filter, sequence: usize| {
             let residues = &self.sequences[sequence];
             if !residues.is_empty() && !self.sequences.foreign[sequence] {
@@ -258,8 +266,7 @@ impl Search<'_> {
                 for bands in group.bands[number].chunk_by(|a, b| a.sequence == b.sequence) {
                     let (sequence, firsts) =
                         (bands[0].sequence as usize, bands.iter().map(|band| band.first as isize));
-                    if filter.passes::<1>(simd, profile, demand, &self.sequences[sequence], firsts)
-                    {
+                    if filter.passes::<1>(simd, profile, demand, query(sequence), firsts) {
                         admit(filter, sequence);
                     }
                 }
@@ -269,7 +276,7 @@ impl Search<'_> {
                     let residues = &self.sequences[sequence];
                     let firsts =
                         (1 - residues.len() as isize..profile.columns as isize).step_by(2 * BYTES);
-                    if filter.passes::<2>(simd, profile, demand, residues, firsts) {
+                    if filter.passes::<2>(simd, profile, demand, query(sequence), firsts) {
                         admit(filter, sequence);
                     }
                 }

@@ -96,10 +96,9 @@ impl Filter {
         simd: impl Lanes,
         profile: &Profile,
         demand: Demand,
-        residues: &[u8],
+        (residues, overhead): (&[u8], Overhead),
         firsts: impl Iterator<Item = isize>,
     ) -> bool {
-        let overhead = Overhead::new(residues.len(), profile.columns);
         let (least, mut best) =
             ((((demand.ungapped + overhead.first) * UNITS_PER_BIT) as u8).max(1), 0);
         self.diagonals.clear();

@@ -1,6 +1,7 @@
 //! How often chance gives a score (Eddy, 2008), and the null model that scores are measured against.
 
 use std::f32::consts::LN_2;
+use std::ops::Add;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -64,10 +65,26 @@ pub struct Overhead {
 
 impl Overhead {
     pub fn new(residues: usize, columns: usize) -> Self {
-        let (length, columns) = (residues as f32, columns as f32);
-        let flank = log2(length / 3.0 + 1.0);
-        let further = log2(columns * (columns + 1.0)) + flank;
+        Self::of_sequence(residues) + Self::of_model(columns)
+    }
+
+    pub fn of_sequence(residues: usize) -> Self {
+        let (length, flank) = (residues as f32, log2(residues as f32 / 3.0 + 1.0));
         // The flanks' loops cost 3 nats in all, and the null model's 1.
-        Self { first: further + flank + 2.0 / LN_2 - log2(length + 1.0), further }
+        Self { first: 2.0 * flank + 2.0 / LN_2 - log2(length + 1.0), further: flank }
+    }
+
+    pub fn of_model(columns: usize) -> Self {
+        let entry = log2(columns as f32 * (columns as f32 + 1.0));
+        Self { first: entry, further: entry }
+    }
+}
+
+impl Add for Overhead {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { first: self.first + other.first, further: self.further + other.further }
     }
 }
