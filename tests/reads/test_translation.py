@@ -6,9 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from Bio.Align import substitution_matrices
 from Bio.Seq import reverse_complement, translate
 
 import motifier
+from motifier._core.members import screen
+from motifier._core.patterns import Sequences
+from motifier.models.members import Members
+from motifier.models.motif import fragments
 from motifier.models.motif.orfs import unshadowed
 
 
@@ -190,3 +195,33 @@ def test_the_miseq_pair_names_more_genera_than_either_mate(data):
     calls = model.classify(first, mates=second), model.classify(first), model.classify(second)
     pair, *alone = ((c.label.dropna().str.count(";") >= 5).sum() for c in calls)
     assert pair >= max(alone) > 0
+
+
+@pytest.mark.parametrize("least_bits", [(0, 99), (0, 0)])
+def test_reads_are_called_alike_after_a_look_at_the_members(families, dna, monkeypatch, least_bits):
+    reads = [dna.gene(protein[20:90]) for protein in families.proteins]
+    model = families.trained
+    monkeypatch.setattr(fragments, "_LEAST_BITS", (99, 99))
+    searched = model.classify(reads).label
+    monkeypatch.setattr(fragments, "_LEAST_BITS", least_bits)
+    calls = model.classify(reads).label
+    assert (calls == searched).sum() >= 0.9 * searched.count() > 0
+    assert (calls == families.labels).sum() == calls.count()
+    called = [read for read, label in zip(reads, calls.notna(), strict=True) if label]
+    assert [one.label for one in model.explanations(called)] == calls.dropna().tolist()
+
+
+def test_the_screen_scores_the_best_ungapped_alignment(dna):
+    letters, blosum = "ACDEFGHIKLMNPQRSTVWY", substitution_matrices.load("BLOSUM62")
+    texts = ["".join(dna.choices(letters, k=120)) for _ in range(30)]
+    members = Members.of(Sequences(texts, "protein"), np.zeros(30, np.uint32), [()])
+    originals = [text[i * 3 : i * 3 + 20 + i] for i, text in enumerate(texts)]
+    queries = [text[:14] + "W" + text[15:-1] + "C" for text in originals]
+    steps = np.r_[0, np.ones(29)].astype(np.uint32)
+    bits, member = screen(members, Sequences(queries, "protein"), steps, np.inf)
+    scores = [
+        [*map(blosum.get, zip(*pair, strict=True))] for pair in zip(queries, originals, strict=True)
+    ]
+    best = [max(sum(row[i:j]) for j in range(len(row) + 1) for i in range(j + 1)) for row in scores]
+    assert bits[0] == 0 and bits[1:] == pytest.approx(0.385 * np.array(best[1:]) + 4.6)
+    assert member[1:].tolist() == [*range(1, 30)]

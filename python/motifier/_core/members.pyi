@@ -13,6 +13,7 @@ __all__ = [
     "nearest_identities",
     "repeat_shares",
     "residues",
+    "screen",
 ]
 
 _Numbers = NDArray[np.uint32]
@@ -31,6 +32,9 @@ def compare(
 def deciding_columns(
     members: Any, queries: Any, both_strands: bool, classes: list[_Numbers], groups: list[list[int]]
 ) -> list[list[tuple[int, float]]]: ...
+def screen(
+    members: Any, queries: Sequences, steps: _Numbers, enough: float
+) -> tuple[NDArray[np.float32], _Numbers]: ...
 def clusters(members: Any) -> _Numbers: ...
 def nearest_identities(
     members: Any, clusters: _Numbers, chosen: _Numbers

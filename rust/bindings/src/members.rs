@@ -210,7 +210,24 @@ fn repeat_shares<'py>(py: Python<'py>, queries: QueryArrays<'py>) -> PyResult<Ar
     Ok(PyArray1::from_slice(py, shares.values()))
 }
 
+/// Each query's best ungapped alignment to a member, or the first that has `enough` bits.
+#[pyfunction]
+fn screen<'py>(
+    py: Python<'py>,
+    members: MemberArrays<'py>,
+    queries: &Sequences,
+    steps: Numbers<'py>,
+    enough: f32,
+) -> PyResult<(Array<'py, f32>, Array<'py, u32>)> {
+    let (members, steps) = (members.view()?, steps.as_slice()?);
+    let found =
+        run(py, |job| motifier_members::screen::screen(&members, &queries.0, steps, enough, job))?;
+    let bits = PyArray1::from_iter(py, found.iter().map(|best| best.bits));
+    Ok((bits, PyArray1::from_iter(py, found.iter().map(|best| best.member))))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(screen, module)?)?;
     module.add_function(wrap_pyfunction!(build_index, module)?)?;
     module.add_function(wrap_pyfunction!(clusters, module)?)?;
     module.add_function(wrap_pyfunction!(compare, module)?)?;

@@ -16,6 +16,7 @@ mod members;
 mod pair;
 pub mod repeats;
 pub mod scoring;
+pub mod screen;
 mod search;
 mod vote;
 

@@ -15,7 +15,7 @@ const TILE: usize = 64;
 pub struct Members<'a> {
     pub(crate) alphabet: Alphabet,
     pub(crate) index: Index<'a>,
-    residues: &'a [u8],
+    pub(crate) residues: &'a [u8],
     starts: &'a [u32],
     groups: &'a [u32],
     labels: Ragged<u32>,

@@ -21,10 +21,11 @@ from motifier.models.motif.confidence import Calibration, Hits
 from motifier.models.motif.contrast import Contrasts
 from motifier.models.motif.decision import Weights, decide
 from motifier.models.motif.explain import Alignments
+from motifier.models.motif.fragments import Triage, for_fragments
 from motifier.models.motif.index import PatternIndex, window_for
 from motifier.models.motif.options import ScanOptions
 from motifier.models.motif.orfs import Orfs, leading_orfs, on_bases
-from motifier.models.motif.pooling import RIVALS, pooled
+from motifier.models.motif.pooling import RIVALS, pooled, weighed
 from motifier.models.motif.reference import Reference
 from motifier.models.motif.search import ProfileModel
 from motifier.models.sequence import Reason
@@ -88,31 +89,37 @@ class MotifModel(ProfileModel):
 
     def _rank_translated(self, batch: Sequences, top: int) -> Ranking:
         wide = min(max(top, RIVALS), len(self.classes))
-        parts = [self._rank_orfs(orfs, wide) for orfs in Orfs.in_windows(batch)]
-        orfs, matches = (
-            Ranking.concatenate([p[0] for p in parts]),
-            concatenate([p[1] for p in parts]),
-        )
+        parts = [part for orfs in Orfs.in_windows(batch) for part in self._rank_orfs(orfs, wide)]
+        rankings, matches = zip(*(weighed(*part) for part in parts), strict=True)
         blank = self._rank(Sequences([""], self.alphabet), wide)
         blank.note[:] = "like none of the classes"
-        ranking = pooled(batch, orfs, matches, blank, len(self.classes))
+        ranking = pooled(
+            batch,
+            Ranking.concatenate([*rankings]),
+            concatenate([*matches]),
+            blank,
+            len(self.classes),
+        )
         ranking.classes, ranking.probability = (
             ranking.classes[:, :top],
             ranking.probability[:, :top],
         )
         return ranking
 
-    def _rank_orfs(self, orfs: Orfs, top: int) -> tuple[Ranking, Columns]:
-        """The ranking of those of some ORFs that could be significant, and their matches."""
-        found, _ = self.find_domains(orfs.proteins, self._criteria(ScanOptions()))
-        orfs = orfs.take(np.unique(found["sequence"]))
-        ranking, lengths = self._rank(orfs.proteins, top), orfs.proteins.lengths
-        ranking.extra["evalue"] = ranking.extra["evalue"] * orfs["searches"]
-        ranking.membership = ranking.membership / (
-            1 + np.nan_to_num(ranking.extra["evalue"]) / 1e-3
-        )
-        span = ranking.details.get("start", 0 * lengths), ranking.details.get("end", lengths)
-        return ranking, orfs.matches(*span)
+    def _rank_orfs(self, orfs: Orfs, top: int) -> Iterator[tuple[Orfs, Ranking]]:
+        """Those of some ORFs that could be significant, in parts, with their rankings."""
+        reference = self.reference
+        triage = Triage.of(orfs, reference and reference.members, int(self.profiles.columns.sum()))
+        remote = orfs.take(np.flatnonzero(triage.is_open))
+        found, _ = self.find_domains(remote.proteins, self._criteria(ScanOptions()))
+        remote = remote.take(np.unique(found["sequence"]))
+        yield remote, self._rank(remote.proteins, top)
+        if reference is not None and len(rows := np.flatnonzero(triage.is_close)):
+            close, members = orfs.take(rows), reference.members
+            owners, classes = members.labels_of(members.groups[triage.member[rows]])
+            hints = self.search(orfs.take(rows[:0]).proteins).naming(owners, classes, len(rows))
+            candidates = Candidates.of(reference, Queries.of(close.proteins), hints, False)
+            yield close, decide(candidates, for_fragments(self.weights), self.classes, top)
 
     def search_rows(self, batch: Sequences, rows: Rows) -> Hits:
         return self.search(batch if len(rows) == len(batch) else batch.take(rows.astype(np.uint32)))
@@ -155,10 +162,16 @@ class MotifModel(ProfileModel):
     def _explained(self, batch: Sequences, top: int) -> tuple[Ranking, Iterator[Reason]]:
         if batch.alphabet != self.alphabet:
             ranking = self.rank(batch)
-            _, reasons = self._explained(leading_orfs(ranking), top)
+            orfs, scored = leading_orfs(ranking), ranking.take(np.flatnonzero(ranking.scored))
+            reasons = self._reasons_from(orfs, self.search(orfs), scored, top)
             return ranking, on_bases(ranking, reasons)
         hits = self.search(batch)
         ranking = self._noted(self._decide(batch, 1, hits.take), batch)
+        return ranking, self._reasons_from(batch, hits, ranking, top)
+
+    def _reasons_from(
+        self, batch: Sequences, hits: Hits, ranking: Ranking, top: int
+    ) -> Iterator[Reason]:
         alignments, bits = Alignments(self, batch, hits.columns), self._composition_bits(batch)
         contrasts = self.reference and Contrasts(
             self.reference, self.classes, batch, hits, ranking, self.both_strands
@@ -178,4 +191,4 @@ class MotifModel(ProfileModel):
                 note = added if is_aligned else "composition decided"
             return contrasts.added_to((evidence, note), row, top) if contrasts else (evidence, note)
 
-        return ranking, map(reason, np.flatnonzero(ranking.scored).tolist())
+        return map(reason, np.flatnonzero(ranking.scored).tolist())

@@ -16,7 +16,7 @@ from motifier._core.patterns import Sequences
 from motifier.base.model import EVEN_ODDS, Columns, Ranking
 from motifier.base.probability import Floats
 from motifier.base.voting import places
-from motifier.models.motif.orfs import locate, rows_of, unshadowed
+from motifier.models.motif.orfs import Orfs, locate, rows_of, unshadowed
 
 RIVALS = 4
 """The fewest classes of each ORF to rank, so that a partner can decide among them."""
@@ -24,8 +24,30 @@ RIVALS = 4
 # The chance that a partner which is a member of some class is of the leader's gene.
 _SAME_GENE = 0.9
 
+# A match is as likely chance as not at this E-value, in an ORF of so many coding bits. Every two
+# further bits halve the odds of chance, and fewer double them, up to a limit. A higher E-value
+# calls more remote genes, and more random reads.
+_EVEN_EVALUE = 2e-2
+_EVEN_CODING_BITS = 6.0
+_MOST_CODING_BITS = 6.0
+
 # Chances are clipped to this where odds are taken.
 _SUREST = 1 - 1e-9
+
+
+def weighed(orfs: Orfs, ranking: Ranking) -> tuple[Ranking, Columns]:
+    """The ranking of some ORFs, with allowance for the frames, and the table of their matches."""
+    evalue, lengths = ranking.extra["evalue"], orfs.proteins.lengths
+    deficit = (_EVEN_CODING_BITS - orfs["coding"]).clip(-_MOST_CODING_BITS, _MOST_CODING_BITS)
+    chance = np.nan_to_num(evalue * orfs["searches"], nan=np.inf) * np.exp2(deficit / 2)
+    kinship = 1 / (1 + chance / _EVEN_EVALUE)
+    if "kinship" in ranking.details:
+        ranking.membership = _parts(ranking)[1]
+        ranking.details["kinship"] = kinship
+    ranking.membership = ranking.membership * kinship
+    ranking.extra["evalue"] = evalue * orfs["searches"]
+    span = ranking.details.get("start", 0 * lengths), ranking.details.get("end", lengths)
+    return ranking, orfs.matches(*span)
 
 
 def pooled(
