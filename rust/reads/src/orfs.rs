@@ -34,12 +34,15 @@ pub struct Orf {
     pub is_cut: [bool; 2],
     /// The log-odds, in bits, that its most gene-like stretch is coding.
     pub coding: f32,
+    /// The ends of that stretch. From stop to stop, an ORF may reach far into its neighbour.
+    gene: [u32; 2],
 }
 
 impl Orf {
-    /// Whether too little of `other` lies outside this ORF to be an ORF of its own.
+    /// Whether too little of `other` lies outside this one's gene to be an ORF of its own.
     fn covers(&self, other: &Self) -> bool {
-        let outside = self.start.saturating_sub(other.start) + other.end.saturating_sub(self.end);
+        let [start, end] = self.gene;
+        let outside = start.saturating_sub(other.start) + other.end.saturating_sub(end);
         (outside as usize) < 3 * MIN_CODONS
     }
 }
@@ -113,7 +116,8 @@ impl Translator {
             let (mut start, mut is_cut_before) = (first, true);
             while start < view.end {
                 let limit = if owned.contains(&start) { bases.len() } else { view.end };
-                let (mut end, mut is_cut_after, mut run, mut best) = (start, true, 0i64, 0);
+                let (mut end, mut is_cut_after) = (start, true);
+                let (mut run, mut run_start, mut best, mut gene) = (0, start, 0, [start; 2]);
                 for &codon in bases[start..limit].as_chunks().0 {
                     let codon = number(codon) as usize;
                     if residues[codon] >= STOP {
@@ -121,14 +125,17 @@ impl Translator {
                         break;
                     }
                     run = (run + i64::from(scores[codon])).max(0);
-                    (best, end) = (best.max(run), end + 3);
+                    end += 3;
+                    run_start = if run == 0 { end } else { run_start };
+                    (best, gene) = if run > best { (run, [run_start, end]) } else { (best, gene) };
                 }
                 if end - start >= 3 * MIN_CODONS {
                     let mut is_cut = [is_cut_before, is_cut_after];
                     is_cut.rotate_left(reverse.into());
                     let (start, end, coding) =
                         (start as u32, end as u32, best as f32 / UNITS_PER_BIT);
-                    found.push(Orf { sequence, start, end, reverse, is_cut, coding });
+                    let gene = gene.map(|at| at as u32);
+                    found.push(Orf { sequence, start, end, reverse, is_cut, coding, gene });
                 }
                 (start, is_cut_before) = (end + 3, is_cut_after);
             }

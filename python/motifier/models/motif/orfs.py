@@ -26,7 +26,7 @@ _WINDOW = 2_000_000
 
 # An ORF is not searched if one around it has this many more coding bits. Fewer save time, and lose
 # the genes of unusual composition.
-_SHADOW_BITS = 10.0
+_SHADOW_BITS = 14.0
 
 # A domain is a shadow if a better one in another frame takes this share of its bases. The parts of
 # a gene with a frameshift overlap by less.

@@ -20,6 +20,10 @@ CHANCE_CALLS = 1e-4
 # Chance seldom gives an ORF more coding bits. Each further bit halves the odds that it is no gene.
 _CHANCE_CODING_BITS = 10.0
 
+# From stop to stop an ORF is longer than its protein, which costs a hit up to about this much. By
+# default, a cut-off allows for it.
+_OVERHANG_BITS = 0.5
+
 Found = tuple[Columns, Sequences]
 """A table of domains, and the residues of each."""
 
@@ -47,17 +51,24 @@ class TranslatedSearch:
         return not (self.options.cutoff or self.options.evalue)
 
     @property
+    def _cutoffs(self) -> NDArray[np.float32]:
+        """For each profile, what an ORF needs and what a whole domain does."""
+        return self.criteria.cutoffs.reshape(-1, 2) - np.float32(_OVERHANG_BITS * self._is_default)
+
+    def _with(self, cutoffs: NDArray[np.float32]) -> Criteria:
+        return replace(self.criteria, least_bits=cutoffs[:, 0].copy(), cutoffs=cutoffs.ravel())
+
+    @property
     def for_fragments(self) -> Criteria:
         """The least that any share of the default criteria can come to."""
         least = self.profiles.bits_at(CHANCE_CALLS / FRAMES / len(self.profiles))
-        cutoffs = np.minimum(self.criteria.cutoffs.reshape(-1, 2), least[:, None])
-        return replace(self.criteria, least_bits=cutoffs[:, 0].copy(), cutoffs=cutoffs.ravel())
+        return self._with(np.minimum(self._cutoffs, least[:, None]))
 
     def in_parts(self, batch: Sequences) -> Iterator[Found]:
         """The domains, shadows included, in at least one part and in no order."""
         for orfs in Orfs.in_windows(batch, self.options.keep_overlaps or self.options.exhaustive):
             is_cut = (orfs["is_cut_before"] | orfs["is_cut_after"]) & self._is_default
-            yield self._search(orfs.take(np.flatnonzero(~is_cut)), self.criteria)
+            yield self._search(orfs.take(np.flatnonzero(~is_cut)), self._with(self._cutoffs))
             if is_cut.any():
                 yield self._search(orfs.take(np.flatnonzero(is_cut)), self.for_fragments)
 
@@ -87,5 +98,5 @@ class TranslatedSearch:
         before = found["profile_start"].astype(np.int64) - found["start"]
         after = columns - found["profile_end"] - (orfs.proteins.lengths - found["end"])
         unseen = before.clip(0) * orfs["is_cut_before"] + after.clip(0) * orfs["is_cut_after"]
-        needed = self.criteria.cutoffs.reshape(-1, 2)[found["profile"]].T * (1 - unseen / columns)
+        needed = self._cutoffs[found["profile"]].T * (1 - unseen / columns)
         return np.asarray((found["sequence_bits"] >= needed[0]) & (found["bits"] >= needed[1]))
