@@ -14,6 +14,7 @@ __all__ = [
     "repeat_shares",
     "residues",
     "screen",
+    "stem_strengths",
 ]
 
 _Numbers = NDArray[np.uint32]
@@ -40,3 +41,4 @@ def nearest_identities(
     members: Any, clusters: _Numbers, chosen: _Numbers
 ) -> NDArray[np.float32]: ...
 def repeat_shares(queries: Any) -> NDArray[np.float32]: ...
+def stem_strengths(queries: Any) -> NDArray[np.float32]: ...

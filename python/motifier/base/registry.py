@@ -77,6 +77,7 @@ SAVED_KINDS = {
     "reference": "motifier.models.motif.reference:Reference",
     "members": "motifier.models.members:Members",
     "word-index": "motifier.models.members:WordIndex",
+    "stems": "motifier.models.motif.stems:Stems",
     "weights": "motifier.models.motif.decision:Weights",
     "composition": "motifier.models.density.parts:Composition",
     "word-table": "motifier.models.density.parts:WordTable",

@@ -60,8 +60,9 @@ class HierarchicalClassifier(TakesNegatives[HierarchicalModel], HierarchicalTrai
     hierarchy : str, mapping or Hierarchy, optional
         The separator of the labels' levels, or a mapping from child to parent. The default is
         whichever of ``/``, ``;`` and ``.`` most labels hold.
-    min_confidence : float, default 0.8
-        The confidence that `classify` asks of a node, unless told otherwise.
+    min_confidence : float, optional
+        The confidence that `classify` asks of a node, unless told otherwise. The default is 0.8,
+        and 0.7 over a motif model of nucleotides.
     min_class_size : int, default 1
         Merge each class with fewer records into its parent, and drop those that reach the root.
     n_jobs : int, optional

@@ -36,7 +36,7 @@ _WORDS = {
     "protein": _Words(
         "AST C DN EQ FY G H IV KR LM P W",
         0.11,
-        8,
+        5,
         _by_weight("11011", "1101011", "110100111", "1101001111", "110110101011", "1110101100111"),
     ),
     "dna": _Words(

@@ -2,6 +2,7 @@
 
 use motifier_members::compare::{Candidate, Query};
 use motifier_members::index::{self, Index, Seed};
+use motifier_members::stems::Stems;
 use motifier_members::{Members, distances, repeats};
 use motifier_patterns::Ragged;
 use motifier_runtime::{Result, ensure};
@@ -9,6 +10,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
+use crate::arrays::columns;
 use crate::patterns::{Array, Sequences};
 use crate::run::{run, to_python};
 
@@ -130,34 +132,28 @@ fn compare<'py>(
         motifier_members::compare::compare(&view, both_strands, queries.len(), query, visible, job)
     })?;
 
-    fn column<'py, T: numpy::Element>(
-        py: Python<'py>,
-        found: &Ragged<Candidate>,
-        field: fn(&Candidate) -> T,
-    ) -> Bound<'py, PyAny> {
-        PyArray1::from_iter(py, found.values().iter().map(field)).into_any()
-    }
-    let owners = (0..).zip(found.iter()).flat_map(|(row, own)| own.iter().map(move |_| row));
-    [
-        ("row", PyArray1::<i64>::from_iter(py, owners).into_any()),
-        ("group", column(py, &found, |c| i64::from(c.group))),
-        ("member", column(py, &found, |c| i64::from(c.member))),
-        ("reverse", column(py, &found, |c| c.reverse)),
-        ("is_copy", column(py, &found, |c| c.is_copy)),
-        ("bits", column(py, &found, |c| c.likeness.bits)),
-        ("null2", column(py, &found, |c| c.likeness.null2)),
-        ("identity", column(py, &found, |c| c.likeness.identity)),
-        ("coverage", column(py, &found, |c| c.likeness.coverage)),
-        ("overlap", column(py, &found, |c| c.likeness.overlap)),
-        ("matches", column(py, &found, |c| c.likeness.matches)),
-        ("start", column(py, &found, |c| i64::from(c.likeness.start))),
-        ("end", column(py, &found, |c| i64::from(c.likeness.end))),
-        ("fixed", column(py, &found, |c| c.contrast.fixed)),
-        ("shared", column(py, &found, |c| c.contrast.shared)),
-        ("purity", column(py, &found, |c| c.contrast.purity)),
-        ("support", column(py, &found, |c| c.support)),
-    ]
-    .into_py_dict(py)
+    let rows: Vec<(i64, &Candidate)> =
+        (0..).zip(found.iter()).flat_map(|(row, own)| own.iter().map(move |c| (row, c))).collect();
+    let table = columns!(py, for &(_, c) in rows.iter(),
+        group: i64::from(c.group),
+        member: i64::from(c.member),
+        reverse: c.reverse,
+        is_copy: c.is_copy,
+        bits: c.likeness.bits,
+        null2: c.likeness.null2,
+        identity: c.likeness.identity,
+        coverage: c.likeness.coverage,
+        overlap: c.likeness.overlap,
+        matches: c.likeness.matches,
+        start: i64::from(c.likeness.start),
+        end: i64::from(c.likeness.end),
+        fixed: c.contrast.fixed,
+        shared: c.contrast.shared,
+        purity: c.contrast.purity,
+        support: c.support,
+    );
+    table.set_item("row", PyArray1::from_iter(py, rows.iter().map(|row| row.0)))?;
+    Ok(table)
 }
 
 /// For each query, the positions that speak for one group against another, and their log-odds.
@@ -197,17 +193,30 @@ fn nearest_identities<'py>(
     Ok(PyArray1::from_slice(py, found.values()))
 }
 
-/// The share of each query that lies in simple repeats.
-#[pyfunction]
-fn repeat_shares<'py>(py: Python<'py>, queries: QueryArrays<'py>) -> PyResult<Array<'py, f32>> {
+/// One number for each query.
+fn measure<'py, S: Default>(
+    py: Python<'py>,
+    queries: QueryArrays<'py>,
+    of: impl Fn(&mut S, &[u8]) -> f32 + Sync,
+) -> PyResult<Array<'py, f32>> {
     let queries = queries.view()?;
-    let shares = run(py, |job| {
-        Ragged::build(queries.len(), job, Vec::new, |scratch, index, shares| {
-            shares.push(repeats::share(queries[index], scratch));
+    let found = run(py, |job| {
+        Ragged::build(queries.len(), job, S::default, |scratch, index, numbers| {
+            numbers.push(of(scratch, queries[index]));
             Ok(())
         })
     })?;
-    Ok(PyArray1::from_slice(py, shares.values()))
+    Ok(PyArray1::from_slice(py, found.values()))
+}
+
+#[pyfunction]
+fn repeat_shares<'py>(py: Python<'py>, queries: QueryArrays<'py>) -> PyResult<Array<'py, f32>> {
+    measure(py, queries, |scratch, bases| repeats::share(bases, scratch))
+}
+
+#[pyfunction]
+fn stem_strengths<'py>(py: Python<'py>, queries: QueryArrays<'py>) -> PyResult<Array<'py, f32>> {
+    measure(py, queries, Stems::strength)
 }
 
 /// Each query's best ungapped alignment to a member, or the first that has `enough` bits.
@@ -234,5 +243,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(deciding_columns, module)?)?;
     module.add_function(wrap_pyfunction!(nearest_identities, module)?)?;
     module.add_function(wrap_pyfunction!(repeat_shares, module)?)?;
+    module.add_function(wrap_pyfunction!(stem_strengths, module)?)?;
     module.add_function(wrap_pyfunction!(residues, module)?)
 }

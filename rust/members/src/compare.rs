@@ -9,21 +9,18 @@ use motifier_runtime::{Job, Result};
 pub use crate::contrast::Contrast;
 use crate::contrast::{DEPTH, Pile};
 use crate::pair::Pair;
-use crate::search::{Searcher, Target};
+use crate::search::{CHANCE_VOTES, Searcher, Target};
 use crate::{Likeness, Members};
 
 /// The most groups that the vote brings, and the most of them that stay in the running.
 const GROUPS: usize = 8;
 const RUNNING: usize = 4;
 
-/// Overlapping words often give this many votes by chance. They bring only a query's first group,
-/// and those of its expected classes.
-const CHANCE_VOTES: u32 = 2;
-
 /// Once a leader is beyond chance, this many groups in a row that are far behind end the list.
 const PATIENCE: usize = 2;
 
-/// The members aligned of a group that has no rival. The vote seldom puts the nearest lower.
+/// The members aligned of a group that has no rival, if they have three quarters of the first
+/// one's votes. The vote seldom puts the nearest lower.
 const UNRIVALLED_DEPTH: usize = 3;
 
 /// An alignment of fewer bits may well be chance.
@@ -168,13 +165,20 @@ fn gather(
         groups.sort_by(|a, b| b.likeness().bits.total_cmp(&a.likeness().bits));
     };
 
+    // Where the profiles bring the remote rivals, the vote need bring only the close ones.
+    let most_votes = voted.first().map_or(0, |&target| searcher.votes(target));
+    let rival_votes = if query.classes.is_empty() { 0 } else { most_votes / 3 };
     let (mut tried, mut misses) = (Vec::new(), 0);
     for &target in &voted {
         let number = members.group(target.member);
         let is_expected =
             || members.labels(target.member).iter().any(|c| query.classes.contains(c));
-        let is_stray = !tried.is_empty() && searcher.votes(target) <= CHANCE_VOTES;
-        if tried.contains(&number) || (is_stray && !is_expected()) {
+        let is_promising = |leader: &Group| {
+            let votes = searcher.votes(target);
+            votes > CHANCE_VOTES
+                && (votes > rival_votes || searcher.is_elsewhere(target, leader.likeness()))
+        };
+        if tried.contains(&number) || !(groups.first().is_none_or(is_promising) || is_expected()) {
             continue;
         }
         job.check()?;
@@ -206,8 +210,10 @@ fn gather(
         .collect();
     let depth = if running.len() > 1 { DEPTH } else { UNRIVALLED_DEPTH };
     for (number, mut aligned) in running {
+        let most_votes = groups.first().map_or(0, |leader| searcher.votes(leader.pairs[0].0));
+        let least_votes = if depth == DEPTH { 0 } else { most_votes * 3 / 4 };
         for &target in voted.iter().filter(|target| members.group(target.member) == number) {
-            if aligned.len() >= depth {
+            if aligned.len() >= depth || searcher.votes(target) < least_votes {
                 break;
             }
             if !aligned.contains(&target.member) {

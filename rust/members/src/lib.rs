@@ -18,6 +18,7 @@ pub mod repeats;
 pub mod scoring;
 pub mod screen;
 mod search;
+pub mod stems;
 mod vote;
 
 pub use members::Members;

@@ -20,12 +20,21 @@ const BLOCK: usize = 2800;
 /// Anchors whose diagonals lie further apart get a band each.
 const MAX_JUMP: i32 = 48;
 
+/// In a long query, a band with less than one in this many of the best one's anchors is chance.
+const BAND_RATIO: usize = 64;
+
 /// A further alignment to the same member needs this many bits, which chance in a band seldom gives.
 const PART_BITS: f32 = 25.0;
 
 /// An alignment that stops this near the end of either sequence is continued to it, so that a
 /// difference in the last residues counts.
 const END_REACH: usize = 6;
+
+/// A diagonal needs no gap if at most one residue in this many differs, in all and at each end.
+const GAPLESS_SPACING: usize = 12;
+
+/// From this identity on, composition is not worth counting: it explains little of such a match.
+const UNBIASED_IDENTITY: f32 = 0.85;
 
 /// What a member has at a position of the query.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,6 +94,11 @@ impl Pairer {
     ) -> Option<Pair> {
         let scoring = Scoring::of(alphabet);
         self.find_bands(anchors, margin, query.len());
+        if let ([_], Some(middle)) = (&self.bands[..], anchors.get(anchors.len() / 2))
+            && let Some(run) = Run::gapless(query, member, middle.diagonal as isize)
+        {
+            return Some(measure(query, member, &mut [vec![run]], alphabet));
+        }
         // Repeats give many bands, of which a member has room for few.
         self.bands.truncate(3 + member.len().min(query.len()) / 400);
         self.alignments.clear();
@@ -131,10 +145,33 @@ impl Pairer {
             self.bands.push((near.len(), band));
         }
         self.bands.sort_by_key(|band| Reverse(band.0));
+        if residues > BLOCK {
+            let least = self.bands.first().map_or(0, |band| band.0 / BAND_RATIO);
+            self.bands.retain(|band| band.0 > least);
+        }
     }
 }
 
 impl Run {
+    /// The whole of a diagonal, if it matches so well to its ends that no gap could improve on it
+    /// by much. Most amplicons are aligned so, in a twentieth of the time.
+    fn gapless(query: &[u8], member: &[u8], diagonal: isize) -> Option<Self> {
+        let starts = [diagonal, -diagonal].map(|start| start.max(0) as usize);
+        let (query, member) = (query.get(starts[0]..)?, member.get(starts[1]..)?);
+        let length = query.len().min(member.len());
+        let matches = |part: Range<usize>| {
+            let pairs = query[part.clone()].iter().zip(&member[part.clone()]);
+            let differing: u32 = pairs.map(|(a, b)| u32::from(a != b)).sum();
+            differing as usize * GAPLESS_SPACING <= part.len()
+        };
+        let last = length.checked_sub(2 * GAPLESS_SPACING)?;
+        (matches(0..length - last) && matches(last..length) && matches(0..length)).then_some(Self {
+            query: starts[0],
+            member: starts[1],
+            length,
+        })
+    }
+
     fn pairs<'a>(&self, query: &'a [u8], member: &'a [u8]) -> impl Iterator<Item = (u8, u8)> + 'a {
         let (query, member) = (&query[self.query..][..self.length], &member[self.member..]);
         query.iter().zip(member).map(|(&a, &b)| (a, b.min(UNKNOWN)))
@@ -202,22 +239,31 @@ fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphab
     let mut columns: Vec<Column> = query[first..last].iter().map(unaligned).collect();
     let known = |residues: &[u8]| residues.iter().filter(|&&residue| residue < UNKNOWN).count();
     let (mut score, mut matches, mut gapped, mut aligned, mut covered) = (0, 0, 0, 0, 0);
-    let mut counts = [[0u32; CODES]; 2];
-    let mut unknown = 0;
-    for runs in parts {
-        for run in runs.iter() {
-            for (column, (a, b)) in
-                columns[run.query - first..].iter_mut().zip(run.pairs(query, member))
-            {
-                let is_known = a.max(b) < UNKNOWN;
-                *column = [Column::Absent, Column::Differs, Column::Agrees]
-                    [usize::from(is_known) * (1 + usize::from(a == b))];
-                score += i32::from(scoring.pair(a, b));
-                matches += u32::from(is_known & (a == b));
-                unknown += usize::from(!is_known);
-                counts[0][usize::from(a)] += 1;
-                counts[1][usize::from(b)] += 1;
+    let (mut compared, mut ideal) = (0, 0);
+    for runs in parts.iter() {
+        for run in runs {
+            let columns = &mut columns[run.query - first..][..run.length];
+            for (column, (a, b)) in columns.iter_mut().zip(run.pairs(query, member)) {
+                *column = match (a.max(b) < UNKNOWN, a == b) {
+                    (false, _) => Column::Absent,
+                    (true, false) => Column::Differs,
+                    (true, true) => Column::Agrees,
+                };
             }
+            let count = |kind| columns.iter().map(|&column| u32::from(column == kind)).sum::<u32>();
+            let (agreeing, differing) = (count(Column::Agrees), count(Column::Differs));
+            (matches, compared) = (matches + agreeing, compared + (agreeing + differing) as usize);
+            let [actual, perfect] = match alphabet {
+                Alphabet::Protein => {
+                    let itself = Run { member: run.query, ..*run };
+                    [run.score(query, member, scoring), itself.score(query, query, scoring)]
+                }
+                Alphabet::Dna => [1, 0].map(|other| {
+                    i32::from(scoring.pair(0, 0)) * agreeing as i32
+                        + i32::from(scoring.pair(0, other)) * differing as i32
+                }),
+            };
+            (score, ideal) = (score + actual, ideal + perfect);
         }
         for pair in runs.windows(2) {
             let (end, next) = (pair[0].query + pair[0].length, pair[1]);
@@ -233,25 +279,36 @@ fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphab
         covered += in_member.len();
     }
 
-    let pairs: u32 = counts[0].iter().sum();
-    let (mut ideal, mut shuffled) = (0.0, 0.0);
-    for (letter, row) in scoring.matrix[..alphabet.size()].iter().enumerate() {
-        let against: f32 = row.iter().zip(counts[1]).map(|(&s, n)| f32::from(s) * n as f32).sum();
-        ideal += counts[0][letter] as f32 * f32::from(row[letter]);
-        shuffled += counts[0][letter] as f32 * against / pairs as f32;
-    }
-    let compared = pairs as usize - unknown;
-    let biased = (shuffled - scoring.chance * compared as f32).max(0.0);
+    let identity = matches as f32 / (compared + gapped).max(1) as f32;
+    let pairs = parts.iter().flatten().flat_map(|run| run.pairs(query, member));
     let likeness = Likeness {
         bits: scoring.bits(score as f32),
-        ideal_bits: scoring.bits(ideal),
-        null2: scoring.bits(biased) - scoring.bits(0.0),
+        ideal_bits: scoring.bits(ideal as f32),
+        null2: if identity < UNBIASED_IDENTITY { null2(pairs, scoring) } else { 0.0 },
         matches,
-        identity: matches as f32 / (compared + gapped).max(1) as f32,
+        identity,
         coverage: (covered as f32 / member.len() as f32).min(1.0),
         overlap: aligned as f32 / known(&query[first..last]).max(1) as f32,
         start: start as u32,
         end: end as u32,
     };
     Pair { likeness, first, columns }
+}
+
+/// The bits that aligned residues would get beyond chance, in any order.
+fn null2(pairs: impl Iterator<Item = (u8, u8)>, scoring: &Scoring) -> f32 {
+    let mut counts = [[0i32; CODES]; 2];
+    pairs.for_each(|(a, b)| {
+        counts[0][usize::from(a)] += 1;
+        counts[1][usize::from(b)] += 1;
+    });
+    let known = &counts[0][..usize::from(UNKNOWN)];
+    let against = |row: &[i8; CODES]| -> i32 {
+        row.iter().zip(counts[1]).map(|(&s, n)| i32::from(s) * n).sum()
+    };
+    let shuffled: f32 = (known.iter().zip(&scoring.matrix))
+        .map(|(&count, row)| count as f32 * against(row) as f32)
+        .sum();
+    let [known, all] = [known, &counts[1]].map(|counts| counts.iter().sum::<i32>() as f32);
+    scoring.bits((shuffled / all - scoring.chance * known).max(0.0)) - scoring.bits(0.0)
 }

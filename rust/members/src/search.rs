@@ -8,10 +8,13 @@ use motifier_patterns::alphabet::UNKNOWN;
 use crate::align::QueryScores;
 use crate::pair::{Pair, Pairer};
 use crate::vote::{Anchor, Votes};
-use crate::{Members, repeats};
+use crate::{Likeness, Members, repeats};
 
 /// A member with less than one in this many of the leader's votes is not worth aligning.
 const VOTE_RATIO: u32 = 8;
+
+/// Overlapping words often give this many votes by chance.
+pub const CHANCE_VOTES: u32 = 2;
 
 /// The diagonals aligned on each side where there is little or nothing to go by.
 const BLIND_MARGIN: usize = 32;
@@ -66,6 +69,8 @@ impl<'a> Searcher<'a> {
             strands => query.clone_into(&mut strands[0].residues),
         }
 
+        // A protein's second domain may have few votes beside its first.
+        let enough = if self.members.alphabet == Alphabet::Dna { u32::MAX } else { CHANCE_VOTES };
         let (mut voted, mut least) = (Vec::new(), 0);
         for (strand, Strand { residues, votes, is_scored, .. }) in
             self.strands.iter_mut().enumerate()
@@ -74,7 +79,7 @@ impl<'a> Searcher<'a> {
             votes.count(self.members, residues);
             for (member, votes) in votes.members() {
                 if votes > least && visible(member) {
-                    least = least.max(votes / VOTE_RATIO);
+                    least = least.max((votes / VOTE_RATIO).min(enough));
                     voted.push((Reverse(votes), Target { member, strand }));
                 }
             }
@@ -86,6 +91,17 @@ impl<'a> Searcher<'a> {
 
     pub fn votes(&self, target: Target) -> u32 {
         self.strands[target.strand].votes.of(target.member)
+    }
+
+    /// Whether most of the words that voted for a member lie outside the part that is `aligned`.
+    pub fn is_elsewhere(&self, target: Target, aligned: Likeness) -> bool {
+        let Strand { residues, votes, .. } = &self.strands[target.strand];
+        let outside = votes.anchors(target.member).filter(|anchor| {
+            let mirrored = residues.len() as u32 - 1 - anchor.position;
+            let position = if self.is_reverse(target) { mirrored } else { anchor.position };
+            !(aligned.start..aligned.end).contains(&position)
+        });
+        2 * outside.count() as u32 > self.votes(target)
     }
 
     /// Aligns a member around the words that voted for it.
@@ -182,7 +198,7 @@ fn opposite(base: u8) -> u8 {
     if base < 4 { 3 - base } else { UNKNOWN }
 }
 
-fn complement(bases: &[u8], other: &mut Vec<u8>) {
+pub fn complement(bases: &[u8], other: &mut Vec<u8>) {
     other.clear();
     other.extend(bases.iter().rev().map(|&base| opposite(base)));
 }

@@ -10,7 +10,7 @@ use crate::Members;
 
 /// The postings that each word of the query may bring, on average. More rank the members of a
 /// large family better, and cost time.
-const POSTINGS_PER_WORD: usize = 24;
+const POSTINGS_PER_WORD: usize = 12;
 
 /// However common its words, each stretch of this many keeps its rarest, to guide the alignment.
 const STRETCH: usize = 48;

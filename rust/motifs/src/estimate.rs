@@ -259,11 +259,10 @@ impl Counts {
         }
         // A close-knit protein family says little about its remote members, and a diverse one
         // much, so trust in its own counts rises steeply with diversity.
-        // Nucleotide classes may differ in a few bases of a thousand. Sharper scores for the larger
-        // class would outweigh those bases, so all are smoothed alike.
+        // Four letters can show less diversity, so among bases it counts for more.
         let trust = match alphabet {
             Alphabet::Protein => diversity * diversity * diversity * present / 400.0,
-            Alphabet::Dna => 0.0,
+            Alphabet::Dna => diversity * diversity * present / 2.0,
         };
         each(|a| (trust * observed[a] + expected[a]) / (trust + 1.0))
     }

@@ -34,6 +34,11 @@ const MATCH_BONUS: u8 = 3;
 const SETTLED_BITS: f32 = 60.0;
 const MARGIN: isize = 16;
 
+/// Longer nucleotides are genomes. The members alone classify those, and profiles of them would
+/// take ten times as long to train. One piece of `GENOME_PIECE` bases stands for them all.
+const MAX_GENE: usize = 10_000;
+const GENOME_PIECE: usize = 256;
+
 /// The profiles of some classes, in class order, as the arrays that a model keeps.
 #[derive(Debug, Default)]
 pub struct Trained {
@@ -49,10 +54,8 @@ pub fn train(sequences: &Sequences, labels: &[u32], job: &Job) -> Result<Trained
     job.begin("Aligning classes", sequences.len());
     let each = (0..classes.len()).into_par_iter().with_max_len(1).map(|class| {
         let (alignments, unaligned) = by_alignment(sequences, &classes[class]);
-        let pieces = unaligned.into_iter().flat_map(|residues| {
-            residues.chunks(residues.len().div_ceil(residues.len() / MAX_COLUMNS + 1).max(1))
-        });
-        let mut groups = Class::new(pieces.collect(), sequences.alphabet, job)?.groups()?;
+        let pieces = pieces(unaligned, sequences.alphabet);
+        let mut groups = Class::new(pieces, sequences.alphabet, job)?.groups()?;
         for rows in alignments.into_values() {
             let members = rows.len();
             groups.push((vectorized!(from_alignment(rows, sequences.alphabet)), members));
@@ -69,6 +72,16 @@ pub fn train(sequences: &Sequences, labels: &[u32], job: &Job) -> Result<Trained
         }
     }
     Ok(trained)
+}
+
+/// The members, cut to fit profiles. Of a class's genomes only one piece is left.
+fn pieces(members: Vec<&[u8]>, alphabet: Alphabet) -> Vec<&[u8]> {
+    let is_gene = |member: &&[u8]| alphabet == Alphabet::Protein || member.len() <= MAX_GENE;
+    let (genes, genomes): (Vec<_>, Vec<_>) = members.into_iter().partition(is_gene);
+    let cut = genes.into_iter().flat_map(|residues| {
+        residues.chunks(residues.len().div_ceil(residues.len() / MAX_COLUMNS + 1).max(1))
+    });
+    cut.chain(genomes.first().map(|genome| &genome[..GENOME_PIECE])).collect()
 }
 
 /// The rows that some members have in each alignment, and the members that have none.
@@ -187,7 +200,7 @@ impl<'a> Class<'a> {
         self.aligner.trace(residues, profile, &mut path);
         let bonuses = f32::from(END_BONUS) + f32::from(MATCH_BONUS) * path.len() as f32;
         let bits = (f32::from(score) - bonuses) / UNITS_PER_BIT;
-        if bits < admission(residues.len(), profile.columns, self.alphabet) {
+        if bits < admission(residues.len(), profile.columns) {
             return None;
         }
         let aligned = Aligned::extended(residues, &path, profile.columns);
@@ -201,10 +214,6 @@ impl<'a> Class<'a> {
 
 /// The bits that admit a sequence to a group: more than chance gives, and enough for its length
 /// that the profile can stand for all of it.
-fn admission(residues: usize, columns: usize, alphabet: Alphabet) -> f32 {
-    let per_residue = match alphabet {
-        Alphabet::Protein => 0.1,
-        Alphabet::Dna => 0.55,
-    };
-    (log2((residues * columns) as f32) + 3.0).max(per_residue * residues as f32)
+fn admission(residues: usize, columns: usize) -> f32 {
+    (log2((residues * columns) as f32) + 3.0).max(0.1 * residues as f32)
 }

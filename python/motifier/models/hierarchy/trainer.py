@@ -20,6 +20,10 @@ from motifier.models.hierarchy import calibration
 from motifier.models.hierarchy.model import RANKED, HierarchicalModel
 from motifier.models.motif.trainer import MotifTrainer
 from motifier.models.motif.trials import Trials
+from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE
+
+# Amplicons are called from QIIME 2's default confidence. More gives fewer genera, and surer ones.
+_TAXON_CONFIDENCE = 0.7
 
 # Confidence assumes that for each new member of a known class, the queries hold this many of an
 # unknown class, and this many reads of the training sequences themselves. Most of a proteome is
@@ -40,7 +44,7 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
 
     estimator: Any
     hierarchy: Structure = None
-    min_confidence: float = 0.8
+    min_confidence: float | None = None
     min_class_size: int = 1
     n_jobs: int | None = None
 
@@ -48,7 +52,7 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
         return self.train_against(X, y, None)
 
     def train_against(self, X: Any, y: Any, negatives: Any) -> HierarchicalModel:
-        if not 0 <= self.min_confidence <= 1:
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
             raise ValueError(f"min_confidence must be from 0 to 1; got {self.min_confidence}")
         if isinstance(y, Labels):
             y.check()
@@ -74,13 +78,15 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
                 flat, trials = self._train_flat(X, tree.labels[nodes].tolist()), None
             else:
                 return super().train_against(X, y, negatives)
+        is_taxonomy = trials is not None and trials.model.alphabet == "dna"
+        default = _TAXON_CONFIDENCE if is_taxonomy else DEFAULT_MIN_CONFIDENCE
         names = y.names if isinstance(y, Labels) else {}
         model = HierarchicalModel(
             classes=flat.classes,
             class_names={label: names[label] for label in tree.labels if label in names},
             flat=flat,
             hierarchy=tree,
-            min_confidence=self.min_confidence,
+            min_confidence=default if self.min_confidence is None else self.min_confidence,
             training=flat.training | {"levels": tree.height, "nodes": len(tree)},
         )
         if trials is not None:

@@ -18,19 +18,19 @@ _OTHER_CLASSES = {"protein": 1.0, "dna": 0.5}
 _UNRELATED = 1.0
 
 
-def calibrate(trials: Trials) -> tuple[Weights, float]:
-    """The weights that best fit the trials, under a prior around the defaults, and that of a bit
-    from the composition model.
+def calibrate(trials: Trials) -> tuple[Weights, float, float]:
+    """The weights that best fit the trials, under a prior around the defaults, and those of a bit
+    from the composition model and from the stems.
     """
     if not len(members := trials.members):
-        return Weights(), 0.0
-    *choice, composition = _fit_choice(members, trials.pilot.training.reference.members.groups)
-    weights = Weights(close=choice[: len(choice) // 2], remote=choice[len(choice) // 2 :])
-    if members.composition is not None:
-        members = replace(members, composition=composition * members.composition)
+        return Weights(), 0.0, 0.0
+    fitted = iter(_fit_choice(members, trials.pilot.training.reference.members.groups))
+    weights = Weights(*([next(fitted) for _ in Weights().close] for _ in ("close", "remote")))
+    composition, stems = next(fitted), next(fitted, 0.0)
+    members = replace(members, composition=members.blended([composition, stems]))
     (shuffled, negatives), others = trials.non_members(), _OTHER_CLASSES[trials.model.alphabet]
     shares = [(trials.other_classes, others), (shuffled, _UNRELATED), (negatives, others)]
-    return _fit_membership(weights, members, shares), composition
+    return _fit_membership(weights, members, shares), composition, stems
 
 
 def _fit_choice(trial: Trial, groups: Numbers) -> list[float]:
@@ -46,8 +46,8 @@ def _fit_choice(trial: Trial, groups: Numbers) -> list[float]:
         slopes = probability * (right[choice.rows] - is_right) / (right + 1e-3)[choice.rows]
         return log_loss(right), (choice.features * slopes[:, None]).sum(axis=0)
 
-    start = [*Weights().close, *Weights().remote, 0.0]
-    spread = [5, 0.5, 0.5, 0.3, 1e-6, 5, 0.5, 0.5, 0.3, 0.3, 1]
+    start = [*Weights().close, *Weights().remote, 0.0, 0.0][: choice.features.shape[1]]
+    spread = [5, 0.5, 0.5, 0.3, 1e-6, 5, 0.5, 0.5, 0.3, 0.3, 1, 1][: len(start)]
     return fit_with_prior(loss, start, spread, least=[0.0] * len(start), has_gradient=True)
 
 

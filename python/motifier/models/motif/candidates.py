@@ -34,6 +34,9 @@ _SURE_EVALUE = 1e-3
 # less than a small one, so the profiles' bits mislead among close classes.
 _HANDOVER = {"protein": (0.45, 0.8), "dna": (0.7, 0.85)}
 
+# The identities between which a query becomes a near copy, of which calibration sees none.
+_NEAR_COPY = {"protein": (0.86, 0.94), "dna": (0.97, 0.995)}
+
 # An alignment that takes this share of the possible overlap counts as whole, which leaves room for
 # adapters and ragged ends.
 _WHOLE_OVERLAP = 0.6
@@ -274,9 +277,15 @@ class Candidates:
     @cached_property
     def remoteness(self) -> Floats:
         """For each query: from 0, where the members alone decide, to 1, where profiles lead."""
-        far, near = _HANDOVER[self.reference.members.alphabet]
-        closeness = self.greatest(self.closeness[self.leaders], 0)
-        return np.clip((near - closeness) / (near - far), 0, 1)
+        return 1 - self._ramp(*_HANDOVER[self.reference.members.alphabet])
+
+    @cached_property
+    def sameness(self) -> Floats:
+        """For each query: from 0 to 1, where it is a near copy of a member."""
+        return self._ramp(*_NEAR_COPY[self.reference.members.alphabet])
+
+    def _ramp(self, low: float, high: float) -> Floats:
+        return np.clip((self.greatest(self.closeness[self.leaders], 0) - low) / (high - low), 0, 1)
 
     def choice_features(self) -> tuple[Floats, Floats]:
         """What speaks for each candidate against the others, and for a class that is none.

@@ -14,10 +14,14 @@ from motifier.base.modelfile import Saved
 from motifier.base.probability import Floats, sigmoid
 from motifier.base.voting import rank_votes
 from motifier.models.motif.candidates import Candidates
+from motifier.models.motif.reference import UNRELATED
 
 # A new member may lie this much further out than the remotest known one. More calls more of the
 # divergent members, and more of the relatives.
 _SLACK = {"protein": 0.10, "dna": 0.08}
+
+# The more diverse a class, the less its remotest known member says of the next.
+_WIDENING = 0.5
 
 # Log-odds for the group of which the query is an exact copy.
 _COPY = 20.0
@@ -53,6 +57,11 @@ class Weights(Saved):
         """The weights of a `Choice`'s features."""
         return np.array([*self.close, *self.remote, 1.0])
 
+    def with_lost_fit(self, membership: Floats, lost: Floats) -> Floats:
+        """What a chance of membership would be with less of a fit."""
+        odds = membership * np.exp(-self.beyond_kinship[2] * lost)
+        return np.asarray(odds / (odds + 1 - membership))
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -72,20 +81,23 @@ class Choice:
 
     @classmethod
     def of(cls, candidates: Candidates, composition: Floats | None) -> Choice:
-        """``composition`` holds that model's log-odds for each query and class."""
+        """``composition`` holds further log-odds by query and class, and perhaps by their source."""
         count, reference = len(candidates.queries), candidates.reference
         rows = np.r_[candidates["row"], np.arange(count)]
-        features, bits = np.concatenate(candidates.choice_features()), np.zeros(len(rows))
+        features, bits = np.concatenate(candidates.choice_features()), np.zeros((len(rows), 1))
         if composition is not None:
             owners, labels = reference.members.labels_of(candidates["group"])
-            behind = composition - composition.max(axis=1, keepdims=True)
+            behind = np.atleast_3d(composition - composition.max(axis=1, keepdims=True))
+            bits = np.zeros((len(rows), behind.shape[2]))
             bits[owners] = behind[rows[owners], labels]
-        remote = candidates.remoteness[rows, None]
-        features = np.c_[(1 - remote) * features, remote * features, remote * bits[:, None]]
+        remote, same = candidates.remoteness[rows, None], candidates.sameness[rows, None]
+        # Near copies are kept out of calibration, so among them the default weights stand.
+        unfitted = (same * features * Weights().close).sum(axis=1)
+        features = np.c_[(1 - remote - same) * features, remote * features, remote * bits]
         others = len(reference.homes) - np.bincount(candidates["row"], minlength=count)
         listed = np.where(candidates.is_elsewhere, -np.inf, _COPY * candidates["is_copy"])
         unlisted = np.where(others > 0, np.log(others.clip(1)), -np.inf)
-        return cls(features, np.r_[listed, unlisted], rows)
+        return cls(features, np.r_[listed, unlisted] + unfitted, rows)
 
     def probabilities(self, weights: Floats) -> Floats:
         log_odds = (self.features * weights).sum(axis=1) + self.offsets
@@ -133,11 +145,14 @@ class Verdict:
     def within_reach(self) -> Floats:
         """The chance that each query is no further out than a member of its winner may be."""
         table = self.candidates
-        reach = table.reference.radius[table["group"]] + _SLACK[table.reference.members.alphabet]
+        radius, alphabet = table.reference.radius[table["group"]], table.reference.members.alphabet
+        reach = radius + _SLACK[alphabet] + _WIDENING * radius**2
         distance = 1 - table.identity
         # The identity of a short match is uncertain.
         noise = 0.002 + 0.5 * np.sqrt(distance * table.identity**2 / table["matches"].clip(20))
-        return self.of_winner(np.where(reach < 0.75, sigmoid((reach - distance) / noise), 1), 0)
+        return self.of_winner(
+            np.where(reach < 1 - UNRELATED[alphabet], sigmoid((reach - distance) / noise), 1), 0
+        )
 
     @property
     def not_negative(self) -> Floats:
@@ -241,6 +256,8 @@ def decide(
     refusal[is_relative] = [f"a relative of {label}, and not a member" for label in relatives]
     refusal[found["not_negative"] < EVEN_ODDS] = "like the known non-members"
     measures = (
+        "start",
+        "end",
         "group",
         "rival",
         "closeness",

@@ -28,6 +28,7 @@ from motifier.models.motif.orfs import Orfs, leading_orfs, on_bases
 from motifier.models.motif.pooling import RIVALS, pooled, weighed
 from motifier.models.motif.reference import Reference
 from motifier.models.motif.search import ProfileModel
+from motifier.models.motif.stems import Stems
 from motifier.models.sequence import Reason
 
 # A missed domain costs as much as a false one, so a scan reports what is more likely than not.
@@ -48,7 +49,7 @@ class MotifModel(ProfileModel):
         there the profiles decide under ``calibration``.
     composition : DensityModel or None
         Where classes are mixtures whose new members often resemble no old one, its bits count for
-        each class, times ``composition_weight``.
+        each class, times ``composition_weight``. So do those of the ``stems`` of RNA.
     """
 
     index: PatternIndex
@@ -58,6 +59,8 @@ class MotifModel(ProfileModel):
     calibration: Calibration = field(default_factory=Calibration)
     composition: DensityModel | None = None
     composition_weight: float = 0.0
+    stems: Stems | None = None
+    stems_weight: float = 0.0
 
     default_evalue = 0.01
 
@@ -127,7 +130,8 @@ class MotifModel(ProfileModel):
     def _composition_bits(self, batch: Sequences) -> Floats | None:
         if self.composition is None:
             return None
-        return self.composition_weight * self.composition.bits(batch)
+        bits = self.composition_weight * self.composition.bits(batch)
+        return bits if self.stems is None else bits + self.stems_weight * self.stems.bits(batch)
 
     def _decide(self, batch: Sequences, top: int, search: Callable[[Rows], Hits]) -> Ranking:
         """Rank a batch, given a ``search`` of the profiles for any of its rows."""
@@ -146,6 +150,11 @@ class MotifModel(ProfileModel):
         ranking = self._rank(
             pieces, min(_RIVALS if options.keep_overlaps else 1, len(self.classes))
         )
+        if "completeness" in found and self.reference is not None:
+            # Cut out, a part of a domain passes for a fragment. Its protein shows that it is none.
+            lost = np.nan_to_num(ranking.extra["fit"]).clip(0, 1.5) * (1 - found["completeness"])
+            ranking.membership = self.weights.with_lost_fit(ranking.membership, lost)
+            ranking.extra["fit"] *= found["completeness"]
         if options.keep_overlaps:
             classes: NDArray[np.integer] = self.profiles.classes[found["profile"]]
             confidence = (ranking.confidence * (ranking.classes == classes[:, None])).sum(axis=1)

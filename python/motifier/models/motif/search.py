@@ -132,11 +132,20 @@ class ProfileModel(SequenceModel):
             return self._translated_domains(batch, options)
         if self.alphabet == "protein":
             found, pieces = self.find_domains(batch, self._criteria(options), options.exhaustive)
+            found["completeness"] = self._completeness(found, batch)
         elif options.cutoff or options.keep_overlaps or options.exhaustive:
             raise ValueError("cut-offs, overlaps and the exhaustive search are for protein models")
         else:
             found, pieces = core.find_genes(self, batch)
         return self._table(found, pieces, options)
+
+    def _completeness(self, found: Columns, batch: Sequences) -> NDArray[np.float64]:
+        """The share of its profile that each domain has, of what its protein has room for."""
+        first, last = (found[name].astype(np.int64) for name in ("profile_start", "profile_end"))
+        room = batch.lengths[found["sequence"]] - found["end"]
+        missing = np.minimum(first, found["start"])
+        missing += np.minimum(self.profiles.columns[found["profile"]] - last, room)
+        return np.asarray((last - first) / (last - first + missing).clip(1))
 
     def _translated_domains(self, batch: Sequences, options: ScanOptions) -> Columns:
         if options.detailed:

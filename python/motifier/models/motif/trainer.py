@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from motifier.models.motif.calibration import calibrate
 from motifier.models.motif.index import PatternIndex
 from motifier.models.motif.model import MotifModel
 from motifier.models.motif.profiles import Profiles
+from motifier.models.motif.stems import Stems
 from motifier.models.motif.training_set import TrainingSet
 from motifier.models.motif.trials import Pilot, Trials
 from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, Examples, SequenceTrainer, spare_bytes
@@ -27,6 +28,12 @@ from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, Examples, SequenceT
 # Composition joins in if this share of the held-out sequences resembles no training sequence.
 _MAX_UNMATCHED = 0.05
 _COMPOSITION_SIZE = 20_000
+
+# An index of more postings keeps only its first seed if less than this share of the held-out
+# members is called without a related member. The further seeds find only such remote ones, and
+# take most of the time on a proteome.
+_LARGE_INDEX = 10_000_000
+_RARELY_REMOTE = 0.02
 
 
 @dataclass(eq=False, kw_only=True)
@@ -72,23 +79,33 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         return Pilot(training, holdout, profiles)
 
     def _finish(self, pilot: Pilot) -> tuple[MotifModel, Trials]:
-        training, holdout, composition = pilot.training, pilot.holdout, None
+        training, holdout = pilot.training, pilot.holdout
+        composition: list[DensityModel | Stems] = []
         if 1 < len(training.classes) == len(holdout.classes) <= FEW_CLASSES:
             candidates = pilot.candidates
             unmatched = candidates.greatest(candidates.significance, -1) < 0
             if unmatched.sum() > max(10, _MAX_UNMATCHED * len(unmatched)):
-                composition = self._composition(holdout.batch, holdout.codes, holdout.classes)
+                composition = [self._composition(holdout.batch, holdout.codes, holdout.classes)]
+                if holdout.batch.alphabet == "dna":
+                    composition.append(
+                        Stems.train(holdout.batch, holdout.codes, len(holdout.classes))
+                    )
 
         model = self._index(training.examples, training.codes, training.classes)
         model.reference = training.reference
         model.training["members"] = len(training.reference.members)
         trials = Trials(model, pilot, composition)
-        model.weights, model.composition_weight = calibrate(trials)
-        if model.composition_weight > 0:
+        model.weights, model.composition_weight, model.stems_weight = calibrate(trials)
+        if model.composition_weight > 0 or model.stems_weight > 0:
             per_class = _COMPOSITION_SIZE // len(training.classes)
             some = np.flatnonzero(places(training.codes) < per_class).astype(np.uint32)
             examples = training.examples.take(some), training.codes[some]
             model.composition = self._composition(*examples, training.classes)
+            if model.stems_weight > 0:
+                model.stems = Stems.train(*examples, len(training.classes))
+        if model.index.size > _LARGE_INDEX and trials.remote_share < _RARELY_REMOTE:
+            model.index = replace(model.index, tables=model.index.tables[:1])
+            model.training["indexed_patterns"] = model.index.size
         called = trials.rank(trials.other_classes, 1).called(model.min_confidence)
         model.training["left_out_called"] = round(float(called.mean()), 4)
         return model, trials

@@ -26,6 +26,7 @@ from motifier.models.motif.candidates import Candidates, Hidden, Rows
 from motifier.models.motif.confidence import Hits
 from motifier.models.motif.decision import Weights, decide
 from motifier.models.motif.model import MotifModel
+from motifier.models.motif.stems import Stems
 from motifier.models.motif.training_set import TrainingSet
 
 # The most queries of each kind. More fit the weights better, and cost time.
@@ -39,6 +40,7 @@ _UNKNOWN_ALLELES = 0.1
 
 # A query is cut to this length, which bounds the time that genomes take.
 _LONGEST = 3_000
+_LONGEST_SHUFFLED = 300
 _READ_LENGTHS = {"protein": (40, 100), "dna": (100, 450)}
 _MAX_ERRORS = 0.025
 _MAX_FLANK = 40
@@ -90,6 +92,12 @@ class Trial:
     def __len__(self) -> int:
         return len(self.sources)
 
+    def blended(self, weights: list[float]) -> Floats | None:
+        """The log-odds that the parts of `composition` give together."""
+        if self.composition is None:
+            return None
+        return np.asarray((self.composition * weights[: self.composition.shape[2]]).sum(axis=2))
+
     def weights(self, share: float, members: int) -> Floats:
         """What each query counts for, if together they are a ``share`` of so many ``members``.
 
@@ -108,11 +116,14 @@ class Trial:
 
 @dataclass(frozen=True)
 class Trials:
-    """Makes the trials of a ``model``, which was trained on all of its pilot's training set."""
+    """Makes the trials of a ``model``, which was trained on all of its pilot's training set.
+
+    The ``composition`` models, if any, are trained on the pilot's part.
+    """
 
     model: MotifModel
     pilot: Pilot
-    composition: DensityModel | None
+    composition: list[DensityModel | Stems]
 
     @cached_property
     def _random(self) -> np.random.Generator:
@@ -133,12 +144,11 @@ class Trials:
             columns = concatenate([others.select(np.s_[:]), piloted.select(is_own)])
             found = np.r_[others.rows, piloted.rows[is_own]]
             hits = Hits.of(found, columns, len(rows), others.class_count)
-            return hits if self.composition is None else hits.completed()
+            return hits.completed() if self.composition else hits
 
         trial = self._trial(sources, batch, search, [np.empty(0, np.uint32)] * len(sources))
-        if self.composition is None:
-            return trial
-        return replace(trial, composition=self.composition.bits(batch))
+        bits = [part.bits(batch) for part in self.composition]
+        return replace(trial, composition=np.stack(bits, axis=2) if bits else None)
 
     @cached_property
     def other_classes(self) -> Trial:
@@ -186,7 +196,10 @@ class Trials:
         sources = self._random.permutation(len(members)).astype(np.uint32)
         is_negative = members.label_counts[members.groups[sources]] == 0
         some, negatives = sources[:_SHUFFLED], sources[is_negative][:_RELATIVES]
-        texts = [np.frombuffer(text.encode(), np.uint8) for text in self._varied(some).texts()]
+        texts = [
+            np.frombuffer(text[:_LONGEST_SHUFFLED].encode(), np.uint8)
+            for text in self._varied(some).texts()
+        ]
         shuffled = [self._random.permutation(text).tobytes().decode() for text in texts]
 
         def trial(sources: Numbers, batch: Sequences) -> Trial:
@@ -196,9 +209,16 @@ class Trials:
         batches = pack(shuffled, training.batch.alphabet), self._varied(negatives)
         return [*map(trial, (some, negatives), batches)]
 
+    @property
+    def remote_share(self) -> float:
+        """The share of the held-out members that the profiles alone get called."""
+        ranking = self.rank(self.members, 1)
+        is_remote = ranking.called(self.model.min_confidence) & (ranking.details["matches"] == 0)
+        return float(is_remote.mean()) if len(is_remote) else 1.0
+
     def rank(self, trial: Trial, top: int) -> Ranking:
         model = self.model
-        bits = None if trial.composition is None else model.composition_weight * trial.composition
+        bits = trial.blended([model.composition_weight, model.stems_weight])
         return decide(trial.candidates, model.weights, model.classes, top, bits)
 
     def _trial(
