@@ -267,8 +267,8 @@ fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphab
         }
         for pair in runs.windows(2) {
             let (end, next) = (pair[0].query + pair[0].length, pair[1]);
-            // A run of Ns seldom has the right length, so a gap beside one is no difference.
-            if query[end - 1] != UNKNOWN && query[next.query] != UNKNOWN {
+            // A run of Ns seldom has the right length, so a gap in or beside one is no difference.
+            if !query[end - 1..=next.query].contains(&UNKNOWN) {
                 let length = next.query - end + next.member - pair[0].member - pair[0].length;
                 (score, gapped) = (score - scoring.gap(length), gapped + length);
                 columns[end - first] = Column::Differs;

@@ -6,11 +6,13 @@
 use std::hint::black_box;
 use std::ops::Range;
 
+use motifier_patterns::Alphabet;
+
 use crate::Members;
 
-/// The postings that each word of the query may bring, on average. More rank the members of a
-/// large family better, and cost time.
-const POSTINGS_PER_WORD: usize = 12;
+/// The postings that each word of the query may bring on average, of proteins and of nucleotides.
+/// More rank the members of a large family better, and cost time.
+const POSTINGS_PER_WORD: [usize; 2] = [12, 32];
 
 /// However common its words, each stretch of this many keeps its rarest, to guide the alignment.
 const STRETCH: usize = 48;
@@ -106,7 +108,8 @@ impl Votes {
         for Word { postings, .. } in &mut self.words {
             *postings = offsets[postings.start as usize]..offsets[postings.start as usize + 1];
         }
-        let budget = POSTINGS_PER_WORD * self.words.len();
+        let budget =
+            POSTINGS_PER_WORD[usize::from(members.alphabet == Alphabet::Dna)] * self.words.len();
         self.words.retain(|word| !word.postings.is_empty());
         if self.words.iter().map(|word| word.postings.len()).sum::<usize>() <= budget {
             return;

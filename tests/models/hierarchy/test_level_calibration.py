@@ -40,9 +40,9 @@ def test_adapters_and_joined_mates_leave_the_call(model):
     gene = mutant(GENERA["H/3"], 0.02)
     first, second, adapter = gene[:200], gene[500:], mutant("A" * 35, 1)
     reads = [first, adapter + first + adapter[::-1]]
-    reads += [first + "N" * count + second for count in (0, 10, 280, 300)]
+    reads += [first + "N" * count + second for count in (0, 10, 280, 300, 310)]
     calls = model.classify(reads)
-    assert calls.label.tolist() == ["H/3"] * 6
+    assert calls.label.tolist() == ["H/3"] * 7
     assert calls.identity.min() > 0.94
 
 
@@ -57,6 +57,7 @@ def test_a_reference_gets_its_own_label(rate):
 def ranking_of(closeness):
     ranking, ones = Ranking.of(np.ones((len(closeness), 1)), 1), np.ones(len(closeness))
     ranking.details = {"closeness": closeness, "kinship": ones, "matches": 300 * ones, "lead": ones}
+    ranking.details |= {"excess": 0 * ones, "size": ones}
     return ranking
 
 
@@ -72,7 +73,7 @@ def test_a_poor_fit_lowers_only_the_levels_that_it_makes_wrong():
 
 
 def test_without_evidence_the_probabilities_stand():
-    nothing = np.empty((0, 3)), np.empty((0, 5)), np.empty((0, 3), bool), np.empty(0)
+    nothing = np.empty((0, 3)), np.empty((0, 7)), np.empty((0, 3), bool), np.empty(0)
     mass = np.array([[0.9, 0.6, 0.0]])
     learned = calibration.learn(*nothing)
     assert_allclose(calibration.apply(*learned, mass, ranking_of(np.array([0.5]))), mass)

@@ -15,9 +15,9 @@ from motifier.base.probability import Floats, fit_with_prior, sigmoid
 
 # For a node's log-odds within its parent, 1, and each of the `measures`: the weight without any
 # evidence, and how far it may stray. Wider follows the held-out records more, and their noise too.
-_PRIOR = [1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
-_SPREAD = [0.5, 5.0, 30.0, 2.0, 1.0, 2.0, 4.0]
-_LEAST = [0.0, None, 0.0, 0.0, 0.0, None, 0.0]
+_PRIOR = [1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+_SPREAD = [0.5, 5.0, 30.0, 2.0, 1.0, 2.0, 4.0, 20.0, 1.0]
+_LEAST = [0.0, None, 0.0, 0.0, 0.0, None, 0.0, 0.0, 0.0]
 # Chances are clipped to this, so that a model's certainty cannot outweigh the other features.
 _SUREST = 1 - 1e-4
 # The share of the right calls whose fit is too poor for the regression to be trusted.
@@ -30,7 +30,8 @@ def measures(ranking: Ranking) -> Floats:
     if "closeness" in details:
         distance = 1 - details["closeness"] * details["kinship"]
         length = np.log(details["matches"].clip(30, 1500) / 300)
-        return np.c_[-distance, -np.log(10 * distance + 0.1), membership, length, details["lead"]]
+        near = -distance, -np.log(10 * distance + 0.1), membership, length
+        return np.c_[*near, details["lead"], -details["excess"], np.log(details["size"])]
     if "fit" not in ranking.extra:
         raise ValueError("the model's calibration does not suit its flat model")
     excess = np.clip(np.nan_to_num(ranking.extra["fit"]), 0, 2) - 1

@@ -229,6 +229,11 @@ class Candidates:
         return np.asarray(unrelated + (self.identity - unrelated) * whole)
 
     @cached_property
+    def excess(self) -> Floats:
+        """How much further from the nearest member a query is than the group's own usually are."""
+        return np.asarray((1 - self.closeness - self.reference.usual[self["group"]]).clip(0))
+
+    @cached_property
     def _member_significance(self) -> Floats:
         cells = self.queries.lengths.clip(1) * float(len(self.reference.members.residues) + 1)
         return np.where(self.is_related, self.bits - np.log2(cells)[self["row"]], -np.inf)
@@ -320,7 +325,7 @@ class Candidates:
         The columns: 1; the significance; the profile's fit; the closeness; the overlap; how much
         nearer it is than the group's usual; and its lead over the nearest group of other classes.
         """
-        rows, groups, closeness = self["row"][chosen], self["group"][chosen], self.closeness[chosen]
+        rows, closeness = self["row"][chosen], self.closeness[chosen]
         remoteness = self.remoteness[rows]
         related = self.is_related[chosen]
         return np.stack(
@@ -330,7 +335,7 @@ class Candidates:
                 remoteness * (self.fit(chosen).clip(0, 1.5) - 1),
                 closeness - 1,
                 np.where(related, self["overlap"][chosen], _WHOLE_OVERLAP) - 1,
-                np.minimum(self.reference.usual[groups] - (1 - closeness), 0),
+                -self.excess[chosen],
                 self.lead(chosen) - 1,
             ],
             axis=1,

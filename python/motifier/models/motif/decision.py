@@ -207,6 +207,8 @@ class Verdict:
             "closeness": of(table.closeness, 0),
             "matches": of(table["matches"] * table.is_related, 0),
             "lead": table.by_query(table.lead(self.winners), 0),
+            "excess": of(table.excess, 0),
+            "size": of(np.bincount(table.reference.members.groups)[table["group"]], 1),
             "is_copy": of(table["is_copy"], False),
         }
 
@@ -262,8 +264,7 @@ def decide(
         "rival",
         "closeness",
         "matches",
-        "lead",
-        "is_copy",
+        "lead", "excess", "size", "is_copy",
         "kinship",
         "not_negative",
         "start",
