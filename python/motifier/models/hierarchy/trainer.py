@@ -32,6 +32,8 @@ _UNKNOWN = {"protein": 1.0, "dna": 0.1}
 _KNOWN = 1.0
 # Against the queries of an unknown class, the share of those that are unknown at each higher level.
 _UNKNOWN_HIGHER = 0.25
+# For each new member, the queries from outside the whole tree, such as other phyla.
+_OUTGROUP = 1.0
 # The most queries that stand for each such level.
 _HIGHER_QUERIES = 300
 
@@ -107,9 +109,10 @@ def _calibrate(model: HierarchicalModel, trials: Trials) -> None:
     lineages = model.hierarchy.lineages[model.hierarchy.nodes(model.classes)]
     members, others = trials.pilot.training.reference.members, _UNKNOWN[trials.model.alphabet]
     shares = [(trials.members, 1.0), (trials.other_classes, others), (trials.known(), _KNOWN)]
-    for level in lineages.T[:-1] if len(trials.members) else ():
+    for depth, level in enumerate(lineages.T[:-1] if len(trials.members) else ()):
         branches = np.where(level >= 0, level, lineages.max(axis=1))
-        shares.append((trials.relatives(branches, _HIGHER_QUERIES), _UNKNOWN_HIGHER * others))
+        share = _UNKNOWN_HIGHER * others if depth else _OUTGROUP
+        shares.append((trials.relatives(branches, _HIGHER_QUERIES), share))
 
     parts = []
     for trial, share in shares:

@@ -45,7 +45,7 @@ class Weights(Saved):
     close: list[float] = field(default_factory=lambda: [12.0, 1.0, 2.0, 0.3, 0.0])
     remote: list[float] = field(default_factory=lambda: [5.0, 0.3, 0.3, 0.3, 0.7])
     beyond_chance: list[float] = field(default_factory=lambda: [-0.5, 0.5])
-    beyond_kinship: list[float] = field(default_factory=lambda: [0.5, 1.2, 3.5, 1, 1, 3, 0.5])
+    beyond_kinship: list[float] = field(default_factory=lambda: [0.5, 1.2, 3.5, 1, 1, 3, 2])
 
     def __post_init__(self) -> None:
         terms = self.close, self.remote, self.beyond_chance, self.beyond_kinship

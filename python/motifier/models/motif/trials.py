@@ -76,8 +76,11 @@ class Pilot:
     @property
     def correct(self) -> NDArray[np.bool_]:
         """Which held-out sequences get their class, under the default weights."""
-        called = decide(self.candidates, Weights(), self.training.classes, 1).classes[:, 0]
-        return np.asarray(called == self.holdout.original_classes[self.holdout.answers])
+        most = int(self.training.reference.members.label_counts.max())
+        ranking = decide(self.candidates, Weights(), self.training.classes, most)
+        is_named = ranking.further_labels() | (np.arange(most) == 0)
+        answers = self.holdout.original_classes[self.holdout.answers]
+        return np.asarray((is_named & (ranking.classes == answers[:, None])).any(axis=1))
 
 
 @dataclass(frozen=True)
