@@ -76,15 +76,19 @@ pub fn compare<'q>(
             let rival = leading_pile.as_ref().filter(|_| place > 0);
             let near =
                 group.pairs.iter().filter(|(_, pair)| is_rival(pair.likeness, likeness, 0.25));
+            let mut contrast =
+                rival.map(|rival| group.pile().against(rival, |_, _| ())).unwrap_or_default();
+            if !is_rival(likeness, leader.likeness(), 1.0) && place > 0 {
+                // Its pile is too shallow to show how plainly it has lost.
+                contrast.purity = -1.0;
+            }
             candidates.push(Candidate {
                 group: group.number,
                 member: target.member,
                 reverse: searcher.is_reverse(target),
                 is_copy: searcher.is_copy(query.residues, target),
                 likeness,
-                contrast: rival
-                    .map(|rival| group.pile().against(rival, |_, _| ()))
-                    .unwrap_or_default(),
+                contrast,
                 support: near.count().max(1) as u32,
             });
         }

@@ -14,7 +14,7 @@ from motifier.models.motif.trials import Trial, Trials
 
 # Confidence assumes that for each member among the queries there are this many sequences of other
 # classes, and this many that are like nothing at all: a proteome, or a sample of reads.
-_OTHER_CLASSES = {"protein": 1.0, "dna": 0.5}
+_OTHER_CLASSES = 1.0
 _UNRELATED = 1.0
 
 
@@ -28,8 +28,12 @@ def calibrate(trials: Trials) -> tuple[Weights, float, float]:
     weights = Weights(*([next(fitted) for _ in Weights().close] for _ in ("close", "remote")))
     composition, stems = next(fitted), next(fitted, 0.0)
     members = replace(members, composition=members.blended([composition, stems]))
-    (shuffled, negatives), others = trials.non_members(), _OTHER_CLASSES[trials.model.alphabet]
-    shares = [(trials.other_classes, others), (shuffled, _UNRELATED), (negatives, others)]
+    shuffled, negatives = trials.non_members()
+    shares = [
+        (trials.other_classes, _OTHER_CLASSES),
+        (shuffled, _UNRELATED),
+        (negatives, _OTHER_CLASSES),
+    ]
     return _fit_membership(weights, members, shares), composition, stems
 
 
