@@ -201,7 +201,7 @@ def rivals(folder):
     """pfam250's forced error, alone and with 100 members of each further family of balifam."""
     train, test, further = read("pfam250.train"), read("pfam250.test"), read("balifam")
     table = pd.DataFrame({"sequence": further.sequences, "label": further.labels})
-    table = table[~table.label.isin(train.labels)].groupby("label").sample(100, random_state=0)
+    table = table[~table.label.isin(train.labels)].groupby("label").head(100)
     sequences, labels = [*train.sequences, *table.sequence], [*train.labels, *table.label]
     models = (
         motifier.load(trained(folder, "pfam250.train")),

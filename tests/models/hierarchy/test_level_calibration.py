@@ -54,10 +54,11 @@ def test_a_reference_gets_its_own_label(rate):
     assert [references[int(row)] for row in calls.nearest] == references
 
 
-def ranking_of(closeness):
+def ranking_of(closeness, membership=0.01):
     ranking, ones = Ranking.of(np.ones((len(closeness), 1)), 1), np.ones(len(closeness))
     ranking.details = {"closeness": closeness, "kinship": ones, "matches": 300 * ones, "lead": ones}
     ranking.details |= {"excess": 0 * ones, "size": ones}
+    ranking.membership *= membership
     return ranking
 
 
@@ -76,4 +77,4 @@ def test_without_evidence_the_probabilities_stand():
     nothing = np.empty((0, 3)), np.empty((0, 7)), np.empty((0, 3), bool), np.empty(0)
     mass = np.array([[0.9, 0.6, 0.0]])
     learned = calibration.learn(*nothing)
-    assert_allclose(calibration.apply(*learned, mass, ranking_of(np.array([0.5]))), mass)
+    assert_allclose(calibration.apply(*learned, mass, ranking_of(np.array([0.5]), 1)), mass)

@@ -63,8 +63,10 @@ def apply(weights: Floats, least_fit: float, mass: Floats, ranking: Ranking) -> 
     # The relative of a class is no member of it, and yet belongs to its parent.
     details, is_trusted = ranking.details, 1 + fits[:, 0] >= least_fit
     chances *= np.where(is_trusted, details.get("not_negative", 1), ranking.membership)[:, None]
-    is_copy = np.reshape(details.get("is_copy", False), (-1, 1))
-    return np.where(is_copy, mass * ranking.membership[:, None], chances)
+    if "closeness" not in details:
+        return np.asarray(chances)
+    # A member of a class belongs to all that is above it, whatever the regressions make of it.
+    return np.asarray(np.maximum(chances, mass * ranking.membership[:, None]))
 
 
 def _features(mass: Floats, measures: Floats) -> Floats:

@@ -209,7 +209,6 @@ class Verdict:
             "lead": table.by_query(table.lead(self.winners), 0),
             "excess": of(table.excess, 0),
             "size": of(np.bincount(table.reference.members.groups)[table["group"]], 1),
-            "is_copy": of(table["is_copy"], False),
         }
 
 
@@ -267,7 +266,6 @@ def decide(
         "lead",
         "excess",
         "size",
-        "is_copy",
         "kinship",
         "not_negative",
         "start",
