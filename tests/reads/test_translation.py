@@ -225,3 +225,16 @@ def test_the_screen_scores_the_best_ungapped_alignment(dna):
     best = [max(sum(row[i:j]) for j in range(len(row) + 1) for i in range(j + 1)) for row in scores]
     assert bits[0] == 0 and bits[1:] == pytest.approx(0.385 * np.array(best[1:]) + 4.6)
     assert member[1:].tolist() == [*range(1, 30)]
+
+
+def test_a_hierarchy_of_proteins_translates(dna):
+    records = motifier.generate_families(families=4, sequences=300)
+    labels = [f"{int(label[-1]) % 2}/{label}" for label in records.labels]
+    model = motifier.HierarchicalClassifier(motifier.MotifClassifier(), "/")
+    model.fit(records.sequences[20:], labels[20:])
+    proteins = records.sequences[:20]
+    genes = [dna.gene(protein, table=4) for protein in proteins]
+    calls = model.classify([*genes, dna.bases(150)], genetic_code=4).label
+    assert calls[:20].equals(model.classify(proteins).label) and pd.isna(calls[20])
+    assert model.predict(genes, genetic_code=4).tolist() == labels[:20]
+    assert "Confidence by level" in model.explain(genes[0], genetic_code=4).note

@@ -43,7 +43,7 @@ def test_a_chromosome_is_wrapped_and_cut_short(browse, tmp_path):
     starts = pd.Series(range(14_501, 9_000_000, 15_000))
     columns = {"label": starts % 17, "start": starts, "end": starts + 999, "strand": "-"}
     domains = pd.DataFrame({"sequence": "chr", **columns, "score": 50.0, "evalue": 1e-9})
-    first, second, *_ = tracks.lines(domains)
+    first, second, *_ = tracks.lines(domains, {})
     boxes = [(round(box.left), round(box.width)) for box in first.boxes + second.boxes]
     assert boxes == [(870, 30), (0, 30), (870, 30)] and second.start == 15_001
     pages.write_domains(tmp_path / "page.html", domains)

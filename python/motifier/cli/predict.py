@@ -89,7 +89,7 @@ def predict(
     if report is not None:
         from motifier.report.pages import write_composition
 
-        write_composition(report, samples.counts.frame(), command_line())
+        write_composition(report, samples.counts.frame(), command_line(), model.class_names)
 
 
 def _calls(

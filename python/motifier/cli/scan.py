@@ -126,7 +126,7 @@ def scan(
         from motifier.report.pages import write_domains
 
         shown = as_frame(concatenate(drawn)).rename(columns={"id": "sequence"})
-        write_domains(report, shown, samples.counts.frame(), command_line())
+        write_domains(report, shown, samples.counts.frame(), command_line(), model.class_names)
 
 
 def _domains(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -77,20 +77,31 @@ def write_explanations(
     _write(path, "explanations", command=command, explained=explained, records=records)
 
 
-def write_composition(path: Source, counts: pd.DataFrame, command: str = "") -> None:
-    """Write the page of a `count_labels` table: what each sample consists of."""
-    _write(path, "samples", command=command, counts=counts)
+def write_composition(
+    path: Source, counts: pd.DataFrame, command: str = "", names: Mapping[Any, str] | None = None
+) -> None:
+    """Write the page of a `count_labels` table. ``names`` are the model's ``class_names``."""
+    _write(path, "samples", command=command, counts=_named(counts, names))
+
+
+def _named(counts: pd.DataFrame, names: Mapping[Any, str] | None) -> pd.DataFrame:
+    return counts.rename(index={str(k): f"{k} {name}" for k, name in (names or {}).items()})
 
 
 def write_domains(
-    path: Source, domains: pd.DataFrame, counts: pd.DataFrame | None = None, command: str = ""
+    path: Source,
+    domains: pd.DataFrame,
+    counts: pd.DataFrame | None = None,
+    command: str = "",
+    names: Mapping[Any, str] | None = None,
 ) -> None:
     """Write the page of a ``scan``, with the composition of ``counts`` or else of its own labels.
 
     A sequence is drawn to its ``length``, if there is such a column, or else to its last domain.
     """
     counts = count_labels({"domains": domains}) if counts is None else counts
-    lines = list(islice(tracks.lines(domains), _MAX_LINES + 1))
+    colours = plots.label_colours(counts.iloc[:, :_MAX_SAMPLES])
+    lines = list(islice(tracks.lines(domains, colours), _MAX_LINES + 1))
     counted = counts.drop(index=UNASSIGNED, errors="ignore").to_numpy().sum()
     content = {
         "lines": lines[:_MAX_LINES],
@@ -98,7 +109,7 @@ def write_domains(
         "is_stranded": "strand" in domains,
         "is_cut": len(lines) > _MAX_LINES or len(domains) < counted,
     }
-    _write(path, "domains", command=command, counts=counts, **content)
+    _write(path, "domains", command=command, counts=_named(counts, names), **content)
 
 
 def write_model(

@@ -32,11 +32,12 @@ if TYPE_CHECKING:
     from motifier.evaluation.tuning import Tuning
 
 _BLUE, _ORANGE, _GREY = "#1f5fa8", "#c8571b", "#8a929b"
-PALETTE = (
+# Colours for the commonest labels and for the others, light enough to write on.
+_PALETTE = (
     *("#77aadd", "#ee8866", "#44bb99", "#eedd88", "#bb99dd", "#99ddff"),
     *("#ffaabb", "#bbcc33", "#d9a55b", "#a9e0b8", "#d97fb0", "#8fb3b8"),
 )
-"""Colours for labels, light enough to write on."""
+OTHER_COLOUR = "#d5d9de"
 
 _LABEL_WIDTH = 36
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
@@ -149,15 +150,24 @@ def plot_parameter(tuning: Tuning, parameter: str, ax: Axes | None = None) -> Ax
     return ax
 
 
+def label_colours(counts: pd.DataFrame) -> dict[str, str]:
+    """The colours of the labels with the greatest shares in a `count_labels` table."""
+    shares = _shares(counts).sum(axis=1).sort_values(ascending=False, kind="stable")
+    return dict(zip(shares.index, _PALETTE, strict=False))
+
+
+def _shares(counts: pd.DataFrame) -> pd.DataFrame:
+    assigned = counts.drop(index=UNASSIGNED, errors="ignore")
+    return assigned / assigned.to_numpy().sum(axis=0).clip(1)
+
+
 def plot_composition(counts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """A bar for each sample of a `count_labels` table, divided among the commonest labels."""
-    ax, assigned = _axes(ax), counts.drop(index=UNASSIGNED, errors="ignore")
-    totals = assigned.to_numpy().sum(axis=0)
-    shares = assigned.to_numpy() / totals.clip(1)
-    shown = np.argsort(-shares.sum(axis=1), kind="stable")[: len(PALETTE)]
-    bars = [*zip(assigned.index[shown], shares[shown], PALETTE, strict=False)]
-    if others := len(shares) - len(shown):
-        bars.append((f"{others:,} more", np.delete(shares, shown, axis=0).sum(axis=0), "#d5d9de"))
+    ax, shares, colours = _axes(ax), _shares(counts), label_colours(counts)
+    totals = counts.drop(index=UNASSIGNED, errors="ignore").to_numpy().sum(axis=0)
+    bars = [(label, shares.loc[label].to_numpy(), colour) for label, colour in colours.items()]
+    if len(others := shares.drop(index=[*colours])):
+        bars.append((f"{len(others):,} more", others.to_numpy().sum(axis=0), OTHER_COLOUR))
     rows, left, drawn = np.arange(len(totals)), np.zeros(len(totals)), []
     for _, widths, colour in bars:
         drawn.append(ax.barh(rows, widths, left=left, color=colour))

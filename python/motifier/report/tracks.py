@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
-from motifier.report.plots import PALETTE
+from motifier.report.plots import OTHER_COLOUR
 
 WIDTH = 900
 """That of a line, in the drawing's units."""
@@ -17,7 +17,7 @@ WIDTH = 900
 # The most positions in a line. With more, a typical domain would have no room for its name.
 _LINE_RESIDUES, _LINE_BASES = 2_000, 15_000
 
-_LETTER_WIDTH = 6.5
+_LETTER_WIDTH = 7.5
 
 
 @dataclass(frozen=True)
@@ -52,14 +52,13 @@ class Line:
     boxes: list[Box] = field(default_factory=list)
 
 
-def lines(domains: pd.DataFrame) -> Iterator[Line]:
+def lines(domains: pd.DataFrame, colours: Mapping[str, str]) -> Iterator[Line]:
     """The lines that hold a domain, all to one scale."""
     if "length" not in domains:
         domains = domains.assign(length=domains.groupby("sequence")["end"].transform("max"))
     longest = int(domains["length"].to_numpy().max(initial=1))
     span = min(longest, _LINE_BASES if "strand" in domains else _LINE_RESIDUES)
-    scale, commonest = WIDTH / span, domains["label"].value_counts().index
-    colours = {label: PALETTE[place % len(PALETTE)] for place, label in enumerate(commonest)}
+    scale = WIDTH / span
 
     def sequence_of(domain: Any) -> tuple[str, int]:
         source = f"{domain.source}: " if "source" in domains else ""
@@ -73,8 +72,7 @@ def lines(domains: pd.DataFrame) -> Iterator[Line]:
                 end = min(before + span, length)
                 line = Line(sequence, before + 1, end, (end - before) * scale)
                 left, right = max(domain.start - 1, before), min(domain.end, end)
-                box = Box(
-                    (left - before) * scale, (right - left) * scale, colours[domain.label], domain
-                )
+                colour = colours.get(str(domain.label), OTHER_COLOUR)
+                box = Box((left - before) * scale, (right - left) * scale, colour, domain)
                 found.setdefault(before, line).boxes.append(box)
         yield from (found[before] for before in sorted(found))
