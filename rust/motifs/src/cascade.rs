@@ -27,6 +27,9 @@ const GROUP_RESIDUES: usize = 1 << 14;
 /// About this many cells are searched at once, which bounds the memory of the voted bands.
 const ROUND_CELLS: usize = 1 << 40;
 
+/// The profiles take turns on this many groups at a time, whose residues stay in the second cache.
+const CACHED_GROUPS: usize = 12;
+
 /// With few profiles, each one's sequences are shared out, into about this many tasks in all.
 const TASKS: usize = 256;
 
@@ -214,12 +217,12 @@ impl Search<'_> {
     }
 
     fn filter(&self, groups: &[Group]) -> Result<Vec<Candidate>> {
-        let shares: Vec<_> =
-            groups.chunks(groups.len().div_ceil(TASKS.div_ceil(self.hmms.len()))).collect();
+        let per_share = groups.len().div_ceil(TASKS.div_ceil(self.hmms.len())).min(CACHED_GROUPS);
+        let shares: Vec<_> = groups.chunks(per_share).collect();
         let tasks = (0..self.hmms.len() * shares.len()).par_bridge();
         let passed = tasks.map_init(Filter::default, |filter, task| {
             let (profile, share, mut passed) =
-                (task / shares.len(), shares[task % shares.len()], Vec::new());
+                (task % self.hmms.len(), shares[task / self.hmms.len()], Vec::new());
             let is_voted = matches!(self.filters, Filters::Voted(_));
             for group in share.iter().filter(|group| !is_voted || !group.bands[profile].is_empty())
             {
