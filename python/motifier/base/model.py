@@ -9,7 +9,8 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from motifier.base import modelfile
 from motifier.base.explanation import Explanation
 from motifier.base.label_lists import LIST_SEPARATOR, Several, joined
-from motifier.base.registry import Input
+from motifier.base.registry import GROWER, Input
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -315,6 +316,24 @@ class Model(modelfile.Saved, ABC):
     def inspect(self, top: int | None = None) -> pd.DataFrame:
         """What the model has learned: its rules, patterns or features, ``top`` per class."""
         return as_frame(self.contents(top))
+
+    def partial_fit(self, X: Any, y: Any, *, negatives: Any = None, hierarchy: Any = None) -> Self:
+        """Add sequences and classes to a motif model or a library. No file changes until `save`.
+
+        Only the classes that change are aligned again. A library, and a model that began in format
+        1, hold no sequences, and so take only new classes. After an error the model is as it was.
+
+        Parameters
+        ----------
+        X, y : sequences and their labels, as for ``fit``
+        negatives : sequences in any container or file, optional
+            Those that belong to no class. ``X`` and ``y`` may then be empty.
+        hierarchy : mapping, optional
+            The parents of new classes, for a tree that was given by such a mapping.
+        """
+        # What was derived from the old fields goes with them.
+        self.__dict__ = resolve_name(GROWER)(self, X, y, negatives, hierarchy).__getstate__()
+        return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, atomically. `motifier.load` opens it."""

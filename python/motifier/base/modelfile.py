@@ -79,7 +79,7 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
 
 def read(path: str | os.PathLike[str]) -> Any:
     """Open a model file or a profile library, or say if it is foreign, damaged or too new."""
-    if not _is_model(Path(path)):
+    if not is_model(Path(path)):
         try:
             return resolve_name(LIBRARY_READER)([path])
         except ValueError as error:
@@ -102,7 +102,8 @@ def read(path: str | os.PathLike[str]) -> Any:
     return saved
 
 
-def _is_model(path: Path) -> bool:
+def is_model(path: Path) -> bool:
+    """Whether a file begins as a model file does."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

@@ -63,6 +63,9 @@ DEFAULT_MODEL: dict[Input, str] = {"sequences": "auto", "table": "random-forest"
 # What opens a file that is no saved model.
 LIBRARY_READER = "motifier.models.motif.hmmfiles:read_library"
 
+# What adds to a model.
+GROWER = "motifier.models.growth:grown"
+
 # The only classes that a model file can name. A kind, once released, is never renamed.
 SAVED_KINDS = {
     "rules": "motifier.models.rules.rule_list:RuleModel",

@@ -17,6 +17,8 @@ class Command(click.Command):
         from motifier.base.atomic import check_writable
 
         given = [p.name for p in self.params if isinstance(p.type, click.Path)] + ["labels"]
+        if "add_to" in given and all(map(_is_model, _paths(ctx, "add_to"))):
+            given.remove("add_to")  # A model may be replaced by what it grows into.
         inputs = [path for name in given if name not in _OUTPUTS for path in _paths(ctx, name)]
         outputs = [path for name in _OUTPUTS for path in _paths(ctx, name)]
         for place, output in enumerate(outputs):
@@ -29,6 +31,12 @@ class Command(click.Command):
 def _paths(ctx: click.Context, name: str | None) -> list[Path]:
     value = ctx.params.get(name or "") or ()
     return [Path(path) for path in ([value] if isinstance(value, str) else value) if path != "-"]
+
+
+def _is_model(path: Path) -> bool:
+    from motifier.base.modelfile import is_model
+
+    return is_model(path)
 
 
 def _would_replace(output: Path, other: Path) -> bool:

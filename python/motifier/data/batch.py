@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copyreg
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
@@ -10,6 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64
 
 from motifier._core.patterns import Sequences, recognise_alphabet
 from motifier.data.records import AlignedSequence, Records
@@ -95,6 +97,25 @@ def of_one_alphabet(batches: Iterator[Records]) -> Iterator[Records]:
 def pack(texts: list[str], alphabet: str | None) -> Sequences:
     """Encode sequences, recognising their alphabet unless it is given."""
     return Sequences(texts, alphabet or _alphabet_of(texts), _alignment_rows(texts))
+
+
+def unpack(batch: Sequences) -> list[str]:
+    """The texts that `pack` would make the same batch of."""
+    return with_rows(batch.texts(), batch.alignment_rows())
+
+
+def with_rows(texts: list[str], rows: list[tuple[int, str] | None]) -> list[str]:
+    """Texts that remember any alignment, and their row there.
+
+    As in the readers, an alignment is known by its content, since those of two batches may meet.
+    """
+    digests: defaultdict[int, xxh3_64] = defaultdict(xxh3_64)
+    for alignment, a3m in filter(None, rows):
+        digests[alignment].update(f"{a3m} ".encode())
+    return [
+        AlignedSequence.of(text, digests[row[0]].intdigest(), row[1]) if row else text
+        for text, row in zip(texts, rows, strict=True)
+    ]
 
 
 def _alphabet_of(texts: list[str]) -> str | None:

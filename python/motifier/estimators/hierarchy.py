@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
 
 from motifier.base.model import Model
 from motifier.base.registry import Input
 from motifier.base.trainer import fitted, model_of
 from motifier.estimators.base import Estimator, TakesNegatives
+from motifier.models.growth import as_growable, grown, settings_of
 from motifier.models.hierarchy.model import HierarchicalModel
 from motifier.models.hierarchy.trainer import HierarchicalTrainer
+from motifier.models.motif.trainer import MotifTrainer
 from motifier.models.motif.trials import Trials
 
 
@@ -81,6 +84,20 @@ class HierarchicalClassifier(TakesNegatives[HierarchicalModel], HierarchicalTrai
     >>> model.classify([[1, 0], [0, 1]])["label"].tolist()
     ['2.7', '3.1.1']
     """
+
+    @available_if(lambda self: isinstance(self.estimator, MotifTrainer))  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, *, negatives: Any = None) -> Self:
+        """Add sequences, classes and branches, as `MotifClassifier.partial_fit` does."""
+        if hasattr(self, "model_"):
+            settings = settings_of(self.estimator) | {
+                "n_jobs": self.estimator.n_jobs or self.n_jobs
+            }
+            model = grown(self.model_, X, y, negatives, self.hierarchy, **settings)
+        else:
+            own = self.get_params(deep=False) | {"estimator": as_growable(self.estimator)}
+            model = HierarchicalTrainer(**own).train_against(X, y, negatives)
+        self.estimator_ = clone(self.estimator)._keep(model.flat)
+        return self._keep(model)
 
     def _train_motifs(self, X: Any, y: Any, negatives: Any) -> tuple[Model, Trials | None]:
         flat, trials = super()._train_motifs(X, y, negatives)

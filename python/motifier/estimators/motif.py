@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from motifier.base.runtime import threads
 from motifier.estimators.base import SequenceEstimator
+from motifier.models.growth import as_growable, grown, settings_of
 from motifier.models.motif.model import MotifModel
 from motifier.models.motif.trainer import MotifTrainer
 
@@ -42,6 +43,15 @@ class MotifClassifier(SequenceEstimator[MotifModel], MotifTrainer):
     >>> calls.label[0] == records.labels[0], calls.note[1]
     (True, 'like none of the classes')
     """
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, *, negatives: Any = None) -> Self:
+        """Add sequences and classes; see `motifier.base.model.Model.partial_fit`.
+
+        A first call fits a motif model. ``classes`` is scikit-learn's, and is not needed.
+        """
+        if not hasattr(self, "model_"):
+            return self._keep(as_growable(self).train_against(X, y, negatives))
+        return self._keep(grown(self.model_, X, y, negatives, **settings_of(self)))
 
     def scan(self, X: Any, min_confidence: float | None = None, **options: Any) -> pd.DataFrame:
         """Find the domains in long sequences; see `motifier.base.model.Model.scan`."""

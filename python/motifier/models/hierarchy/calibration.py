@@ -39,16 +39,23 @@ def measures(ranking: Ranking) -> Floats:
 
 
 def learn(
-    mass: Floats, measures: Floats, right: NDArray[np.bool_], weight: Floats
+    mass: Floats,
+    measures: Floats,
+    right: NDArray[np.bool_],
+    weight: Floats,
+    prior: Floats | None = None,
 ) -> tuple[NDArray[np.float64], float]:
     """Each level's weights, and the least fit that they can be trusted for.
 
     ``mass`` and ``right`` are records by levels, of subtree probability and of being right.
+    ``prior`` holds each level's weights from an earlier fit, if there was one.
     """
     tried = (mass > 0) & (weight > 0)[:, None] & np.c_[np.ones(len(right), bool), right[:, :-1]]
-    levels = zip(_features(mass, measures).swapaxes(0, 1), right.T, tried.T, strict=True)
+    starts = [_PRIOR] * right.shape[1] if prior is None else prior.tolist()
+    levels = zip(_features(mass, measures).swapaxes(0, 1), right.T, tried.T, starts, strict=True)
     weights = [
-        _regress(features[rows], hits[rows], weight[rows]) for features, hits, rows in levels
+        _regress(features[rows], hits[rows], weight[rows], start)
+        for features, hits, rows, start in levels
     ]
     fits = 1 + measures[right[:, 0] & tried[:, 0], 0]
     return np.array(weights), float(np.quantile(fits, _OUTLIERS)) if len(fits) else 2.0
@@ -76,14 +83,16 @@ def _features(mass: Floats, measures: Floats) -> Floats:
     return np.stack(np.broadcast_arrays(_logit(share), 1.0, *measures.T[:, :, None]), axis=2)
 
 
-def _regress(features: Floats, hits: NDArray[np.bool_], weight: Floats) -> list[float]:
+def _regress(
+    features: Floats, hits: NDArray[np.bool_], weight: Floats, start: list[float]
+) -> list[float]:
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds = (features * weights).sum(axis=1)
         slopes = weight * (sigmoid(odds) - hits)
         value = (weight * (np.logaddexp(0, odds) - hits * odds)).sum()
         return value, (features * slopes[:, None]).sum(axis=0)
 
-    return fit_with_prior(loss, _PRIOR, _SPREAD, _LEAST, has_gradient=True)
+    return fit_with_prior(loss, start, _SPREAD, _LEAST, has_gradient=True)
 
 
 def _logit(chances: Floats) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from motifier.base.labels import Targets, encode_labels, has_ranks
 from motifier.base.lineages import LINEAGE_SEPARATOR
 from motifier.base.model import Model, concatenate
+from motifier.base.probability import Floats
 from motifier.base.runtime import quietly, threads
 from motifier.base.trainer import Trainer, fitted, model_of
 from motifier.data.hierarchy import Structure, place_classes
@@ -93,7 +94,7 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
         )
         if trials is not None:
             with threads(self.n_jobs), quietly():
-                _calibrate(model, trials)
+                calibrate_levels(model, trials)
         return self._signed(model, len(np.unique(rows)))
 
     def _train_motifs(self, X: Any, y: Any, negatives: Any) -> tuple[Model, Trials | None]:
@@ -104,7 +105,7 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
         return cast(Model, model_of(fitted(self.estimator, X, y)))
 
 
-def _calibrate(model: HierarchicalModel, trials: Trials) -> None:
+def calibrate_levels(model: HierarchicalModel, trials: Trials, prior: Floats | None = None) -> None:
     """Learn from held-out members, and from members whose own branch is hidden at each level."""
     lineages = model.hierarchy.lineages[model.hierarchy.nodes(model.classes)]
     members, others = trials.pilot.training.reference.members, _UNKNOWN[trials.model.alphabet]
@@ -124,7 +125,7 @@ def _calibrate(model: HierarchicalModel, trials: Trials) -> None:
         weight = trial.weights(share, len(trials.members))
         measures = calibration.measures(ranking)
         parts.append({"mass": mass, "measures": measures, "right": right, "weight": weight})
-    model.calibration, model.least_fit = calibration.learn(**concatenate(parts))
+    model.calibration, model.least_fit = calibration.learn(**concatenate(parts), prior=prior)
 
     left_out = trials.rank(trials.other_classes, min(RANKED, len(model.classes)))
     calls = model.calls(left_out)

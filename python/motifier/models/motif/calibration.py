@@ -18,14 +18,16 @@ _OTHER_CLASSES = 1.0
 _UNRELATED = 1.0
 
 
-def calibrate(trials: Trials) -> tuple[Weights, float, float]:
-    """The weights that best fit the trials, under a prior around the defaults, and those of a bit
-    from the composition model and from the stems.
+def calibrate(trials: Trials, prior: Weights | None = None) -> tuple[Weights, float, float]:
+    """The weights that best fit the trials, around a ``prior`` or the defaults, and those of a
+    bit from the composition model and from the stems.
     """
+    prior = prior or Weights()
     if not len(members := trials.members):
-        return Weights(), 0.0, 0.0
-    fitted = iter(_fit_choice(members, trials.pilot.training.reference.members.groups))
-    weights = Weights(*([next(fitted) for _ in Weights().close] for _ in ("close", "remote")))
+        return prior, 0.0, 0.0
+    fitted = iter(_fit_choice(members, trials.pilot.training.reference.members.groups, prior))
+    close, remote = ([next(fitted) for _ in terms] for terms in (prior.close, prior.remote))
+    weights = replace(prior, close=close, remote=remote)
     composition, stems = next(fitted), next(fitted, 0.0)
     members = replace(members, composition=members.blended([composition, stems]))
     shuffled, negatives = trials.non_members()
@@ -37,7 +39,7 @@ def calibrate(trials: Trials) -> tuple[Weights, float, float]:
     return _fit_membership(weights, members, shares), composition, stems
 
 
-def _fit_choice(trial: Trial, groups: Numbers) -> list[float]:
+def _fit_choice(trial: Trial, groups: Numbers, prior: Weights) -> list[float]:
     choice, count = Choice.of(trial.candidates, trial.composition), len(trial)
     is_right = trial.candidates["group"] == groups[trial.sources][trial.candidates["row"]]
     is_right &= ~trial.candidates.is_elsewhere
@@ -50,7 +52,7 @@ def _fit_choice(trial: Trial, groups: Numbers) -> list[float]:
         slopes = probability * (right[choice.rows] - is_right) / (right + 1e-3)[choice.rows]
         return log_loss(right), (choice.features * slopes[:, None]).sum(axis=0)
 
-    start = [*Weights().close, *Weights().remote, 0.0, 0.0][: choice.features.shape[1]]
+    start = [*prior.close, *prior.remote, 0.0, 0.0][: choice.features.shape[1]]
     spread = [5, 0.5, 0.5, 0.3, 1e-6, 5, 0.5, 0.5, 0.3, 0.3, 1, 1][: len(start)]
     return fit_with_prior(loss, start, spread, least=[0.0] * len(start), has_gradient=True)
 

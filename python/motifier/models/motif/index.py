@@ -99,8 +99,13 @@ class PatternIndex(Saved):
             raise ValueError(f"an index needs a seed, and the layout {core.INDEX_LAYOUT}")
 
     @classmethod
-    def of_trained(cls, profiles: Profiles, residues: int, spare_bytes: float) -> PatternIndex:
-        """Index the profiles of so many training residues, within the memory that is to spare."""
+    def of_trained(
+        cls, profiles: Profiles, residues: int, spare_bytes: float, tables: int | None = None
+    ) -> PatternIndex:
+        """Index the profiles of so many training residues, within the memory that is to spare.
+
+        ``tables`` is how many of the seeds are used, if not all.
+        """
         seeds, columns = SEEDS[profiles.alphabet], int(profiles.columns.sum())
         stored = profiles.scores.nbytes + profiles.gaps.nbytes
         # Each seed keeps 4 bytes a posting, and the one being built needs 12 more.
@@ -118,7 +123,7 @@ class PatternIndex(Saved):
             warnings.warn(
                 "the index is cut to fit the memory, so remote members may be missed", stacklevel=2
             )
-        return cls._build(profiles, seeds, window_for(profiles), postings)
+        return cls._build(profiles, seeds[:tables], window_for(profiles), postings)
 
     @classmethod
     def of_library(cls, profiles: Profiles) -> PatternIndex:

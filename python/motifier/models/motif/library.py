@@ -17,6 +17,7 @@ from motifier.models.motif.explain import Alignments
 from motifier.models.motif.index import PatternIndex
 from motifier.models.motif.options import Criteria, ScanOptions
 from motifier.models.motif.orfs import leading_orfs, locate, on_bases, rows_of, unshadowed
+from motifier.models.motif.profiles import Profiles
 from motifier.models.motif.search import CUTOFFS, MIN_INDEXED_COLUMNS, Heading, ProfileModel
 from motifier.models.sequence import Reason, SequenceModel
 
@@ -55,6 +56,29 @@ class LibraryModel(ProfileModel):
             2,
         ):
             raise ValueError("each profile needs one heading")
+
+    def extended(self, classes: NDArray[Any], names: dict[Any, str], profiles: Profiles) -> Self:
+        """The library whose ``profiles`` are its own and then trained ones, without cut-offs."""
+        count = len(self.profiles)
+        blanks = [""] * (len(profiles) - count)
+        library = replace(
+            self,
+            classes=classes,
+            class_names=names | self.class_names,
+            training=self.training | {"profiles": len(profiles)},
+            profiles=profiles,
+            index=None,
+            names=self.names + blanks,
+            accessions=self.accessions + blanks,
+            descriptions=self.descriptions + blanks,
+            cutoffs=np.r_[self.cutoffs, np.full((len(blanks), 3, 2), np.nan, np.float32)],
+            clans=self.clans and self.clans + blanks,
+        )
+        texts = library.names, library.accessions, library.descriptions
+        headings = zip(*ProfileModel.headings(library)[count:], strict=True)
+        for own, new in zip(texts, headings, strict=True):
+            own[count:] = [text or "" for text in new]
+        return library.indexed
 
     def headings(self) -> list[Heading]:
         texts = zip(self.names, self.accessions, self.descriptions, strict=True)

@@ -131,6 +131,9 @@ class MotifModel(ProfileModel):
         if self.composition is None:
             return None
         bits = self.composition_weight * self.composition.bits(batch)
+        if bits.shape[1] < len(self.classes):  # Those added to a model of format 1 get the mean.
+            numbers = {label: code for code, label in enumerate(self.composition.classes.tolist())}
+            bits = np.c_[bits, bits.mean(axis=1)][:, [numbers.get(c, -1) for c in self.classes]]
         return bits if self.stems is None else bits + self.stems_weight * self.stems.bits(batch)
 
     def _decide(self, batch: Sequences, top: int, search: Callable[[Rows], Hits]) -> Ranking:

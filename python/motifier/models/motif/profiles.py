@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -141,6 +141,38 @@ class Profiles(Saved):
         return cls(
             batch.alphabet, **concatenate(list(spread(_train, None, by_class(batch, codes))))
         )
+
+    @classmethod
+    def joined(cls, parts: list[Profiles]) -> Profiles:
+        """Some sets of profiles as one. Beside imported ones, trained ones get zero fractions."""
+        arrays = [part._arrays() for part in parts]
+        if any(len(part.fractions) for part in parts):
+            for own in arrays:
+                if not len(own["fractions"]):
+                    own["fractions"] = np.zeros_like(own["scores"])
+        return cls(parts[0].alphabet, **concatenate(arrays))
+
+    def take(self, profiles: NDArray[np.integer]) -> Profiles:
+        """Some of the profiles, in a given order."""
+        lengths, ends = self.columns[profiles].astype(int), self.columns.cumsum(dtype=int)
+        columns = np.arange(lengths.sum()) + np.repeat(ends[profiles] - lengths.cumsum(), lengths)
+
+        def taken(name: str, array: NDArray[Any]) -> NDArray[Any]:
+            is_by_column = name in ("scores", "fractions", "gaps")
+            count, rows = (ends[-1], columns) if is_by_column else (len(self), profiles)
+            return array.reshape(count, -1).take(rows, axis=0).ravel()
+
+        return Profiles(
+            self.alphabet, **{name: taken(name, a) for name, a in self._arrays().items()}
+        )
+
+    def renumbered(self, numbers: NDArray[np.integer]) -> Profiles:
+        """The same profiles, given a new number for each class."""
+        return replace(self, classes=numbers[self.classes].astype(np.uint32))
+
+    def by_class(self) -> Profiles:
+        """The same profiles, in the order of their classes."""
+        return self.take(np.argsort(self.classes, kind="stable"))
 
     def pvalues(self, profiles: NDArray[np.integer], bits: Floats) -> NDArray[np.float64]:
         """The chance that a random sequence reaches each of some Forward scores."""

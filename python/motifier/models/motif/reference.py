@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core import members as core
+from motifier._core.patterns import Sequences, letters
 from motifier.base.modelfile import Saved
 from motifier.base.probability import Floats
 from motifier.base.voting import places
+from motifier.data.batch import Texts, with_rows
 from motifier.data.records import decode
 from motifier.models.members import Members, Numbers
 
@@ -39,6 +43,9 @@ class Reference(Saved):
         The members' ids as bytes end to end, and where each ends.
     usual, radius : ndarray, shape (n_groups,)
         The distance of a typical member, and of the remotest.
+    alignments : ndarray
+        If any member came aligned, the JSON of each one's alignment and row, or of null. A class
+        that grows is trained from them again.
     """
 
     members: Members
@@ -46,6 +53,7 @@ class Reference(Saved):
     id_ends: NDArray[np.int64]
     usual: NDArray[np.float32]
     radius: NDArray[np.float32]
+    alignments: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))
 
     def __post_init__(self) -> None:
         groups = self.members.label_counts.shape
@@ -55,11 +63,22 @@ class Reference(Saved):
             raise ValueError("each member needs an id, and each group a spread")
 
     @classmethod
-    def of(cls, members: Members, ids: list[str], clusters: Numbers) -> Reference:
+    def of(cls, members: Members, batch: Sequences, ids: list[str], clusters: Numbers) -> Reference:
         encoded = [text.encode(errors="surrogateescape") for text in ids]
         ends = np.cumsum([*map(len, encoded)], dtype=np.int64)
         packed = np.frombuffer(b"".join(encoded), np.uint8)
-        return cls(members, packed, ends, *_spreads(members, clusters))
+        (usual, radius), rows = _spreads(members, clusters), batch.alignment_rows()
+        alignments = np.frombuffer(json.dumps(rows).encode() if any(rows) else b"", np.uint8)
+        return cls(members, packed, ends, usual, radius, alignments)
+
+    def texts(self) -> Texts:
+        """The members as training took them, with their ids."""
+        members = self.members
+        text = members.residues.tobytes().translate(letters(members.alphabet).ljust(256, b"X"))
+        texts = [text[start:end].decode() for start, end in pairwise(members.starts.tolist())]
+        if len(self.alignments):
+            texts = with_rows(texts, json.loads(self.alignments.tobytes()))
+        return Texts(texts, self.ids_of(np.arange(len(members))).tolist())
 
     def ids_of(self, members: NDArray[np.integer]) -> NDArray[np.object_]:
         """The ids of some members."""

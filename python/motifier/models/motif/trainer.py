@@ -66,19 +66,20 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
     def _learn(self, examples: Examples) -> tuple[MotifModel, Trials | None]:
         return self._finish(self._pilot(examples))
 
-    def _pilot(self, examples: Examples) -> Pilot:
+    def _pilot(self, examples: Examples, effort: float = 1.0) -> Pilot:
         spare_bytes(self.memory, examples.batch)  # Too little is refused before any work.
         training = TrainingSet.of(examples)
         clusters = training.clusters[training.rows]
+        size, per_class = round(8_000 * effort), round(1_000 * effort)
         holdout = Holdout(
-            training.examples, training.codes, self.random_state, 8_000, 1_000, clusters
+            training.examples, training.codes, self.random_state, size, per_class, clusters
         )
         # With nothing held out, the pilot would be the model itself, and is never asked.
         some = np.arange(len(holdout.codes) if len(holdout.answers) else 1, dtype=np.uint32)
         profiles = self._index(holdout.batch.take(some), holdout.codes[some], holdout.classes)
-        return Pilot(training, holdout, profiles)
+        return Pilot(training, holdout, profiles, effort)
 
-    def _finish(self, pilot: Pilot) -> tuple[MotifModel, Trials]:
+    def _finish(self, pilot: Pilot, profiles: Profiles | None = None) -> tuple[MotifModel, Trials]:
         training, holdout = pilot.training, pilot.holdout
         composition: list[DensityModel | Stems] = []
         if 1 < len(training.classes) == len(holdout.classes) <= FEW_CLASSES:
@@ -91,7 +92,7 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
                         Stems.train(holdout.batch, holdout.codes, len(holdout.classes))
                     )
 
-        model = self._index(training.examples, training.codes, training.classes)
+        model = self._index(training.examples, training.codes, training.classes, profiles)
         model.reference = training.reference
         model.training["members"] = len(training.reference.members)
         trials = Trials(model, pilot, composition)
@@ -114,8 +115,14 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         longest, spare = 6 if batch.alphabet == "dna" else 2, spare_bytes(self.memory, batch)
         return train_density(batch, codes, classes, max_length=longest, spare=spare / 2)
 
-    def _index(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> MotifModel:
-        profiles = Profiles.train(batch, codes)
+    def _index(
+        self,
+        batch: Sequences,
+        codes: Codes,
+        classes: NDArray[Any],
+        profiles: Profiles | None = None,
+    ) -> MotifModel:
+        profiles = Profiles.train(batch, codes) if profiles is None else profiles
         residues, spare = int(batch.lengths.sum()), spare_bytes(self.memory, batch)
         index = PatternIndex.of_trained(profiles, residues, spare)
         return MotifModel(

@@ -50,7 +50,7 @@ class TrainingSet:
         batch = pack([everything[row] for row in rows], examples.batch.alphabet)
         members = Members.of(batch, groups, [*numbers])
         clusters = members.clusters()
-        reference = Reference.of(members, [ids[row] for row in rows], clusters)
+        reference = Reference.of(members, batch, [ids[row] for row in rows], clusters)
         return cls(targets.classes, batch, reference, clusters)
 
     @cached_property

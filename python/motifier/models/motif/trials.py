@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,11 +49,15 @@ _MAX_FLANK = 40
 
 @dataclass(frozen=True)
 class Pilot:
-    """A held-out split of the examples, and the profiles of the part that is not held out."""
+    """A held-out split of the examples, and the profiles of the part that is not held out.
+
+    ``effort`` is the share of the usual number of queries that the trials are to have.
+    """
 
     training: TrainingSet
     holdout: Holdout
     model: MotifModel
+    effort: float = 1.0
 
     def search(self, batch: Sequences) -> Hits:
         """Its hits, in the classes of the whole training set."""
@@ -132,12 +137,16 @@ class Trials:
     def _random(self) -> np.random.Generator:
         return np.random.default_rng(self.pilot.holdout.seed)
 
+    def _first(self, count: int, rows: NDArray[Any]) -> NDArray[Any]:
+        """The first ``count`` of some rows, or fewer for a pilot of less effort."""
+        return rows[: round(count * self.pilot.effort)]
+
     @cached_property
     def members(self) -> Trial:
         """Held-out members of classes that the model knows."""
         training = self.pilot.training
         sources = np.unique(training.rows[self.pilot.holdout.held_out])
-        sources = self._random.permutation(sources)[:_MEMBERS]
+        sources = self._first(_MEMBERS, self._random.permutation(sources))
         batch, own = self._varied(sources), self._own_classes(sources)
 
         def search(rows: Rows) -> Hits:
@@ -167,8 +176,8 @@ class Trials:
         order = self._random.permutation(np.flatnonzero(training.examples.lengths))
         clusters = training.clusters[training.rows[order]].astype(np.int64)
         order = order[places(clusters << 32 | training.codes[order]) == 0]
-        order = order[np.argsort(places(kinds[training.codes[order]]), kind="stable")[:count]]
-        sources = training.rows[order]
+        order = order[np.argsort(places(kinds[training.codes[order]]), kind="stable")]
+        sources = self._first(count, training.rows[order])
         batch, own = self._varied(sources), self._own_classes(sources, kinds)
         groups, labels = members.labels_of(np.arange(len(members.label_counts)))
         hidden = [
@@ -186,7 +195,7 @@ class Trials:
         """Members that the model sees: reads of organisms that are in the reference."""
         training = self.pilot.training
         sources = self._random.permutation(np.unique(training.rows))
-        sources = sources[places(training.clusters[sources]) == 0][:_KNOWN]
+        sources = self._first(_KNOWN, sources[places(training.clusters[sources]) == 0])
         batch = self._varied(sources)
         search, both_strands = partial(self.model.search_rows, batch), self.model.both_strands
         return Trial(
@@ -198,7 +207,10 @@ class Trials:
         training, members = self.pilot.training, self.pilot.training.reference.members
         sources = self._random.permutation(len(members)).astype(np.uint32)
         is_negative = members.label_counts[members.groups[sources]] == 0
-        some, negatives = sources[:_SHUFFLED], sources[is_negative][:_RELATIVES]
+        some, negatives = (
+            self._first(_SHUFFLED, sources),
+            self._first(_RELATIVES, sources[is_negative]),
+        )
         texts = [
             np.frombuffer(text[:_LONGEST_SHUFFLED].encode(), np.uint8)
             for text in self._varied(some).texts()
