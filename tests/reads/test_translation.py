@@ -227,14 +227,13 @@ def test_the_screen_scores_the_best_ungapped_alignment(dna):
     assert member[1:].tolist() == [*range(1, 30)]
 
 
-def test_a_hierarchy_of_proteins_translates(dna):
-    records = motifier.generate_families(families=4, sequences=300)
-    labels = [f"{int(label[-1]) % 2}/{label}" for label in records.labels]
+def test_a_hierarchy_of_proteins_translates(families, dna):
+    records = motifier.generate_families(families=8, sequences=900)[:800]
+    paths = {label: f"{int(label[-1]) % 2}/{label}" for label in records.labels}
     model = motifier.HierarchicalClassifier(motifier.MotifClassifier(), "/")
-    model.fit(records.sequences[20:], labels[20:])
-    proteins = records.sequences[:20]
-    genes = [dna.gene(protein, table=4) for protein in proteins]
+    model.fit(records.sequences, [*map(paths.get, records.labels)])
+    genes = [dna.gene(protein, table=4) for protein in families.proteins]
     calls = model.classify([*genes, dna.bases(150)], genetic_code=4).label
-    assert calls[:20].equals(model.classify(proteins).label) and pd.isna(calls[20])
-    assert model.predict(genes, genetic_code=4).tolist() == labels[:20]
+    assert calls[:-1].tolist() == [*map(paths.get, families.labels)] and calls.count() == len(genes)
+    assert model.predict(genes, genetic_code=4).tolist() == calls[:-1].tolist()
     assert "Confidence by level" in model.explain(genes[0], genetic_code=4).note
