@@ -17,8 +17,8 @@ from motifier.models.members import Members, Numbers
 from motifier.models.motif.decision import Weights
 from motifier.models.motif.orfs import Orfs
 
-# A longer ORF may hold a whole domain that is remote from every member, and is always searched.
-_FRAGMENT_RESIDUES = 100
+FRAGMENT_RESIDUES = 100
+"""A longer ORF may hold a whole domain that is remote from all members, and is always searched."""
 
 # An ORF of fewer coding bits is seldom a gene. One in so many of its words is tried, which still
 # finds a close member.
@@ -58,7 +58,7 @@ class Triage:
     @classmethod
     def of(cls, orfs: Orfs, members: Members | None, columns: int) -> Triage:
         """Sort ORFs for a model of these ``members``, whose profiles have so many ``columns``."""
-        count, is_short = len(orfs.proteins), orfs.proteins.lengths <= _FRAGMENT_RESIDUES
+        count, is_short = len(orfs.proteins), orfs.proteins.lengths <= FRAGMENT_RESIDUES
         least = log2(len(members.residues) * columns + 1) - _AFFORDED_BITS if members else 0
         if members is None or least < _LEAST_BITS[0]:
             return cls(np.zeros(count, bool), np.ones(count, bool), np.zeros(count, np.uint32))

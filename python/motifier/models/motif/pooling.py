@@ -16,6 +16,7 @@ from motifier._core.patterns import Sequences
 from motifier.base.model import EVEN_ODDS, Columns, Ranking
 from motifier.base.probability import Floats
 from motifier.base.voting import places
+from motifier.models.motif.fragments import FRAGMENT_RESIDUES
 from motifier.models.motif.orfs import Orfs, locate, rows_of, unshadowed
 
 RIVALS = 4
@@ -42,7 +43,9 @@ def weighed(orfs: Orfs, ranking: Ranking) -> tuple[Ranking, Columns]:
     chance = np.nan_to_num(evalue * orfs["searches"], nan=np.inf) * np.exp2(deficit / 2)
     kinship = 1 / (1 + chance / _EVEN_EVALUE)
     if "kinship" in ranking.details:
-        ranking.membership = _parts(ranking)[1]
+        # The model's own estimate holds for whole proteins, and their genes can be no surer.
+        own, ranking.membership = _parts(ranking)
+        kinship = np.where(lengths > FRAGMENT_RESIDUES, np.minimum(kinship, own), kinship)
         ranking.details["kinship"] = kinship
     ranking.membership = ranking.membership * kinship
     ranking.extra["evalue"] = evalue * orfs["searches"]
