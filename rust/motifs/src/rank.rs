@@ -129,6 +129,7 @@ impl<'a> Model<'a> {
 
     /// For each sequence, its classes, best first. Those that only had votes come last, if fewer
     /// than `top` were aligned. Each sequence is kept from seeing its `hidden` class, if any.
+    /// A `top` of 0 asks for the classes alone, and spares Forward, which only refines an E-value.
     pub fn rank(
         &self,
         sequences: &Sequences,
@@ -153,7 +154,7 @@ impl<'a> Model<'a> {
             },
         );
         let mut ranked: Vec<_> = parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        if self.profiles.alphabet == Alphabet::Protein {
+        if top > 0 && self.profiles.alphabet == Alphabet::Protein {
             self.rescore(sequences, &mut ranked, job)?;
         }
         Ok(ranked)
