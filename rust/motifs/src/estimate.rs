@@ -18,10 +18,15 @@ const COMMON: f32 = 0.4;
 const RARE: f32 = 0.35;
 
 // Before any evidence: the chance that a gap opens, that it closes, and what these count for.
-const GAP_OPEN: f32 = 0.018;
+const GAP_OPEN: f32 = 0.025;
 const INSERTION_CLOSE: f32 = 0.33;
 const DELETION_CLOSE: f32 = 0.4;
-const GAP_PRIOR_WEIGHT: f32 = 3.0;
+const GAP_PRIOR_WEIGHT: f32 = 1.5;
+
+// What a column's own counts weigh against the substitution matrix's. More tells related families
+// apart, and loses remote members.
+const PROTEIN_TRUST: f32 = 0.025;
+const DNA_TRUST: f32 = 0.5;
 
 /// A sequence and its matches to the columns of a profile, of which there is at least one.
 #[derive(Debug, Clone)]
@@ -257,13 +262,16 @@ impl Counts {
         for (share, replacements) in observed.iter().zip(replacements) {
             expected.iter_mut().zip(replacements).for_each(|(sum, p)| *sum += share * p);
         }
-        // A close-knit protein family says little about its remote members, and a diverse one
-        // much, so trust in its own counts rises steeply with diversity.
-        // Four letters can show less diversity, so among bases it counts for more.
-        let trust = match alphabet {
-            Alphabet::Protein => diversity * diversity * diversity * present / 400.0,
-            Alphabet::Dna => diversity * diversity * present / 2.0,
-        };
+        // A close-knit family says little about its remote members, and a diverse one much, most of
+        // all in a column that it conserves. Four letters show less diversity, so it counts for more.
+        let conserved = observed.iter().map(|share| share * share).sum::<f32>().sqrt();
+        let trust = diversity
+            * diversity
+            * present
+            * match alphabet {
+                Alphabet::Protein => conserved * PROTEIN_TRUST,
+                Alphabet::Dna => DNA_TRUST,
+            };
         each(|a| (trust * observed[a] + expected[a]) / (trust + 1.0))
     }
 
