@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import motifier
-from motifier.data.batch import pack
+from motifier.data.batch import pack, reverse_complement
 from motifier.models.holdout import Holdout
 from motifier.models.members import near_copies
 
@@ -142,6 +142,39 @@ def test_a_second_domain_has_its_own_confidence():
     assert (call.label, call.label_2) == ("A", "B")
     assert call.confidence_2 > 0.9
     assert call.note.startswith("another domain: B at 20")
+
+
+def test_predict_does_without_the_members_only_among_distant_classes(proteins):
+    model, members, labels, non_members = proteins
+    queries = [*members, *non_members[:50], ""]
+    assert model.model_.has_distant_classes
+    assert (model.predict(queries)[:-1] == model.classify(queries, 0).label[:-1]).all()
+    allele = members[0][:20] + "WW" + members[0][22:]
+    close = fit([*members, allele], [*labels, "allele"])
+    assert not close.model_.has_distant_classes
+    assert close.predict([allele, members[0]]).tolist() == ["allele", labels[0]]
+
+
+def test_a_part_of_a_domain_counts_for_less_inside_a_protein(proteins):
+    model, members, _, _ = proteins
+    parts, flank = [text[len(text) // 3 : -len(text) // 3] for text in members[:40]], "GSEKP" * 20
+    alone, inside = (
+        model.scan([ends + part + ends for part in parts], 0).fit.mean() for ends in ("", flank)
+    )
+    assert inside < 0.6 * alone
+
+
+def test_hairpins_are_told_from_other_strangers():
+    evolution = Evolution(BASES)
+
+    def made(count):
+        stems = [evolution.new(40) for _ in range(count)]
+        folded = [
+            s + evolution.new(8) + evolution.mutant(reverse_complement(s), 0.1) for s in stems
+        ]
+        return folded + [evolution.new(88) for _ in stems], ["hairpin"] * count + ["other"] * count
+
+    assert fit(*made(100)).score(*made(100)) > 0.95
 
 
 def test_runners_up_are_never_padding(proteins):

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from motifier._core import motifs as core
 from motifier._core.patterns import Sequences
+from motifier.base.cluster import spread
 from motifier.base.model import EVEN_ODDS, Columns, Ranking, concatenate
 from motifier.base.probability import Floats
+from motifier.data.shards import in_order
 from motifier.models.density.model import DensityModel
 from motifier.models.members import Queries
 from motifier.models.motif.candidates import Candidates, Rows
@@ -34,6 +36,9 @@ from motifier.models.sequence import Reason
 # A missed domain costs as much as a false one, so a scan reports what is more likely than not.
 _DOMAIN_CONFIDENCE = 0.5
 
+# The bits beyond chance at which a profile with no significant rival has plainly won.
+_PLAIN_WIN = 20.0
+
 # The classes among which a domain's own is sought, when a scan lists rivals too.
 _RIVALS = 4
 
@@ -50,6 +55,9 @@ class MotifModel(ProfileModel):
     composition : DensityModel or None
         Where classes are mixtures whose new members often resemble no old one, its bits count for
         each class, times ``composition_weight``. So do those of the ``stems`` of RNA.
+    has_distant_classes : bool
+        Whether the classes are proteins so far apart that the members would not overturn a plain
+        win of the profiles. `predict` then leaves them out.
     """
 
     index: PatternIndex
@@ -61,6 +69,7 @@ class MotifModel(ProfileModel):
     composition_weight: float = 0.0
     stems: Stems | None = None
     stems_weight: float = 0.0
+    has_distant_classes: bool = False
 
     default_evalue = 0.01
 
@@ -82,8 +91,28 @@ class MotifModel(ProfileModel):
         return old | {"index": index}
 
     def search(self, batch: Sequences, top: int = 1, hidden: list[int] | None = None) -> Hits:
-        """The raw hits of each sequence, which is kept from seeing its ``hidden`` class."""
+        """The raw hits of each sequence, which is kept from seeing its ``hidden`` class.
+
+        A ``top`` of 0 spares the work of exact E-values.
+        """
         return Hits(core.rank(self, batch, top, hidden or []), len(self.classes))
+
+    def predict(self, X: Any, **reading: Any) -> NDArray[Any]:
+        _, batch = self.pack(X, **reading)
+        if not self.has_distant_classes or batch.alphabet != self.alphabet:
+            return super().predict(batch)
+        parts = spread(MotifModel._best_classes, self, in_order(batch))
+        return np.take(self.classes, np.concatenate(list(parts)))
+
+    def _best_classes(self, batch: Sequences) -> NDArray[np.integer]:
+        hits = self.search(batch, top=0)
+        rivals = np.bincount(hits.rows, hits.columns["evidence"] > 0, len(batch)) - 1
+        rows = np.flatnonzero((hits.significance < _PLAIN_WIN) | (rivals > 0))
+        best, doubtful = hits.best("classes"), hits.take(rows)
+        best[rows] = self._decide(batch.take(rows.astype(np.uint32)), 1, doubtful.take).classes[
+            :, 0
+        ]
+        return best
 
     def _rank(self, batch: Sequences, top: int) -> Ranking:
         if batch.alphabet != self.alphabet:

@@ -107,6 +107,7 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         if model.index.size > _LARGE_INDEX and trials.remote_share < _RARELY_REMOTE:
             model.index = replace(model.index, tables=model.index.tables[:1])
             model.training["indexed_patterns"] = model.index.size
+        model.has_distant_classes = trials.has_distant_classes
         called = trials.rank(trials.other_classes, 1).called(model.min_confidence)
         model.training["left_out_called"] = round(float(called.mean()), 4)
         return model, trials

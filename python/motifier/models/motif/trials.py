@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences, letters
-from motifier.base.model import Ranking, concatenate
+from motifier.base.model import EVEN_ODDS, Ranking, concatenate
 from motifier.base.probability import Floats
 from motifier.base.voting import places
 from motifier.data.batch import pack
@@ -43,6 +43,8 @@ _UNKNOWN_ALLELES = 0.1
 _LONGEST = 3_000
 _LONGEST_SHUFFLED = 300
 _READ_LENGTHS = {"protein": (40, 100), "dna": (100, 450)}
+# The identity of a shorter query says little of its class's.
+_SHORT = 40
 _MAX_ERRORS = 0.025
 _MAX_FLANK = 40
 
@@ -61,7 +63,7 @@ class Pilot:
 
     def search(self, batch: Sequences) -> Hits:
         """Its hits, in the classes of the whole training set."""
-        hits = self.model.search(batch)
+        hits = self.model.search(batch, top=0)
         classes = self.holdout.original_classes[hits.columns["classes"]]
         return Hits(hits.columns | {"classes": classes}, len(self.training.classes))
 
@@ -231,6 +233,19 @@ class Trials:
         is_remote = ranking.called(self.model.min_confidence) & (ranking.details["matches"] == 0)
         return float(is_remote.mean()) if len(is_remote) else 1.0
 
+    @property
+    def has_distant_classes(self) -> bool:
+        """Whether each class was tried as a relative, and none lies close to another."""
+        trial, members = self.other_classes, self.pilot.training.reference.members
+        remoteness = trial.candidates.remoteness[trial.candidates.queries.lengths > _SHORT]
+        return bool(
+            members.alphabet == "protein"
+            and (members.label_counts == 1).all()
+            and len(np.unique(members.groups[trial.sources])) == len(self.model.classes)
+            and len(remoteness) > 0
+            and remoteness.min() > EVEN_ODDS
+        )
+
     def rank(self, trial: Trial, top: int) -> Ranking:
         model = self.model
         bits = trial.blended([model.composition_weight, model.stems_weight])
@@ -259,7 +274,7 @@ class Trials:
 
     def _search_without(self, batch: Sequences, own: _Own, rows: Rows) -> Hits:
         """The model's hits, but for those to each query's own classes."""
-        hits = self.model.search(batch, hidden=own.labels[np.searchsorted(own.rows, rows)].tolist())
+        hits = self.model.search(batch, 0, own.labels[np.searchsorted(own.rows, rows)].tolist())
         kept = ~own(rows[hits.rows], hits.columns["classes"])
         return Hits.of(hits.rows[kept], hits.select(kept), len(rows), hits.class_count)
 
