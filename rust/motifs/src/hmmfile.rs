@@ -20,6 +20,9 @@ const END: &[u8] = b"\n//";
 /// What `*` is read as, in bits.
 const NEVER: f32 = -100.0;
 
+/// No cut-off or statistic is further from 0. Arithmetic on far greater ones would overflow.
+const MAX_BITS: f32 = 1e6;
+
 /// How far from 1 the probabilities of a state may sum.
 const TOLERANCE: f32 = 0.02;
 
@@ -45,11 +48,11 @@ pub fn read(
 ) -> Result<(Vec<Heading>, HmmArrays, usize)> {
     let (mut records, mut taken) = (Vec::new(), 0);
     for end in memmem::find_iter(text, END) {
-        records.push(&text[taken..end + END.len()]);
+        records.push(without_preamble(&text[taken..end + END.len()]));
         taken = end + END.len();
     }
     // A file of another kind may have no line that ends a profile, however long it is.
-    let rest = text[taken..].trim_ascii();
+    let rest = without_preamble(&text[taken..]).trim_ascii_end();
     if !rest.is_empty() && (last || (rest.len() > 100 && check_signature(rest).is_err())) {
         records.push(rest);
     }
@@ -59,11 +62,7 @@ pub fn read(
         match vectorized!(parse(record, &mut heading)) {
             Ok(arrays) => Ok((heading, arrays)),
             Err(problem) => {
-                let name = if heading.name.is_empty() {
-                    String::new()
-                } else {
-                    format!(" ({})", heading.name)
-                };
+                let name = name_in(record).map_or(String::new(), |name| format!(" ({name})"));
                 Err(Error::Invalid(format!("profile {}{name} {problem}", earlier + index + 1)))
             }
         }
@@ -83,14 +82,32 @@ fn damaged(what: impl std::fmt::Display) -> String {
     format!("is damaged: {what}. Download the library again, or rebuild the profile with hmmbuild")
 }
 
+/// Skips the byte order mark, blank lines and comments that may come before a profile.
+fn without_preamble(mut text: &[u8]) -> &[u8] {
+    loop {
+        text = match text.trim_ascii_start() {
+            [0xef, 0xbb, 0xbf, rest @ ..] => rest,
+            [b'#', rest @ ..] => &rest[memchr::memchr(b'\n', rest).unwrap_or(rest.len())..],
+            start => return start,
+        };
+    }
+}
+
+/// The name of a profile that could not be read.
+fn name_in(record: &[u8]) -> Option<String> {
+    const TAG: &[u8] = b"\nNAME ";
+    let mut line = record[memmem::find(record, TAG)? + TAG.len()..].trim_ascii_start();
+    Some(String::from_utf8_lossy(word(&mut line)).into_owned())
+}
+
 fn check_signature(record: &[u8]) -> Parsed<()> {
-    match record.strip_prefix("\u{feff}".as_bytes()).unwrap_or(record).trim_ascii_start() {
+    match record {
         [b'H', b'M', b'M', b'E', b'R', b'3', b'/', ..] => Ok(()),
         [b'H', b'M', b'M', b'E', b'R', b'2', ..] => {
             Err("is in HMMER2's format: convert the file with `hmmconvert old.hmm > new.hmm`".into())
         }
-        // The magic numbers are "hmm", "3xf" or "3xp" and a version, with the top bits set.
-        [_, 0xed, 0xed, 0xe8, ..] | [0xe8, 0xed, 0xed, ..] | [0xe6 | 0xf3, _, 0xb3, 0xb3, ..] | [_, 0xf0, _, 0xb3, ..] => {
+        // The magic numbers of .h3m in either byte order, of .h3f and .h3p, and of .h3i.
+        [_, 0xed, 0xed, 0xe8, ..] | [0xe8, 0xed, 0xed, ..] | [_, 0xe6 | 0xf0, 0xe1..=0xe6, 0xb3, ..] | [0xd3, 0xd3, 0xc9, 0xb3, ..] => {
             Err("is in HMMER's binary format: give the .hmm text file, or write one with `hmmconvert -a`".into())
         }
         _ => Err("does not start with `HMMER3/`: this is not a motifier model file, nor a library of HMMER3 text profiles".into()),
@@ -176,7 +193,7 @@ fn is_distribution(logarithms: PerLetter) -> bool {
 
 #[inline(always)]
 fn parse(record: &[u8], heading: &mut Heading) -> Parsed<HmmArrays> {
-    check_signature(record.trim_ascii_start())?;
+    check_signature(record)?;
     let mut lines = Lines(record);
     let (columns, statistics) = parse_header(&mut lines, heading)?;
     lines.next()?;
@@ -240,7 +257,7 @@ fn parse_header(lines: &mut Lines, heading: &mut Heading) -> Parsed<(usize, Opti
         let text = String::from_utf8_lossy(line).into_owned();
         let real = |word: &[u8]| {
             number(word)
-                .filter(|value: &f32| value.is_finite())
+                .filter(|value: &f32| value.abs() <= MAX_BITS)
                 .ok_or_else(|| damaged(format_args!("its {tag} line needs numbers")))
         };
         match &*tag {
@@ -349,3 +366,6 @@ pub fn write(heading: &Heading, hmm: Hmm, statistics: Statistics) -> String {
     ));
     text
 }
+
+#[cfg(test)]
+mod tests;
