@@ -91,7 +91,7 @@ pub fn find_domains<'py>(
     let criteria = cascade::Criteria { least_bits, cutoffs, groups };
     let (rows, hits) = run(py, |job| {
         let hits = cascade::search(&profiles, filters, sequences, criteria, job)?;
-        Ok((report::rows(&hits, &criteria), hits))
+        Ok((report::rows(&hits, &profiles, sequences, &criteria), hits))
     })?;
 
     let table = columns!(py, for row in rows.iter(),
