@@ -17,6 +17,9 @@ const CHUNK: usize = 8192;
 /// Shorter stretches cannot hold a significant hit.
 const MIN_STRETCH: usize = 12;
 
+/// A hit with a greater E-value is no gene of its own where it lies on the rest of a better one.
+const DOUBTFUL_EVALUE: f32 = 0.01;
+
 /// Positions and columns count from 0, without the end. Positions are on the given strand.
 #[derive(Debug, Clone, Copy)]
 pub struct Gene {
@@ -32,15 +35,18 @@ pub struct Gene {
 }
 
 impl Gene {
-    /// Whether `other` is of this gene's class, and lies mostly where its unmatched columns would.
+    /// Whether `other` lies mostly where this gene's unmatched columns would, and is doubtful or of
+    /// its class. The strand may differ, since the two sides of a stem match each other's columns.
     fn accounts_for(&self, other: &Self, model: &Model) -> bool {
         let mut unmatched =
             [self.profile_start, model.profiles.columns[self.profile as usize] - self.profile_end];
         unmatched.rotate_left(self.reverse.into());
         let (from, to) = (self.start.saturating_sub(unmatched[0]), self.end + unmatched[1]);
-        let kind =
-            |gene: &Self| (gene.sequence, model.classes[gene.profile as usize], gene.reverse);
-        kind(self) == kind(other) && (from..to).contains(&other.start.midpoint(other.end))
+        let class = |gene: &Self| model.classes[gene.profile as usize];
+        let is_doubtful = other.bits < self.bits && other.log_evalue > DOUBTFUL_EVALUE.ln();
+        self.sequence == other.sequence
+            && (class(self) == class(other) || is_doubtful)
+            && (from..to).contains(&other.start.midpoint(other.end))
     }
 }
 
