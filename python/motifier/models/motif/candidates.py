@@ -44,6 +44,11 @@ _WHOLE_OVERLAP = 0.6
 # A match that shares less than this with the leading one is another domain, and no rival.
 _SAME_REGION = 0.3
 
+# A match to a nested domain may overhang it by this share of the member, and get this much evidence
+# from the host's profile for that.
+_NESTED_OVERHANG = 0.15
+_HOST_BITS = 10.0
+
 # Beyond this, a contrast is decided, and its size says no more.
 _MAX_CONTRAST = 6.0
 
@@ -161,9 +166,23 @@ class Candidates:
                 taken
             ]
         columns["hit_evidence"] = np.maximum(np.r_[evidence, -np.inf][taken], rest[columns["row"]])
-        return cls(reference, queries, columns, rest).where(
-            np.argsort(columns["row"], kind="stable")
-        )
+        table = cls(reference, queries, columns, rest)
+        return table.where(np.argsort(columns["row"], kind="stable"))._without_guests()
+
+    def _without_guests(self) -> Candidates:
+        """Drops each match to a domain that is nested in a member, and is not of its class.
+
+        Such a match covers no more than the member's insertions, and the class's profile misses it.
+        """
+        if not len(self.reference.nested):
+            return self
+        nested = np.where(self["member"] >= 0, self.reference.nested[self["member"]], 0)
+        is_guest = (nested > 0) & (self["coverage"] < nested + _NESTED_OVERHANG)
+        is_guest &= self["hit_evidence"] < _HOST_BITS
+        kept, was_led = self.where(~is_guest), is_guest[self.leaders][~is_guest]
+        for contrast in "shared", "fixed", "purity":
+            kept[contrast][was_led] = 0
+        return kept
 
     def where(self, kept: NDArray[Any]) -> Candidates:
         """Some of the candidates, of the same queries."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -30,6 +31,9 @@ _BORROWED = 2
 # the variants of one gene, of which new members are near copies again. Many are a diverse family.
 _MANY_CLUSTERS = 8
 
+# An insertion between two columns of an alignment, long enough to be a domain of another family.
+_NESTED = re.compile(r"(?<=[A-Z-])[a-z]{40,}(?=[A-Z-])")
+
 
 @dataclass(eq=False, repr=False)
 class Reference(Saved):
@@ -46,6 +50,8 @@ class Reference(Saved):
     alignments : ndarray
         If any member came aligned, the JSON of each one's alignment and row, or of null. A class
         that grows is trained from them again.
+    nested : ndarray, shape (n_members,)
+        The share of each protein that its alignment takes for nested domains. Empty if none does.
     """
 
     members: Members
@@ -54,6 +60,7 @@ class Reference(Saved):
     usual: NDArray[np.float32]
     radius: NDArray[np.float32]
     alignments: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))
+    nested: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
 
     def __post_init__(self) -> None:
         groups = self.members.label_counts.shape
@@ -61,6 +68,8 @@ class Reference(Saved):
             self.usual.shape == self.radius.shape == groups
         ):
             raise ValueError("each member needs an id, and each group a spread")
+        if self.nested.shape not in ((0,), self.id_ends.shape):
+            raise ValueError("the nested domains are not those of the members")
 
     @classmethod
     def of(cls, members: Members, batch: Sequences, ids: list[str], clusters: Numbers) -> Reference:
@@ -69,7 +78,10 @@ class Reference(Saved):
         packed = np.frombuffer(b"".join(encoded), np.uint8)
         (usual, radius), rows = _spreads(members, clusters), batch.alignment_rows()
         alignments = np.frombuffer(json.dumps(rows).encode() if any(rows) else b"", np.uint8)
-        return cls(members, packed, ends, usual, radius, alignments)
+        nested = np.array([sum(map(len, _NESTED.findall(row[1]))) if row else 0 for row in rows])
+        is_host = batch.alphabet == "protein" and nested.any()
+        shares = np.array(nested / batch.lengths.clip(1) if is_host else [], np.float32)
+        return cls(members, packed, ends, usual, radius, alignments, shares)
 
     def texts(self) -> Texts:
         """The members as training took them, with their ids."""
