@@ -4,6 +4,7 @@ import copy
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.svm import SVC
 
 import motifier
 from motifier.base import modelfile
+from motifier.models.motif.search import ProfileModel
 
 SAVED = sorted((Path(__file__).parents[1] / "saved").glob("*.motifier"))
 SEQUENCES = [*motifier.generate_families(3, 4).sequences, "AWCHWA"]
@@ -69,16 +71,38 @@ def queries(model):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
-def test_a_damaged_model_predicts_or_is_refused(path, tmp_path, monkeypatch):
-    monkeypatch.setattr("os.fsync", lambda _: None)
-    X, faults = queries(motifier.load(path)), []
-    assert len(motifier.load(path).classify(X)) == len(X)
-    for how, spoilt in damaged(motifier.load(path)):
-        modelfile.write(spoilt, tmp_path / "model")
+def test_a_damaged_model_predicts_or_is_refused(path, tmp_path):
+    assert_survives_damage(motifier.load(path), tmp_path / "model")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("kind", ["trained", "imported"])
+def test_damaged_profiles_scan_or_are_refused(kind, tmp_path, monkeypatch):
+    for module in "library", "search":  # So small a model would go without its index.
+        monkeypatch.setattr(f"motifier.models.motif.{module}.MIN_INDEXED_COLUMNS", 0)
+    records = motifier.generate_families(3, 12)
+    model = motifier.MotifClassifier().fit(records.sequences, records.labels).model_
+    if kind == "imported":
+        motifier.export_hmms(model, tmp_path / "library")
+        (tmp_path / "clans").write_text("family1\tclan\n")
+        model = motifier.import_hmms(tmp_path / "library", tmp_path / "clans")
+    X = [records.sequences[0], "".join(records.sequences[1:3]), "MKV"]
+    assert model.index is not None and len(model.scan(X)) == 3
+    assert_survives_damage(model, tmp_path / "model", X)
+
+
+def assert_survives_damage(whole, path, X=None):
+    X, faults = X or queries(whole), []
+    assert len(whole.classify(X)) == len(X)
+    for how, spoilt in damaged(whole):
+        with patch("os.fsync"):
+            modelfile.write(spoilt, path)
         try:
             with suppress(ValueError):
-                model = motifier.load(tmp_path / "model")
+                model = motifier.load(path)
                 model.predict(X), model.classify(X), list(model.explanations(X)), model.inspect()
+                if isinstance(model, ProfileModel):
+                    model.scan(X), motifier.export_hmms(model, path.with_suffix(".hmm"))
         except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError) as error:
             faults.append(f"{how}: {error!r}")
     assert not faults, "\n".join(faults)

@@ -138,8 +138,11 @@ class Members(Saved):
     index: WordIndex
 
     def __post_init__(self) -> None:
-        if self.groups.max(initial=0) >= len(self.label_counts):
-            raise ValueError("a member is in a group that the model lacks")
+        arrays = self.residues, self.starts, self.labels, self.index.offsets, self.index.postings
+        if any(array.ndim != 1 for array in arrays):
+            raise ValueError("the members' arrays must be flat")
+        if self.groups.max(initial=0) + 1.0 != len(self.label_counts):
+            raise ValueError("the members' groups are not those of the model")
         if self.label_counts.sum() != len(self.labels):
             raise ValueError("the members' labels do not match their counts")
 

@@ -43,7 +43,7 @@ class ProfileModel(SequenceModel):
     default_evalue: ClassVar[float]
 
     def __post_init__(self) -> None:
-        if self.profiles.classes.max(initial=0) >= len(self.classes):
+        if self.classes.ndim != 1 or self.profiles.classes.max(initial=0) >= len(self.classes):
             raise ValueError("a profile names a class that the model lacks")
 
     @property
