@@ -58,10 +58,11 @@ def test_the_command_writes_tsv_and_gff3(cli, proteins, clear, tmp_path):
     assert header[:5] == ["id", "label", "start", "end", "confidence"]
     assert [row[:4] for row in rows] == [["p;1", *cells] for cells in expected]
 
-    version, *lines = cli(
+    version, region, *lines = cli(
         "scan", tmp_path / "model", "-", "--format", "gff3", stdin=fasta
     ).stdout.splitlines()
     assert version == "##gff-version 3"
+    assert region == f"##sequence-region p%3B1 1 {len(sequence)}"
     for cells, (label, start, end) in zip(
         (line.split("\t") for line in lines), expected, strict=True
     ):
