@@ -2,15 +2,25 @@ PYTHON ?= python3
 VENV := .venv
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+CARGO_TEST := cargo test --workspace --exclude motifier-bindings
+ARM := aarch64-unknown-linux-gnu
 
-.PHONY: demo test test-lowest lint dist install
+.PHONY: demo test test-neon test-lowest lint dist install
 
 demo: install  ## Train on generated families, classify, and explain one call.
 	$(VENV)/bin/motifier demo
 
-test: install  ## Run the Rust and Python tests.
-	cargo test --workspace --exclude motifier-bindings
+test: install  ## Run the Rust tests, with this processor's vectors and without, and the Python tests.
+	$(CARGO_TEST)
+	MOTIFIER_PORTABLE=1 $(CARGO_TEST) --lib
 	$(VENV)/bin/pytest --numprocesses auto --dist loadfile
+
+# On Debian this needs the packages qemu-user and gcc-aarch64-linux-gnu.
+test-neon: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER := aarch64-linux-gnu-gcc
+test-neon: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER := qemu-aarch64 -L /usr/aarch64-linux-gnu
+test-neon:  ## Run the Rust tests with Arm's vectors, under emulation.
+	test -d "$$(rustc --print target-libdir --target $(ARM))" || rustup target add $(ARM)
+	$(CARGO_TEST) --lib --release --target $(ARM)
 
 # The extension is the one that `install` puts in python/. Tests against pgmpy and pyarc are skipped.
 test-lowest: LOWEST := $(VENV)/lowest

@@ -10,6 +10,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-data", action="store_true", help="fail a test of real data that is skipped"
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    is_required = item.config.getoption("require_data") and "data" in item.fixturenames
+    if is_required and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"This test must run. {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real data sets, which are not part of the project."""
