@@ -14,7 +14,7 @@ use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
 use crate::domains::{Domain, Scored, Scorer};
-use crate::filters::{Demand, Filter, Sketch};
+use crate::filters::{Demand, Filter, Margins, Sketch};
 use crate::hmm::Hmms;
 use crate::lanes::{BYTES, Lanes, with_lanes};
 use crate::overlaps::stretches;
@@ -113,10 +113,13 @@ pub fn search(
         criteria.groups.map_or(hmms.len(), <[u32]>::len),
     ];
     ensure!(!hmms.is_empty() && counts == [hmms.len(); 3], "each profile needs its thresholds");
+    let margins = match filters {
+        Filters::Voted(_) if criteria.groups.is_some() => Margins::BEST_HITS,
+        Filters::Voted(_) => Margins::EVERY_HIT,
+        Filters::Exhaustive | Filters::Off => Margins::EXHAUSTIVE,
+    };
     let demands = (hmms.statistics.iter().zip(criteria.least_bits))
-        .map(|(statistics, &bits)| {
-            Demand::new(bits, statistics.viterbi, matches!(filters, Filters::Voted(_)))
-        })
+        .map(|(statistics, &bits)| Demand::new(bits, statistics.viterbi, margins))
         .collect();
     let overheads =
         sequences.iter().map(|residues| Overhead::of_sequence(residues.len())).collect();

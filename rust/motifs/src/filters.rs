@@ -16,7 +16,9 @@ use crate::ungapped::{self, Runs};
 
 /// How far the filters reach for a hit of `WEAK_BITS`.
 #[derive(Debug, Clone, Copy)]
-struct Margins {
+pub struct Margins {
+    /// The z-score of a band's vote.
+    z: f32,
     /// The bits beyond chance that the ungapped filter asks, and that Viterbi does.
     ungapped: f32,
     viterbi: f32,
@@ -24,14 +26,16 @@ struct Margins {
     reach: isize,
 }
 
-const VOTED: Margins = Margins { ungapped: 5.0, viterbi: 12.0, reach: 36 };
+impl Margins {
+    pub const EVERY_HIT: Self = Self { z: 3.2, ungapped: 4.0, viterbi: 11.0, reach: 48 };
+    /// Most hits that are hard to find are of a relative's profile, and would lose to a rival.
+    pub const BEST_HITS: Self = Self { z: 3.75, ungapped: 5.0, viterbi: 12.0, reach: 30 };
+    /// An exhaustive search is meant to lose nothing. Its Viterbi is as strict as HMMER's.
+    pub const EXHAUSTIVE: Self = Self { z: 0.0, ungapped: 2.5, viterbi: 9.5, reach: 100 };
+}
 
-/// An exhaustive search is meant to lose nothing. Its Viterbi is as strict as HMMER's.
-const EXHAUSTIVE: Margins = Margins { ungapped: 2.5, viterbi: 9.5, reach: 100 };
-
-/// The least gathering cut-off that is usual, and the z-score of a vote for such a hit.
+/// The least gathering cut-off that is usual.
 const WEAK_BITS: f32 = 22.0;
-const WEAK_Z: f32 = 3.4;
 
 /// What the vote and the ungapped filter ask more each time that the threshold doubles.
 const Z_PER_DOUBLING: f32 = 1.5;
@@ -57,12 +61,12 @@ pub struct Demand {
 
 impl Demand {
     /// For hits of `forward` bits. A random sequence's best alignment is likeliest to score `chance`.
-    pub fn new(forward: f32, chance: f32, is_voted: bool) -> Self {
-        let Margins { ungapped, viterbi, reach } = if is_voted { VOTED } else { EXHAUSTIVE };
+    pub fn new(forward: f32, chance: f32, margins: Margins) -> Self {
+        let Margins { z, ungapped, viterbi, reach } = margins;
         let (doublings, excess) = (log2((forward / WEAK_BITS).max(1.0)), forward - WEAK_BITS);
-        let viterbi = (viterbi + VITERBI_SHARE * excess).max(EXHAUSTIVE.viterbi);
+        let viterbi = (viterbi + VITERBI_SHARE * excess).max(Margins::EXHAUSTIVE.viterbi);
         Self {
-            z: WEAK_Z + Z_PER_DOUBLING * doublings,
+            z: z + Z_PER_DOUBLING * doublings,
             ungapped: chance + ungapped + UNGAPPED_PER_DOUBLING * doublings,
             viterbi: chance + viterbi,
             reach,
