@@ -143,6 +143,21 @@ def test_a_small_addition_to_a_large_model_moves_its_confidence_little(new, monk
     assert np.abs(grown.confidence - whole.confidence).max() < 0.05
 
 
+def test_a_small_addition_measures_its_classes_as_training_would(monkeypatch):
+    monkeypatch.setattr(growth, "_FEW_MEMBERS", 10)
+    X, y = families(*"abc", *map(str, range(40)), count=8)
+    X, y = [*X, X[0][1:], X[8][1:], X[8][2:]], [*y, "a", "b", ("a", "c")]
+    more_X, more_y = [X[0][2:], X[1][1:], *family("a", 2, 1), *family("d", 3)], [*"aaaaddd"]
+    first, second = family("n", 3), [family("n", 3)[0][1:]]
+    model = flat().fit(X, y, negatives=first).partial_fit(more_X, more_y, negatives=second)
+    grown = model.model_.reference
+    whole = flat().fit(X + more_X, y + more_y, negatives=first + second).model_.reference
+    assert len(set(whole.clusters)) <= len(whole.clusters) - 6
+    assert grown.clusters.tolist() == whole.clusters.tolist()
+    np.testing.assert_allclose([grown.usual, grown.radius], [whole.usual, whole.radius], atol=5e-3)
+    assert model.partial_fit(X[:1], y[:1]).model_.reference.usual.tolist() == grown.usual.tolist()
+
+
 def test_a_table_of_parents_places_new_classes():
     model = tree(hierarchy={"a": "P", "b": "P", "c": "Q"}).fit(*families("a", "b", "c")).model_
     with pytest.raises(ValueError, match="no place for the class d"):

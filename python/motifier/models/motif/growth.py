@@ -28,6 +28,7 @@ from motifier.models.motif.profiles import Profiles
 from motifier.models.motif.reference import Reference
 from motifier.models.motif.search import ProfileModel
 from motifier.models.motif.trainer import MotifTrainer
+from motifier.models.motif.training_set import Earlier
 from motifier.models.motif.trials import Pilot, Trials
 from motifier.models.sequence import Examples, spare_bytes
 
@@ -117,7 +118,7 @@ class GrowingTrainer(MotifTrainer):
     ) -> tuple[ProfileModel, Trials]:
         examples = (kept + added).examples(old.alphabet)
         effort = 1.0 if in_full else _effort(old, len(kept), len(added), examples.targets.classes)
-        pilot = self._pilot(examples, effort)
+        pilot = self._pilot(examples, effort, _earlier(old, added) if effort < 1 else None)
         training = pilot.training
         profiles = _profiles(old, kept, training.examples, training.codes)
         if effort < 1:
@@ -137,6 +138,7 @@ class GrowingTrainer(MotifTrainer):
         trials = Trials(model, pilot, [])
         pairs = zip(astuple(old.weights), astuple(calibrate(trials, old.weights)[0]), strict=True)
         model.weights = Weights(*(blend(*pair, pilot.effort).tolist() for pair in pairs))
+        model.has_distant_classes = old.has_distant_classes and trials.has_distant_classes
         return model, trials
 
     def _reindexed(
@@ -195,6 +197,16 @@ def _effort(old: MotifModel, kept: int, added: int, classes: NDArray[Any]) -> fl
         return 1.0
     share = max(added / (kept + added), 1 - len(old.classes) / len(classes))
     return min(max(share / _LARGE_SHARE, _FEW_MEMBERS / (kept + added), _LEAST_EFFORT), 1.0)
+
+
+def _earlier(old: MotifModel, added: Collection) -> Earlier | None:
+    """Where a model's members are, once its `Collection` has the additions."""
+    if (reference := old.reference) is None or not len(reference.clusters):
+        return None
+    is_labelled = reference.members.label_counts[reference.members.groups] > 0
+    texts, negatives = (np.full(len(part), -1) for part in (added.texts, added.negatives))
+    origins = np.r_[np.flatnonzero(is_labelled), texts, np.flatnonzero(~is_labelled), negatives]
+    return Earlier(reference, origins)
 
 
 def _profiles(old: MotifModel, kept: Collection, batch: Sequences, codes: Codes) -> Profiles:

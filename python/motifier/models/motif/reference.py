@@ -47,6 +47,9 @@ class Reference(Saved):
         The members' ids as bytes end to end, and where each ends.
     usual, radius : ndarray, shape (n_groups,)
         The distance of a typical member, and of the remotest.
+    clusters, distances : ndarray, shape (n_members,)
+        Each member's cluster of near copies, and its distance if that was measured, or else NaN.
+        They spare a small addition the search for them.
     alignments : ndarray
         If any member came aligned, the JSON of each one's alignment and row, or of null. A class
         that grows is trained from them again.
@@ -59,6 +62,8 @@ class Reference(Saved):
     id_ends: NDArray[np.int64]
     usual: NDArray[np.float32]
     radius: NDArray[np.float32]
+    clusters: Numbers = field(default_factory=lambda: np.empty(0, np.uint32))
+    distances: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     alignments: NDArray[np.uint8] = field(default_factory=lambda: np.empty(0, np.uint8))
     nested: NDArray[np.float32] = field(default_factory=lambda: np.empty(0, np.float32))
 
@@ -68,20 +73,26 @@ class Reference(Saved):
             self.usual.shape == self.radius.shape == groups
         ):
             raise ValueError("each member needs an id, and each group a spread")
+        if {self.clusters.shape, self.distances.shape} not in ({(0,)}, {self.id_ends.shape}):
+            raise ValueError("the clusters and distances are not those of the members")
         if self.nested.shape not in ((0,), self.id_ends.shape):
             raise ValueError("the nested domains are not those of the members")
 
     @classmethod
-    def of(cls, members: Members, batch: Sequences, ids: list[str], clusters: Numbers) -> Reference:
+    def of(
+        cls, members: Members, batch: Sequences, ids: list[str], clusters: Numbers, known: Floats
+    ) -> Reference:
+        """``known`` holds the ``distances`` of the groups that need not be measured again."""
         encoded = [text.encode(errors="surrogateescape") for text in ids]
         ends = np.cumsum([*map(len, encoded)], dtype=np.int64)
         packed = np.frombuffer(b"".join(encoded), np.uint8)
-        (usual, radius), rows = _spreads(members, clusters), batch.alignment_rows()
+        distances, rows = _distances(members, clusters, known), batch.alignment_rows()
+        usual, radius = _spreads(members, distances)
         alignments = np.frombuffer(json.dumps(rows).encode() if any(rows) else b"", np.uint8)
         nested = np.array([sum(map(len, _NESTED.findall(row[1]))) if row else 0 for row in rows])
         is_host = batch.alphabet == "protein" and nested.any()
         shares = np.array(nested / batch.lengths.clip(1) if is_host else [], np.float32)
-        return cls(members, packed, ends, usual, radius, alignments, shares)
+        return cls(members, packed, ends, usual, radius, clusters, distances, alignments, shares)
 
     def texts(self) -> Texts:
         """The members as training took them, with their ids."""
@@ -109,21 +120,30 @@ class Reference(Saved):
         return groups[order[np.unique(labels[order], return_index=True)[1]]]
 
 
-def _spreads(members: Members, clusters: Numbers) -> list[NDArray[np.float32]]:
-    """Each group's usual and greatest distance."""
+def _distances(members: Members, clusters: Numbers, known: Floats) -> NDArray[np.float64]:
+    """The ``known`` distances, and those of some members of each group that has none."""
     count, farthest = len(members.label_counts), 1 - UNRELATED[members.alphabet]
     # One member of each cluster comes before a second of any.
     ranks = places(clusters.astype(np.int64) * count + members.groups)
     order = np.lexsort((np.random.default_rng(0).random(len(members)), ranks))
     chosen = order[places(members.groups[order]) < _MEASURED]
+    chosen = chosen[~np.isin(members.groups[chosen], members.groups[~np.isnan(known)])]
     identities = core.nearest_identities(members, clusters, chosen.astype(np.uint32))
     nearest, outside = np.minimum(1 - identities.reshape(-1, 2).T, farthest)
 
     groups, is_first = members.groups[chosen], ranks[chosen] == 0
-    sizes = np.bincount(groups, minlength=count)
     further = np.bincount(groups, is_first, count).clip(1) - 1
     diversity = (further**2 / (further**2 + _MANY_CLUSTERS**2))[groups]
-    distances = nearest + diversity * (outside - nearest)
+    distances = known.astype(np.float64)
+    distances[chosen] = nearest + diversity * (outside - nearest)
+    return distances
+
+
+def _spreads(members: Members, distances: Floats) -> list[NDArray[np.float32]]:
+    """Each group's usual and greatest distance."""
+    count, farthest = len(members.label_counts), 1 - UNRELATED[members.alphabet]
+    groups, distances = members.groups[~np.isnan(distances)], distances[~np.isnan(distances)]
+    sizes = np.bincount(groups, minlength=count)
     # A member that is alone says nothing of its group.
     observed = np.where(sizes > 1, sizes, 0)
     greatest = np.zeros(count)

@@ -21,7 +21,7 @@ from motifier.models.motif.index import PatternIndex
 from motifier.models.motif.model import MotifModel
 from motifier.models.motif.profiles import Profiles
 from motifier.models.motif.stems import Stems
-from motifier.models.motif.training_set import TrainingSet
+from motifier.models.motif.training_set import Earlier, TrainingSet
 from motifier.models.motif.trials import Pilot, Trials
 from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, Examples, SequenceTrainer, spare_bytes
 
@@ -66,9 +66,11 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
     def _learn(self, examples: Examples) -> tuple[MotifModel, Trials | None]:
         return self._finish(self._pilot(examples))
 
-    def _pilot(self, examples: Examples, effort: float = 1.0) -> Pilot:
+    def _pilot(
+        self, examples: Examples, effort: float = 1.0, earlier: Earlier | None = None
+    ) -> Pilot:
         spare_bytes(self.memory, examples.batch)  # Too little is refused before any work.
-        training = TrainingSet.of(examples)
+        training = TrainingSet.of(examples, earlier)
         clusters = training.clusters[training.rows]
         size, per_class = round(8_000 * effort), round(1_000 * effort)
         holdout = Holdout(

@@ -12,9 +12,41 @@ from numpy.typing import NDArray
 from motifier._core.patterns import Sequences
 from motifier.base.labels import Codes
 from motifier.data.batch import pack
-from motifier.models.members import Members, Numbers
+from motifier.models.members import Members, Numbers, near_copies
 from motifier.models.motif.reference import Reference
 from motifier.models.sequence import Examples
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A ``reference``, and the member of it that each record is, or -1. Negatives come last."""
+
+    reference: Reference
+    origins: NDArray[np.intp]
+
+    def carried(
+        self, members: Members, batch: Sequences, rows: list[int]
+    ) -> tuple[Numbers, NDArray[np.float64]]:
+        """The clusters of the members that some records became, and the distances that hold.
+
+        Near copies of a new member are sought only in the classes that change.
+        """
+        origins, count = self.origins[rows], len(members)
+        groups, labels = members.labels_of(np.arange(len(members.label_counts)))
+        grown = members.groups[origins < 0]
+        changed = groups[np.isin(labels, labels[np.isin(groups, grown)])]
+        is_stale = np.isin(members.groups, np.r_[grown, changed])
+
+        own = np.where(origins < 0, -1 - np.arange(count), self.reference.clusters[origins])
+        _, firsts, places = np.unique(own, return_index=True, return_inverse=True)
+        clusters, stale = firsts[places], np.flatnonzero(is_stale).astype(np.uint32)
+        links = np.array([stale, stale[near_copies(batch.take(stale))]])
+        while not np.array_equal(*(ends := clusters[links])):
+            merged = np.arange(count)
+            np.minimum.at(merged, ends.max(axis=0), ends.min(axis=0))
+            clusters = merged[clusters]
+        distances = np.where(is_stale, np.nan, self.reference.distances[origins])
+        return clusters.astype(np.uint32), distances
 
 
 @dataclass(frozen=True)
@@ -35,7 +67,7 @@ class TrainingSet:
     clusters: Numbers
 
     @classmethod
-    def of(cls, examples: Examples) -> TrainingSet:
+    def of(cls, examples: Examples, earlier: Earlier | None = None) -> TrainingSet:
         texts, negatives, targets = examples.texts, examples.negatives, examples.targets
         numbered = replace(targets, classes=np.arange(len(targets.classes))).by_record()
         sets = (tuple(sorted(set(codes))) for codes in numbered)
@@ -49,8 +81,11 @@ class TrainingSet:
         groups = np.array([numbers[labels[row]] for row in rows], np.uint32)
         batch = pack([everything[row] for row in rows], examples.batch.alphabet)
         members = Members.of(batch, groups, [*numbers])
-        clusters = members.clusters()
-        reference = Reference.of(members, batch, [ids[row] for row in rows], clusters)
+        if earlier is None:
+            clusters, known = members.clusters(), np.full(len(members), np.nan)
+        else:
+            clusters, known = earlier.carried(members, batch, rows)
+        reference = Reference.of(members, batch, [ids[row] for row in rows], clusters, known)
         return cls(targets.classes, batch, reference, clusters)
 
     @cached_property
