@@ -3,7 +3,8 @@
 Usage: python benchmarks/calls.py [alleles] [lactamases] [enzymes] [several] [proteomes] [amplicons]
                                   [rivals] [rna] [genomes]
 
-``proteomes`` needs MOTIFIER_PFAM, the path of a Pfam library.
+``proteomes`` needs MOTIFIER_PFAM, the path of a Pfam library. With MOTIFIER_MODELS, a folder,
+the trained models are kept there for the next run.
 """
 
 import os

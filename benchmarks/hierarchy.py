@@ -1,6 +1,6 @@
 """Hierarchical classifiers and table readers against their peers.
 
-Usage: python benchmarks/hierarchy.py [paper] [speed] [reading] [rrna16s]
+Usage: python benchmarks/hierarchy.py [paper] [speed] [reading]
 """
 
 import sys
@@ -91,39 +91,7 @@ def speed():
     print_table(["Set", "Tool and input", "hF", "Seconds", "Times as fast", "Peak MiB"], rows)
 
 
-def rrna16s():
-    """The peer is QIIME 2's method: naive Bayes on hashed 7-mers, cut back to confidence 0.7."""
-    from sklearn.feature_extraction.text import HashingVectorizer
-    from sklearn.naive_bayes import MultinomialNB
-    from sklearn.pipeline import make_pipeline
-    from threadpoolctl import threadpool_limits
-
-    train, test = (
-        motifier.read_sequences(DATA / "sequences" / f"rrna16s.{part}.fasta.gz")
-        for part in ("train", "test")
-    )
-    words = HashingVectorizer(
-        analyzer="char_wb", ngram_range=(7, 7), n_features=8192, alternate_sign=False
-    )
-    peer = make_pipeline(words, MultinomialNB(alpha=0.001, fit_prior=False))
-    y, known, rows = np.array(test.labels, object), np.isin(test.labels, train.labels), []
-    for name, flat in {"7-mer naive Bayes": peer, "motifier": motifier.MotifClassifier()}.items():
-        settings = {"min_confidence": 0.7} if flat is peer else {}
-        model = HierarchicalClassifier(flat, "/", **settings).fit(train.sequences, train.labels)
-        with motifier.threads(1), threadpool_limits(1):
-            alone = time_call(partial(model.classify, test.sequences), repeats=2)
-        timing = time_call(partial(model.classify, test.sequences), repeats=2)
-        calls = timing.result["label"].fillna("").to_numpy(object)
-        named = np.isin(calls, train.labels)
-        figures = percent(y, model.predict(test.sequences)), percent(y, calls)
-        shares = 100 * named[~known].mean(), 100 * (calls == y)[known].mean()
-        times = (1e6 * run.seconds / len(y) for run in (timing, alone))
-        rows.append([name, *figures, *shares, *times, timing.peak_mib])
-    header = ["Model", "hF", "hF of calls", "New genus named, %", "Known genus right, %"]
-    print_table([*header, "µs per query", "On one thread", "Peak MiB"], rows)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (paper, speed, rrna16s)}
+    parts = {part.__name__: part for part in (paper, speed)}
     for name in sys.argv[1:] or parts:
         parts[name]()

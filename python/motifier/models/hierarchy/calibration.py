@@ -31,11 +31,13 @@ def measures(ranking: Ranking) -> Floats:
         distance = 1 - details["closeness"] * details["kinship"]
         length = np.log(details["matches"].clip(30, 1500) / 300)
         near = -distance, -np.log(10 * distance + 0.1), membership, length
-        return np.c_[*near, details["lead"], -details["excess"], np.log(details["size"])]
+        return np.asarray(
+            np.c_[*near, details["lead"], -details["excess"], np.log(details["size"])]
+        )
     if "fit" not in ranking.extra:
         raise ValueError("the model's calibration does not suit its flat model")
     excess = np.clip(np.nan_to_num(ranking.extra["fit"]), 0, 2) - 1
-    return np.c_[excess, np.minimum(excess, 0), membership]
+    return np.asarray(np.c_[excess, np.minimum(excess, 0), membership])
 
 
 def learn(

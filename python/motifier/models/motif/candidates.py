@@ -365,7 +365,8 @@ class Candidates:
         typical, usual = self["hit_typical"][chosen], self.reference.usual[self["group"][chosen]]
         unrelated = UNRELATED[self.reference.members.alphabet]
         of_member = (self.closeness[chosen] - unrelated) / np.maximum(1 - usual - unrelated, 0.1)
-        return np.where(typical > 0, self["hit_bits"][chosen] / typical.clip(1), of_member)
+        of_profile = self["hit_bits"][chosen] / typical.clip(1)
+        return np.asarray(np.where(typical > 0, of_profile, of_member))
 
     def lead(self, chosen: NDArray[np.intp]) -> Floats:
         """From 0, where a query sides as much with a group of other classes, to 1."""

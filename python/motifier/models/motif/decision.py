@@ -23,6 +23,9 @@ _SLACK = {"protein": 0.10, "dna": 0.08}
 # The more diverse a class, the less its remotest known member says of the next.
 _WIDENING = 0.5
 
+# The chance of kinship from which a note calls a non-member a relative.
+_SURELY_RELATED = 0.9
+
 # Log-odds for the group of which the query is an exact copy.
 _COPY = 20.0
 
@@ -81,7 +84,7 @@ class Choice:
 
     @classmethod
     def of(cls, candidates: Candidates, composition: Floats | None) -> Choice:
-        """``composition`` holds further log-odds by query and class, and perhaps by their source."""
+        """``composition`` holds further log-odds by query and class, and perhaps by source."""
         count, reference = len(candidates.queries), candidates.reference
         rows = np.r_[candidates["row"], np.arange(count)]
         features, bits = np.concatenate(candidates.choice_features()), np.zeros((len(rows), 1))
@@ -252,7 +255,9 @@ def decide(
     ranking.extra |= {name: found[name].astype(float) for name in ("identity", "coverage")}
 
     refusal = np.full(len(remark), None)
-    is_relative = np.flatnonzero((found["membership"] < EVEN_ODDS) & (found["kinship"] > 0.9))
+    is_relative = np.flatnonzero(
+        (found["membership"] < EVEN_ODDS) & (found["kinship"] > _SURELY_RELATED)
+    )
     relatives = classes[ranking.classes[is_relative, 0]].tolist()
     refusal[is_relative] = [f"a relative of {label}, and not a member" for label in relatives]
     refusal[found["not_negative"] < EVEN_ODDS] = "like the known non-members"

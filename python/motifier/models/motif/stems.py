@@ -47,4 +47,4 @@ class Stems(Saved):
 
 
 def _strengths(batch: Sequences) -> Floats:
-    return np.log(core.stem_strengths(Queries.of(batch)) + _LEAST_STRENGTH, dtype=float)
+    return np.asarray(np.log(core.stem_strengths(Queries.of(batch)) + _LEAST_STRENGTH, dtype=float))

@@ -121,7 +121,7 @@ class Trial:
             is_within = distance <= table.reference.radius[table["group"]] + 2 * noise
             is_allele = table.greatest(1.0 * is_within[table.leaders], 0)
             shares -= is_allele * (1 - table.remoteness) * max(share - _UNKNOWN_ALLELES, 0)
-        return shares * members / max(len(self), 1)
+        return np.asarray(shares * members / max(len(self), 1))
 
 
 @dataclass(frozen=True)
