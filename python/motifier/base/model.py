@@ -79,7 +79,8 @@ class Ranking:
             return parts[0]
         fields = {name: [vars(part)[name] for part in parts] for name in vars(parts[0])}
         tables = {name: concatenate(fields.pop(name)) for name in ("extra", "details")}
-        return cls(**{name: np.concatenate(arrays) for name, arrays in fields.items()}, **tables)
+        arrays: dict[str, Any] = {name: np.concatenate(each) for name, each in fields.items()}
+        return cls(**arrays | tables)
 
     def take(self, rows: NDArray[np.integer]) -> Ranking:
         """The ranking of some records."""
@@ -297,7 +298,17 @@ class Model(modelfile.Saved, ABC):
         ----------
         X : one sequence, or sequences in any container or file
         min_confidence : float, optional
-            Leave out domains below this. The default is 0.5.
+            Leave out domains below this. The default is 0.5 for a trained model, unless ``evalue``
+            or ``keep_overlaps`` is given.
+        cutoff : {"ga", "tc", "nc"}, optional
+            A hit reaches this cut-off of its profile. A library's default is GA where a profile
+            has one, and else an E-value of 0.001.
+        evalue : float, optional
+            A hit has at most this E-value.
+        keep_overlaps : bool, default False
+            List every hit, and not only the better of two rivals.
+        exhaustive : bool, default False
+            Use no index: try every diagonal of every profile.
         genetic_code : int, default 11
             NCBI's table, by which a model of proteins translates nucleotides. Rows then have a
             ``strand`` and a ``frame``, and positions count bases.
@@ -306,7 +317,8 @@ class Model(modelfile.Saved, ABC):
         -------
         DataFrame
             One row per domain, in order: ``sequence`` (its index or id in ``X``), ``label``,
-            ``start`` and ``end`` (1-based, inclusive), ``confidence`` and ``score``. None overlap.
+            ``start`` and ``end`` (1-based, inclusive), ``confidence``, ``score``, ``evalue``, and
+            the part of the profile that matched.
         """
         genetic_code = options.pop("genetic_code", None)
         ids, X = self.pack([X] if isinstance(X, str) else X, genetic_code=genetic_code)
@@ -373,7 +385,9 @@ def _as_index(ids: Any) -> pd.Index[Any]:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a saved model. Its arrays are memory-mapped, and nothing in the file is run.
+    """Open a saved model, or a library of HMMER3 text profiles.
+
+    A model's arrays are memory-mapped, and nothing in the file is run.
 
     Raises
     ------

@@ -15,6 +15,7 @@ import mmap
 import os
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import fields
 from pathlib import Path
@@ -26,15 +27,19 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save, save_file
-from xxhash import xxh3_64
+from xxhash import xxh3_64, xxh3_64_digest
 
 from motifier.base.annotations import conforms_to
 from motifier.base.atomic import replacing
 from motifier.base.registry import LIBRARY_READER, SAVED_KINDS
+from motifier.base.runtime import thread_count
 
 VERSION = 2
 
 Arrays = dict[str, NDArray[Any]]
+
+# A larger array counts by the digests of parts of this size, which threads share.
+_HASHED_AT_ONCE = 1 << 22
 
 _KEY = "motifier"
 _DESCRIPTION = "description"
@@ -147,7 +152,7 @@ def from_bytes(file: bytes | mmap.mmap, name: str) -> Any:
         version, checksum, text = metadata[_KEY].split(" ", 2)
         if int(version) > VERSION:
             raise NotImplementedError(f"it has format {version}, and this one reads {VERSION}")
-        if checksum != _checksum(text, arrays):
+        if checksum != _checksum(text, arrays, int(version)):
             raise ValueError("its checksum does not match")
         description = text if int(version) == 1 else arrays[text].tobytes()
         return _rebuild(json.loads(description), arrays, int(version))
@@ -177,11 +182,17 @@ def _views(file: bytes | mmap.mmap) -> tuple[dict[str, str], Arrays]:
     return metadata, arrays
 
 
-def _checksum(text: str, arrays: Arrays) -> str:
+def _checksum(text: str, arrays: Arrays, version: int = VERSION) -> str:
     digest = xxh3_64(text.encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
-        digest.update(array.reshape(-1).view(np.uint8).data)
+        data = array.reshape(-1).view(np.uint8).data
+        if version == 1 or len(data) <= _HASHED_AT_ONCE:
+            digest.update(data)
+            continue
+        parts = [data[i : i + _HASHED_AT_ONCE] for i in range(0, len(data), _HASHED_AT_ONCE)]
+        with ThreadPoolExecutor(thread_count()) as pool:
+            digest.update(b"".join(pool.map(xxh3_64_digest, parts)))
     return digest.hexdigest()
 
 

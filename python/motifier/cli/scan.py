@@ -92,8 +92,9 @@ def scan(
     from motifier.io.gff import write_gff
     from motifier.io.tsv import open_output, write_tsv
 
-    asked["cutoff"], *others = [name for name in _CUTOFFS if asked.pop(f"cut_{name}")] or [None]
-    if others:
+    cutoffs = [name for name in _CUTOFFS if asked.pop(f"cut_{name}")]
+    asked["cutoff"] = next(iter(cutoffs), None)
+    if len(cutoffs) > 1:
         raise click.UsageError("give only one of --cut-ga, --cut-tc and --cut-nc")
     model, domains = (
         load(model_file),

@@ -158,7 +158,7 @@ def label_colours(counts: pd.DataFrame) -> dict[str, str]:
 
 def _shares(counts: pd.DataFrame) -> pd.DataFrame:
     assigned = counts.drop(index=UNASSIGNED, errors="ignore")
-    return assigned / assigned.to_numpy().sum(axis=0).clip(1)
+    return assigned.div(assigned.sum().clip(lower=1))
 
 
 def plot_composition(counts: pd.DataFrame, ax: Axes | None = None) -> Axes:

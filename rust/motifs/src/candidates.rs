@@ -93,8 +93,8 @@ impl Threshold {
         {
             let (mean, deviation) = chance.of_band(counts.residues, 0.0);
             // Adding a power of two leaves the whole part in the lowest bits, which vectorises.
-            *limit = ((mean + z * deviation - 0.5).max(0.0).min(30_000.0) + 8_388_608.0).to_bits()
-                as i16;
+            *limit =
+                ((mean + z * deviation - 0.5).clamp(0.0, 30_000.0) + 8_388_608.0).to_bits() as i16;
         }
 
         // Few runs pass, so each is written and few are kept, which spares a branch.

@@ -1,7 +1,7 @@
 """Searches with the thresholds and the E-value conventions of `hmmsearch` and `hmmscan`.
 
-A *query* is a profile in `hmmsearch` and a sequence in `hmmscan`, and its *targets* are of the other
-kind. E-values count the targets, and conditional ones only those that are reported for the query.
+A *query* is a profile in `hmmsearch` and a sequence in `hmmscan`, and its *targets* are of the
+other kind. E-values count the targets, and conditional ones only those reported for the query.
 """
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ class Pipeline:
         return self.targets or (len(self.model.profiles) if self.by_sequence else max(sequences, 1))
 
     def search(self, batch: Sequences, sequences: int) -> Columns:
-        """The domains of every hit that could be reported, when there are at least so many sequences."""
+        """The domains of every hit that could be reported among at least so many sequences."""
         profiles, threshold = self.model.profiles, self.report[0]
         if self.cutoff:
             least = self.model.required(self.cutoff)[:, 0].copy()
@@ -100,7 +100,7 @@ class Pipeline:
         return columns
 
     def tables(self, found: Columns, sequences: int) -> tuple[Columns, Columns]:
-        """The reported hits, each with its best domain, and the reported domains, in HMMER's order."""
+        """The reported hits with their best domains, and the reported domains, in HMMER's order."""
         profiles, targets = self.model.profiles, self._targets(sequences)
         queries = found["sequence" if self.by_sequence else "profile"]
         pvalues = profiles.pvalues(found["profile"], found["sequence_bits"])

@@ -109,7 +109,8 @@ class LibraryModel(ProfileModel):
 
     def _judge(self, found: Columns, pieces: Sequences, options: ScanOptions) -> Columns:
         profiles = found["profile"]
-        judged = {"classes": self.profiles.classes[profiles], "confidence": np.ones(len(profiles))}
+        judged: Columns = {"classes": self.profiles.classes[profiles]}
+        judged["confidence"] = np.ones(len(profiles))
         if self.clans is not None:
             judged["clan"] = np.array([self.clans[p] or None for p in profiles.tolist()], object)
         return judged

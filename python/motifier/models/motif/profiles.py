@@ -177,7 +177,7 @@ class Profiles(Saved):
     def pvalues(self, profiles: NDArray[np.integer], bits: Floats) -> NDArray[np.float64]:
         """The chance that a random sequence reaches each of some Forward scores."""
         _, _, origin, slope = self.statistics.reshape(-1, 4)[profiles].T
-        return np.exp(np.minimum(slope * (origin - bits), 0), dtype=np.float64)
+        return np.asarray(np.exp(np.minimum(slope * (origin - bits), 0), dtype=np.float64))
 
     def bits_at(self, pvalue: float) -> NDArray[np.float32]:
         """The Forward score that a random sequence reaches with this chance, for each profile."""
