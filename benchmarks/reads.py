@@ -102,14 +102,20 @@ def genome(folder, library):
     ]
     timings = [time_command(*step, repeats=1) for step in steps]
     seconds = sum(timing.seconds for timing in timings)
-    rows = [["pyrodigal, hmmsearch", "", "", seconds, 1.0, max(t.peak_mib for t in timings)]]
+    rows = [["pyrodigal, hmmsearch", "", "", "", seconds, 1.0, max(t.peak_mib for t in timings)]]
     later = [domain for domain in domains if domain[2] > len(ecoli.genome()) // 2]
+    starts, ends = np.array([domain[2:] for domain in domains]).T
+    bits = np.array([float(row[13]) for row in rows_of(truth)])
+    is_beaten = (
+        (starts[:, None] <= ends) & (ends[:, None] >= starts) & (bits[:, None] < bits)
+    ).any(1)
+    unrivalled = [domain for domain, lost in zip(domains, is_beaten, strict=True) if not lost]
     for options in [("--keep-overlaps",), ()]:
         timing, found = run("scan", model, bases, *options)
-        shares = recall(found, domains), recall(found, later)
+        shares = recall(found, domains), recall(found, later), recall(found, unrivalled)
         speed = timing.seconds, seconds / timing.seconds, timing.peak_mib
         rows.append([" ".join(["scan", *options]), *shares, *speed])
-    found = f"Of {len(domains)} domains, %", "In the second half, %"
+    found = f"Of {len(domains)} domains, %", "In the second half, %", "Without a better rival, %"
     print_table(["Genome", *found, "Seconds", "Speed", "MiB"], rows)
 
 

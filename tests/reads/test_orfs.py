@@ -1,7 +1,6 @@
 """The translator against Biopython's, and the joining of mates."""
 
 import re
-from math import inf
 
 import numpy as np
 import pytest
@@ -29,8 +28,8 @@ def plain_orfs(text, table=11):
     return found
 
 
-def listed(text, table=11, with_shadows=True):
-    parts = orfs.Orfs.in_windows(Sequences([text], "dna").with_genetic_code(table), with_shadows)
+def listed(text, table=11, shadow_codons=0):
+    parts = orfs.Orfs.in_windows(Sequences([text], "dna").with_genetic_code(table), shadow_codons)
     rows = (zip(p["start"], p["end"], p["frame"], p.proteins.texts(), strict=True) for p in parts)
     return sorted(row for part in rows for row in part)
 
@@ -56,7 +55,7 @@ def test_chunks_and_windows_do_not_cut_an_orf(dna, monkeypatch):
 def test_an_unknown_base_is_translated_where_it_makes_no_difference_and_a_gap_ends_an_orf():
     head, tail = "GCNAAN" + "ATG" * 20, "TGG" * 20
     batch = Sequences([f"{head}NNN{tail}TAA"], "dna")
-    found, proteins = Translator(11).translate(batch, (0, 999), inf)
+    found, proteins = Translator(11).translate(batch, (0, 999), 0)
     own = np.flatnonzero(~found["reverse"] & (found["start"] % 3 == 0))
     assert [proteins.texts()[row] for row in own] == [translate(head), translate(tail)]
     assert found["is_cut_before"][own].tolist() == [True, True]
@@ -67,7 +66,7 @@ def test_most_shadows_of_a_gene_are_left_out_and_the_gene_is_not(dna):
     letters = "LLLAAAGGVVEESSIIKKRRDDTTPNQFYMHCW"
     protein = "".join(dna.choices(letters, k=2000))
     text = reverse_complement(f"TAA{dna.gene(protein)}TAA")
-    kept = listed(text, with_shadows=False)
+    kept = listed(text, shadow_codons=9999)
     assert protein in [row[3] for row in kept] and len(kept) < len(listed(text)) / 10
 
 

@@ -93,7 +93,7 @@ def test_a_broken_gene_comes_in_parts_and_gets_one_call(model, families, dna):
 
 
 def test_a_shadow_is_listed_only_on_request(dna):
-    protein = "".join(dna.choices("LAGVEIKRDTPNQFY", k=200))
+    protein = "".join(dna.choices("LAGVEIKRDTPNQFY", k=600))
     gene = dna.gene(protein)
     shadow = max(translate(reverse_complement(gene)[1:-2]).split("*"), key=len)
     model = motifier.MotifClassifier().fit([protein, shadow] * 5, ["gene", "shadow"] * 5)

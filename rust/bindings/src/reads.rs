@@ -27,10 +27,10 @@ impl Translator {
         py: Python<'py>,
         batch: &Sequences,
         window: [usize; 2],
-        shadow_bits: f32,
+        shadow_codons: usize,
     ) -> PyResult<(Bound<'py, PyDict>, Sequences)> {
         let (orfs, proteins) =
-            run(py, |job| self.0.translate(&batch.0, window[0]..window[1], shadow_bits, job))?;
+            run(py, |job| self.0.translate(&batch.0, window[0]..window[1], shadow_codons, job))?;
         let table = columns!(py, for orf in orfs.iter(),
             sequence: i64::from(orf.sequence),
             start: i64::from(orf.start),

@@ -19,6 +19,10 @@ use crate::coding::{self, CONTENTS, UNITS_PER_BIT};
 /// Shorter ORFs hardly ever hold a significant hit, and are most of all ORFs.
 pub const MIN_CODONS: usize = 18;
 
+/// An ORF is a shadow if one around it has this many more coding bits. Fewer save time, and lose
+/// the genes of unusual composition.
+const SHADOW_BITS: f32 = 14.0;
+
 /// A chunk owns this many bases, and reads a margin on each side for the genes that reach into it.
 const CHUNK: usize = 1 << 16;
 const MARGIN: usize = 3 << 10;
@@ -64,13 +68,12 @@ impl Translator {
     }
 
     /// The ORFs of the chunks that start in a `window` of the batch's bases laid end to end, by
-    /// sequence and start, and their residues. An ORF is left out if one that covers it has more
-    /// than `shadow_bits` more coding bits.
+    /// sequence and start, and their residues. Shadows of fewer than `shadow_codons` are left out.
     pub fn translate(
         &self,
         batch: &Sequences,
         window: Range<usize>,
-        shadow_bits: f32,
+        shadow_codons: usize,
         job: &Job,
     ) -> Result<(Vec<Orf>, Sequences)> {
         ensure!(batch.alphabet == Alphabet::Dna, "only nucleotides can be translated");
@@ -90,7 +93,7 @@ impl Translator {
                 job.check()?;
                 let owned = at..at + CHUNK;
                 self.find(&batch[index], index as u32, &owned, &mut found);
-                for orf in unshadowed(&found, shadow_bits) {
+                for orf in unshadowed(&found, shadow_codons) {
                     if owned.contains(&(orf.start as usize)) {
                         self.spell(&batch[index], orf, &mut residues);
                         proteins.push(&residues);
@@ -154,15 +157,16 @@ impl Translator {
     }
 }
 
-/// Of ORFs in the order of their starts, those that none covers with over `lead` more coding bits.
-fn unshadowed(orfs: &[Orf], lead: f32) -> impl Iterator<Item = &Orf> {
+/// Of ORFs in the order of their starts, those that are no shadow or have enough `codons`.
+fn unshadowed(orfs: &[Orf], codons: usize) -> impl Iterator<Item = &Orf> {
     let (mut genes, mut ahead) = (Vec::<&Orf>::new(), orfs.iter().peekable());
     orfs.iter().filter(move |orf| {
         let reach = orf.start + 3 * MIN_CODONS as u32;
         while let Some(next) = ahead.next_if(|next| next.start < reach) {
-            genes.extend((next.coding > lead).then_some(next));
+            genes.extend((next.coding > SHADOW_BITS).then_some(next));
         }
         genes.retain(|gene| gene.end > orf.start);
-        !genes.iter().any(|gene| gene.coding > orf.coding + lead && gene.covers(orf))
+        (orf.end - orf.start) as usize / 3 >= codons
+            || !genes.iter().any(|gene| gene.coding > orf.coding + SHADOW_BITS && gene.covers(orf))
     })
 }

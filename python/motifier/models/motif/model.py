@@ -122,7 +122,7 @@ class MotifModel(ProfileModel):
     def _rank_translated(self, batch: Sequences, top: int) -> Ranking:
         wide = min(max(top, RIVALS), len(self.classes))
         parts = [part for orfs in Orfs.in_windows(batch) for part in self._rank_orfs(orfs, wide)]
-        rankings, matches = zip(*(weighed(*part) for part in parts), strict=True)
+        rankings, matches = zip(*parts, strict=True)
         blank = self._rank(Sequences([""], self.alphabet), wide)
         blank.note[:] = "like none of the classes"
         ranking = pooled(
@@ -138,20 +138,21 @@ class MotifModel(ProfileModel):
         )
         return ranking
 
-    def _rank_orfs(self, orfs: Orfs, top: int) -> Iterator[tuple[Orfs, Ranking]]:
-        """Those of some ORFs that could be significant, in parts, with their rankings."""
+    def _rank_orfs(self, orfs: Orfs, top: int) -> Iterator[tuple[Ranking, Columns]]:
+        """The ranking and the matches of those of some ORFs that could be significant, in parts."""
         reference = self.reference
-        triage = Triage.of(orfs, reference and reference.members, int(self.profiles.columns.sum()))
+        triage = Triage.of(orfs, reference, int(self.profiles.columns.sum()))
         remote = orfs.take(np.flatnonzero(triage.is_open))
         found, _ = self.find_domains(remote.proteins, self._criteria(ScanOptions()))
         remote = remote.take(np.unique(found["sequence"]))
-        yield remote, self._rank(remote.proteins, top)
+        yield weighed(remote, self._rank(remote.proteins, top), triage.strictness)
         if reference is not None and len(rows := np.flatnonzero(triage.is_close)):
             close, members = orfs.take(rows), reference.members
             owners, classes = members.labels_of(members.groups[triage.member[rows]])
             hints = self.search(orfs.take(rows[:0]).proteins).naming(owners, classes, len(rows))
             candidates = Candidates.of(reference, Queries.of(close.proteins), hints, False)
-            yield close, decide(candidates, for_fragments(self.weights), self.classes, top)
+            ranking = decide(candidates, for_fragments(self.weights), self.classes, top)
+            yield weighed(close, ranking, triage.strictness)
 
     def search_rows(self, batch: Sequences, rows: Rows) -> Hits:
         return self.search(batch if len(rows) == len(batch) else batch.take(rows.astype(np.uint32)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from math import inf
+from sys import maxsize
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,6 @@ _BASES_PER_ORF = 25
 
 # So many bases are translated and searched at once. More cost memory, and suit more threads.
 _WINDOW = 2_000_000
-
-# An ORF is not searched if one around it has this many more coding bits. Fewer save time, and lose
-# the genes of unusual composition.
-_SHADOW_BITS = 14.0
 
 # A domain is a shadow if a better one in another frame takes this share of its bases. The parts of
 # a gene with a frameshift overlap by less.
@@ -51,13 +47,14 @@ class Orfs:
     columns: Columns
 
     @classmethod
-    def in_windows(cls, batch: Sequences, with_shadows: bool = False) -> Iterator[Orfs]:
-        """A batch's ORFs in parts of bounded size, of which there is at least one."""
+    def in_windows(cls, batch: Sequences, shadow_codons: int = maxsize) -> Iterator[Orfs]:
+        """A batch's ORFs in parts of bounded size, of which there is at least one.
+
+        An ORF within a far likelier gene is left out, unless it has ``shadow_codons``.
+        """
         translator, lengths = _translator(batch.genetic_code), batch.lengths
         for first in range(0, max(lengths.sum(), 1), _WINDOW):
-            columns, proteins = translator.translate(
-                batch, (first, first + _WINDOW), inf if with_shadows else _SHADOW_BITS
-            )
+            columns, proteins = translator.translate(batch, (first, first + _WINDOW), shadow_codons)
             whole, start, end = lengths[columns["sequence"]], columns["start"], columns["end"]
             columns["frame"] = np.where(columns["reverse"], -1 - (whole - end) % 3, 1 + start % 3)
             columns["searches"] = np.maximum(whole / _BASES_PER_ORF, FRAMES)

@@ -28,7 +28,7 @@ _SAME_GENE = 0.9
 # A match is as likely chance as not at this E-value, in an ORF of so many coding bits. Every two
 # further bits halve the odds of chance, and fewer double them, up to a limit. A higher E-value
 # calls more remote genes, and more random reads.
-_EVEN_EVALUE = 2e-2
+_EVEN_EVALUE = 2e-3
 _EVEN_CODING_BITS = 6.0
 _MOST_CODING_BITS = 6.0
 
@@ -36,12 +36,15 @@ _MOST_CODING_BITS = 6.0
 _SUREST = 1 - 1e-9
 
 
-def weighed(orfs: Orfs, ranking: Ranking) -> tuple[Ranking, Columns]:
-    """The ranking of some ORFs, with allowance for the frames, and the table of their matches."""
+def weighed(orfs: Orfs, ranking: Ranking, strictness: float) -> tuple[Ranking, Columns]:
+    """The ranking of some ORFs, with allowance for the frames, and the table of their matches.
+
+    ``strictness`` is that of their `Triage`.
+    """
     evalue, lengths = ranking.extra["evalue"], orfs.proteins.lengths
     deficit = (_EVEN_CODING_BITS - orfs["coding"]).clip(-_MOST_CODING_BITS, _MOST_CODING_BITS)
     chance = np.nan_to_num(evalue * orfs["searches"], nan=np.inf) * np.exp2(deficit / 2)
-    kinship = 1 / (1 + chance / _EVEN_EVALUE)
+    kinship = 1 / (1 + chance / strictness / _EVEN_EVALUE)
     if "kinship" in ranking.details:
         # The model's own estimate holds for whole proteins, and their genes can be no surer.
         own, ranking.membership = _parts(ranking)

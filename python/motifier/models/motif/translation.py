@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from sys import maxsize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,10 @@ _CHANCE_CODING_BITS = 10.0
 # From stop to stop an ORF is longer than its protein, which costs a hit up to about this much. By
 # default, a cut-off allows for it.
 _OVERHANG_BITS = 0.5
+
+# Where every hit is asked for, an ORF of this length is searched even within a gene. Most are
+# shorter, and hardly any of those is a gene printed over another.
+_OVERPRINTED_CODONS = 40
 
 Found = tuple[Columns, Sequences]
 """A table of domains, and the residues of each."""
@@ -66,7 +71,8 @@ class TranslatedSearch:
 
     def in_parts(self, batch: Sequences) -> Iterator[Found]:
         """The domains, shadows included, in at least one part and in no order."""
-        for orfs in Orfs.in_windows(batch, self.options.keep_overlaps or self.options.exhaustive):
+        codons = _OVERPRINTED_CODONS if self.options.keep_overlaps else maxsize
+        for orfs in Orfs.in_windows(batch, 0 if self.options.exhaustive else codons):
             is_cut = (orfs["is_cut_before"] | orfs["is_cut_after"]) & self._is_default
             yield self._search(orfs.take(np.flatnonzero(~is_cut)), self._with(self._cutoffs))
             if is_cut.any():
