@@ -10,6 +10,10 @@ use crate::lanes::{Lanes, Words};
 /// Keeps one or two chance hits in a small profile from leading the vote.
 const MIN_VARIANCE: f32 = 30.0;
 
+/// A query of fewer residues, such as a translated read, needs a lower z-score: it has few words to
+/// vote with, and its bands cost little to filter.
+const SHORT_QUERY: f32 = 100.0;
+
 /// Scores are compared with the weakest leader's this many at a time.
 const BATCH: usize = 32;
 
@@ -87,14 +91,15 @@ impl Threshold {
         least_z: &[f32],
         visit: &mut impl FnMut(u32, usize),
     ) {
+        let leniency = (0.5 + 0.5 * counts.residues as f32 / SHORT_QUERY).min(1.0);
         self.limits.resize(counts.chance.len(), 0);
         for ((limit, chance), z) in
             self.limits.iter_mut().zip(counts.chance).zip(&least_z[counts.first..])
         {
             let (mean, deviation) = chance.of_band(counts.residues, 0.0);
             // Adding a power of two leaves the whole part in the lowest bits, which vectorises.
-            *limit =
-                ((mean + z * deviation - 0.5).clamp(0.0, 30_000.0) + 8_388_608.0).to_bits() as i16;
+            *limit = ((mean + leniency * z * deviation - 0.5).clamp(0.0, 30_000.0) + 8_388_608.0)
+                .to_bits() as i16;
         }
 
         // Few runs pass, so each is written and few are kept, which spares a branch.

@@ -109,13 +109,6 @@ impl<'a> Prefilter<'a> {
         (0..count).map(move |block| first(block)..first(block + 1))
     }
 
-    /// The fewest windows that cover a sequence and overlap by at least `overlap`.
-    fn windows(&self, residues: usize, overlap: usize) -> impl Iterator<Item = Range<usize>> {
-        let count = residues.saturating_sub(overlap).div_ceil(self.window - overlap).max(1);
-        let cut = move |index: usize| residues.saturating_sub(overlap) * index / count;
-        (0..count).map(move |index| cut(index)..residues.min(cut(index + 1) + overlap))
-    }
-
     /// The least diagonal of a profile's tally, when `part` of a sequence has voted.
     fn first_diagonal(&self, tally: usize, part: &Range<usize>) -> i32 {
         ((tally * TALLY_WIDTH) as i64 - (self.window + part.start) as i64) as i32
@@ -168,7 +161,7 @@ impl Counter {
         job: &Job,
     ) -> Result<()> {
         let mut top = std::mem::take(&mut self.top);
-        for part in prefilter.windows(sequence.len(), prefilter.window / 4) {
+        for part in windows(sequence.len(), prefilter.window, prefilter.window / 4) {
             job.check()?;
             top.restart(count);
             self.vote(prefilter, &sequence[part.clone()], |counts| {
@@ -194,7 +187,8 @@ impl Counter {
         mut visit: impl FnMut(u32, i32),
     ) -> Result<()> {
         let mut above = std::mem::take(&mut self.above);
-        for part in prefilter.windows(sequence.len(), OVERLAP) {
+        // A profile's first tally stays empty, so no band has votes of two profiles.
+        for part in windows(sequence.len(), prefilter.window - TALLY_WIDTH, OVERLAP) {
             job.check()?;
             self.vote(prefilter, &sequence[part.clone()], |counts| {
                 let mut visit =
@@ -297,6 +291,13 @@ impl Counter {
     }
 }
 
+/// The fewest windows of at most `size` that cover a sequence, and overlap by `overlap`.
+fn windows(residues: usize, size: usize, overlap: usize) -> impl Iterator<Item = Range<usize>> {
+    let count = residues.saturating_sub(overlap).div_ceil(size - overlap).max(1);
+    let cut = move |index: usize| residues.saturating_sub(overlap) * index / count;
+    (0..count).map(move |index| cut(index)..residues.min(cut(index + 1) + overlap))
+}
+
 #[inline(always)]
 fn raise(tallies: &mut [i16], hits: &[u32]) {
     for &hit in hits {
@@ -315,8 +316,8 @@ mod tests {
     use super::*;
     use crate::hmm::{Cache, HmmArrays};
 
-    /// Without chance votes, profiles rank by their best pair of tallies.
-    fn plain(lookup: &Lookup, starts: &[usize], sequence: &[u8]) -> Vec<(u32, usize)> {
+    /// Without chance votes, profiles rank by their best pair of tallies: its first, and its vote.
+    fn plain(lookup: &Lookup, starts: &[usize], sequence: &[u8]) -> Vec<(u32, usize, u32)> {
         let (mut tallies, mut words) = (vec![0u32; starts[starts.len() - 1]], Vec::new());
         lookup.seed.words(sequence, &mut Vec::new(), &mut words);
         for (position, &word) in words.iter().enumerate().filter(|(_, word)| **word != NO_WORD) {
@@ -335,7 +336,7 @@ mod tests {
         };
         let mut ranked: Vec<_> = (0..).zip(starts.windows(2)).map(best_pair).collect();
         ranked.sort_unstable();
-        ranked.into_iter().map(|(_, profile, tally)| (profile, tally)).collect()
+        ranked.into_iter().map(|(peak, profile, tally)| (profile, tally, peak.0)).collect()
     }
 
     #[test]
@@ -374,26 +375,42 @@ mod tests {
         let prefilter = Prefilter::new(vec![lookup.clone()], &profiles, window).unwrap();
         assert!(prefilter.cache_blocks(100).count() > 2);
 
-        let mut counter = Counter::default();
+        // With a mean and no variance, a band passes if its vote exceeds the mean of its cells.
+        const MEAN: f32 = 1.0 / 64.0;
+        let chance: Vec<_> = columns.iter().map(|&n| [n as f32 * MEAN, 0.0]).collect();
+        let busy = vec![Lookup { chance: &chance, ..lookup.clone() }];
+        let (busy, mut counter) =
+            (Prefilter::new(busy, &profiles, window).unwrap(), Counter::default());
         for count in 1..40 {
-            let length = random.random_range(40..=window);
+            let length = random.random_range(40..=window - TALLY_WIDTH);
             let sequence: Vec<u8> = (0..length).map(|_| random.random_range(0..4)).collect();
             let (job, mut best, mut above) = (Job::default(), Vec::new(), Vec::new());
             let ranked = plain(&lookup, &starts, &sequence);
             let place =
-                |&(profile, tally)| (profile, prefilter.first_diagonal(tally, &(0..length)));
+                |&(profile, tally, _)| (profile, prefilter.first_diagonal(tally, &(0..length)));
             let expected: Vec<_> = ranked[..count].iter().map(place).collect();
 
             counter.best_bands(&prefilter, &sequence, count, &mut best, &job).unwrap();
             let found = best.iter().map(|c| (c.profile, c.diagonal - TALLY_WIDTH as i32));
             assert_eq!(found.collect::<Vec<_>>(), expected);
 
-            let least_z = vec![best[count - 1].z - 0.01; columns.len()];
+            let least_z = vec![3.0; columns.len()];
             counter
-                .bands_above(&prefilter, &sequence, &least_z, &job, |p, d| above.push((p, d)))
+                .bands_above(&busy, &sequence, &least_z, &job, |p, d| above.push((p, d)))
                 .unwrap();
+            let cells =
+                |profile: u32| 2 * TALLY_WIDTH * length.min(columns[profile as usize] as usize);
+            let passing = ranked
+                .iter()
+                .filter(|&&(profile, _, vote)| vote as f32 > cells(profile) as f32 * MEAN + 1.0);
             assert!(
-                expected.iter().all(|band| above.contains(band)) && above.len() < 10 * count + 50
+                passing.clone().count() > 10
+                    && passing.map(place).all(|band| above.contains(&band))
+            );
+            let peak =
+                |profile: u32| ranked.iter().find(|best| best.0 == profile).unwrap().2 as f32;
+            assert!(
+                above.iter().all(|&(profile, _)| peak(profile) >= cells(profile) as f32 * MEAN)
             );
         }
     }
