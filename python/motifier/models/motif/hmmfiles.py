@@ -92,7 +92,8 @@ def _clans_of(library: LibraryModel, source: Source) -> list[str]:
     """Each profile's clan, from a table whose first two columns are a family and its clan."""
     rows = (cells for _, cells in iter_rows(read_blocks(source), source_name(source)))
     # A dump of Pfam's database writes a missing clan as \N.
-    clans = {_unversioned(family): "".join(rest[:1]).replace("\\N", "") for family, *rest in rows}
+    given = {family: "".join(rest[:1]).replace("\\N", "") for family, *rest in rows}
+    clans = {_unversioned(family): clan for family, clan in given.items()} | given
     labels = library.classes[library.profiles.classes].tolist()
     found = [
         clans.get(key, clans.get(name)) for key, name in zip(labels, library.names, strict=True)
