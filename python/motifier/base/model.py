@@ -78,9 +78,9 @@ class Ranking:
         if len(parts) == 1:
             return parts[0]
         fields = {name: [vars(part)[name] for part in parts] for name in vars(parts[0])}
-        tables = {name: concatenate(fields.pop(name)) for name in ("extra", "details")}
-        arrays: dict[str, Any] = {name: np.concatenate(each) for name, each in fields.items()}
-        return cls(**arrays | tables)
+        extra, details = (concatenate(fields.pop(name)) for name in ("extra", "details"))
+        arrays = {name: np.concatenate(each) for name, each in fields.items()}
+        return cls(**arrays, extra=extra, details=details)
 
     def take(self, rows: NDArray[np.integer]) -> Ranking:
         """The ranking of some records."""
