@@ -8,7 +8,6 @@ use std::ops::Range;
 
 use motifier_patterns::Alphabet;
 use motifier_runtime::simd::{arch, each};
-use motifier_runtime::vectorized;
 
 use crate::lanes::{LANES, Lanes, Portable, Scores};
 use crate::scoring::Scoring;
@@ -80,7 +79,7 @@ impl Aligner {
         let matrix = Matrix::new(query, member, band, scoring);
         match arch() {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3(simd) => vectorized!(self.solve(simd, &matrix, runs)),
+            pulp::Arch::V3(simd) => motifier_runtime::vectorized!(self.solve(simd, &matrix, runs)),
             _ => self.solve(Portable, &matrix, runs),
         }
     }

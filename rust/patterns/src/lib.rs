@@ -5,6 +5,7 @@
 //! gap-valid tuples that are instances (Hu, Duan, Li and Han, 2018).
 
 pub mod alphabet;
+pub mod blosum;
 pub mod bsc;
 pub mod cba;
 pub mod density;

@@ -123,12 +123,12 @@ def test_simple_repeats_are_not_called(estimator):
     assert model.classify(list(genes.values())).label.tolist() == units
 
 
-def test_a_repeat_within_a_stranger_is_no_match():
+def test_a_repeat_within_a_decoy_is_no_match():
     evolution = Evolution(BASES)
     genes = {unit: evolution.new(60) + unit * 35 + evolution.new(60) for unit in ("AC", "CAG")}
     model = fit(*evolution.classes(genes, 0.2, 20))
-    strangers = [evolution.new(50) + "AC" * 35 + evolution.new(50) for _ in range(20)]
-    assert model.classify(strangers).label.isna().all()
+    decoys = [evolution.new(50) + "AC" * 35 + evolution.new(50) for _ in range(20)]
+    assert model.classify(decoys).label.isna().all()
 
 
 def test_a_second_domain_has_its_own_confidence():
@@ -164,7 +164,7 @@ def test_a_part_of_a_domain_counts_for_less_inside_a_protein(proteins):
     assert inside < 0.6 * alone
 
 
-def test_hairpins_are_told_from_other_strangers():
+def test_hairpins_are_told_from_other_decoys():
     evolution = Evolution(BASES)
 
     def made(count):
