@@ -166,6 +166,8 @@ def _shared_by(job: str) -> Any:
     with _fetching:
         with suppress(KeyError):
             return _held[job]
-        _held[job] = shared = loads(sync(worker.loop, _request(worker, job, "fetch")))
+        fetched = sync(worker.loop, _request(worker, job, "fetch"))
+        # Within one process Dask passes the bytes on in the wrapper that they were sent in.
+        _held[job] = shared = loads(getattr(fetched, "data", fetched))
         worker.loop.add_callback(drop_at_end)
         return shared
