@@ -38,7 +38,8 @@ def test_text_in_a_table_stays_text(ids):
 @given(texts, texts)
 def test_text_in_gff_stays_text(name, label):
     domain = {"id": name, "label": label, "start": 1, "end": 2, "confidence": 1, "score": 9}
-    _, line = written(write_gff, [{key: [value] for key, value in domain.items()}]).splitlines()
+    domain |= {"length": 5, "evalue": 0.1, "profile_start": 1, "profile_end": 2}
+    _, _, line = written(write_gff, [{key: [value] for key, value in domain.items()}]).splitlines()
     found, *_, attributes = cells = line.split("\t")
     assert len(cells) == 9 and not line.startswith(">")
     escaped = found, dict(pair.split("=") for pair in attributes.split(";"))["Name"]

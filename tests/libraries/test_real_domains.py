@@ -53,6 +53,11 @@ def test_a_nested_family_and_its_host_are_told_apart(seed):
     assert calls.count(("PF02826", "PF00389")) <= 2
     # A host's members hold both domains, so either is a true call.
     assert {call for label, call in calls if label == "PF00389"} <= {"PF00389", "PF02826"}
+    assert calls.count(("PF00389", "PF00389")) >= 0.75 * (labels == "PF00389").sum()
+
+
+def test_auto_keeps_the_alignments_of_a_seed(seed):
+    assert motifier.AutoClassifier().fit(*seed).model_.training["chosen"] == "motif"
 
 
 def test_test_domains_nested_in_others_are_both_found(data):

@@ -26,8 +26,10 @@ class AutoTrainer(MotifTrainer):
 
     def _learn(self, examples: Examples) -> tuple[Any, Trials | None]:
         batch, codes, classes = examples.batch, examples.targets.codes, examples.targets.classes
-        # Only the motif model learns from negatives.
-        if examples.negatives or not 1 < len(classes) <= FEW_CLASSES:
+        # Only the motif model learns from negatives, or from the alignment of each class.
+        alignments = {row and row[0] for row in batch.alignment_rows()}
+        is_aligned = None not in alignments and len(alignments) >= len(classes)
+        if examples.negatives or is_aligned or not 1 < len(classes) <= FEW_CLASSES:
             return self._motif(self._pilot(examples))
         spare = spare_bytes(self.memory, batch)
         density = DensityTrainer(both_strands=self.both_strands, random_state=self.random_state)

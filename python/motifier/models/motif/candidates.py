@@ -173,13 +173,21 @@ class Candidates:
         """Drops each match to a domain that is nested in a member, and is not of its class.
 
         Such a match covers no more than the member's insertions, and the class's profile misses it.
+        A match that covers more is to the host, for which the nested domain's hit speaks as well.
         """
         if not len(self.reference.nested):
             return self
         nested = np.where(self["member"] >= 0, self.reference.nested[self["member"]], 0)
-        is_guest = (nested > 0) & (self["coverage"] < nested + _NESTED_OVERHANG)
-        is_guest &= self["hit_evidence"] < _HOST_BITS
-        kept, was_led = self.where(~is_guest), is_guest[self.leaders][~is_guest]
+        is_host = (nested > 0) & (self["coverage"] >= nested + _NESTED_OVERHANG)
+        evidence = self["hit_evidence"]
+        is_guest = (nested > 0) & ~is_host & (evidence < _HOST_BITS)
+        of_guests = self.greatest(np.where(is_host, 0, evidence), 0)[self["row"]]
+        of_hosts = np.maximum(evidence, _HOST_BITS) + of_guests
+        credited = self.columns | {
+            "hit_evidence": np.where(is_host & self.is_related, of_hosts, evidence)
+        }
+        kept = replace(self, columns=credited).where(~is_guest)
+        was_led = is_guest[self.leaders][~is_guest]
         for contrast in "shared", "fixed", "purity":
             kept[contrast][was_led] = 0
         return kept
