@@ -100,13 +100,15 @@ def agreement() -> None:
             )
             theirs, spans = tables(stem, *HMMER, *threshold, library, proteins(name))
             ours, our_spans = tables(SCRATCH, *MOTIFIER, "hmmsearch", *threshold, *inputs)
+            listed, our_listed = (
+                {(r[0], r[3]) for r in rows(Path(f"{s}.dom"))} for s in (stem, SCRATCH)
+            )
             both, extra = theirs.keys() & ours.keys(), ours.keys() - theirs.keys()
             close = [abs(ours[p] - theirs[p]) <= 0.5 + 0.01 * theirs[p] for p in both]
             matched = [any(by_half(a, b) for b in our_spans[p]) for p in both for a in spans[p]]
-            with_domain = {(row[0], row[3]) for row in rows(Path(f"{stem}.dom"))}
             shares = (
                 len(both) / len(theirs),
-                len(both & with_domain) / len(with_domain),
+                len(listed & our_listed) / len(listed),
                 np.mean(close),
                 np.mean(matched),
             )
@@ -121,7 +123,7 @@ def agreement() -> None:
                     more,
                 ]
             )
-    header = ["Library", "Proteins", "Threshold", "Hits", "Found", "Found, with a domain"]
+    header = ["Library", "Proteins", "Threshold", "Hits", "Found", "In the domain table"]
     print_table([*header, "Scores close", "Domains matched", "Ours alone, confirmed"], lines)
 
 
