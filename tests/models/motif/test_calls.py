@@ -310,3 +310,10 @@ def test_lactamases_and_their_relatives(data):
     model = motifier.AutoClassifier().fit(train, train.labels)
     assert (model.classify(test).label == test.labels).sum() >= 149
     assert model.classify(relatives).label.notna().sum() <= 10
+
+
+def test_chance_alignments_to_members_get_no_small_evalue():
+    evolution = Evolution()  # Far richer in W and C than real proteins, which inflates scores.
+    model = fit(*evolution.classes({label: evolution.new(300) for label in "abcdef"}, 0.2, 10))
+    calls = model.classify([evolution.new(800) for _ in range(500)])
+    assert not (calls.evalue < 1e-6).any()

@@ -30,9 +30,9 @@ _RELATED_BITS = 35.0
 # A profile's hit that is this sure keeps its E-value, even if a member's is smaller.
 _SURE_EVALUE = 1e-3
 
-# Long proteins of uneven composition align to some member by chance about 4 bits better than the
-# Karlin-Altschul formula says. A member's E-value allows this many.
-_EVALUE_MARGIN_BITS = 6.0
+# The Karlin-Altschul lambda is smaller for sequences of unusual composition, where chance earns
+# more bits. A member's E-value allows for a lambda that is this share of the usual one.
+_LEAST_LAMBDA_RATIO = 0.5
 
 # The identities between which the members take over from the profiles. A large class is smoothed
 # less than a small one, so the profiles' bits mislead among close classes.
@@ -273,8 +273,8 @@ class Candidates:
     def evalue(self) -> Floats:
         """That of the profile's hit or, if there is none or it is weaker, of the member."""
         of_profile = np.where(self["hit_bits"] > 0, self["hit_evalue"], np.nan)
-        margin = _EVALUE_MARGIN_BITS - self._member_significance
-        of_member = np.where(self.is_related, np.exp2(margin), np.nan)
+        significance = self._member_significance - (1 - _LEAST_LAMBDA_RATIO) * self.bits
+        of_member = np.where(self.is_related, np.exp2(-significance), np.nan)
         return np.where(of_profile < _SURE_EVALUE, of_profile, np.fmin(of_profile, of_member))
 
     @cached_property
