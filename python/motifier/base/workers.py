@@ -76,7 +76,10 @@ class _Task:
 
 
 class _Tasks:
-    """A job's tasks, in order. Dask repeats a dead worker's, and this class a hung worker's."""
+    """A job's tasks, in order. Dask repeats a dead worker's, and this class a hung worker's.
+
+    Futures are released by hand: a timeout's traceback keeps one until the next garbage collection.
+    """
 
     def __init__(self, client: Client, shared: object) -> None:
         self.client, self.job = client, f"motifier-{uuid4()}"
@@ -98,7 +101,7 @@ class _Tasks:
         while task.future.status != "error":
             with suppress(TimeoutError):
                 result = task.future.result(patience)
-                self.running.popleft()
+                self.running.popleft().future.release()
                 return result
             # A large result needs longer to arrive.
             patience = 2 * patience if task.future.done() else _POLL_SECONDS
@@ -106,7 +109,8 @@ class _Tasks:
         return task.future.result()
 
     def close(self) -> None:
-        self.running.clear()
+        while self.running:
+            self.running.pop().future.release()
         if self.client.status == "running":  # Or else the scheduler has ended the job itself.
             with suppress(OSError):
                 self._ask("end")
@@ -130,6 +134,7 @@ class _Tasks:
         self._is_waiting = not self._threads
         for task in map(movable.__getitem__, stranded if self._threads else []):
             task.moves += 1
+            task.future.release()
             task.future = self._submit(task.work, task.moves < _MAX_MOVES)
 
     def _ask(self, request: str, **arguments: Any) -> Any:
