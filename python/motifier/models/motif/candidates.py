@@ -269,11 +269,10 @@ class Candidates:
         cells = self.queries.lengths.clip(1) * float(len(self.reference.members.residues) + 1)
         return np.where(self.is_related, self.bits - np.log2(cells)[self["row"]], -np.inf)
 
-    @property
-    def evalue(self) -> Floats:
+    def evalue(self, lambda_ratio: float = _LEAST_LAMBDA_RATIO) -> Floats:
         """That of the profile's hit or, if there is none or it is weaker, of the member."""
         of_profile = np.where(self["hit_bits"] > 0, self["hit_evalue"], np.nan)
-        significance = self._member_significance - (1 - _LEAST_LAMBDA_RATIO) * self.bits
+        significance = self._member_significance - (1 - lambda_ratio) * self.bits
         of_member = np.where(self.is_related, np.exp2(-significance), np.nan)
         return np.where(of_profile < _SURE_EVALUE, of_profile, np.fmin(of_profile, of_member))
 

@@ -43,7 +43,9 @@ def weighed(orfs: Orfs, ranking: Ranking, strictness: float) -> tuple[Ranking, C
     """
     evalue, lengths = ranking.extra["evalue"], orfs.proteins.lengths
     deficit = (_EVEN_CODING_BITS - orfs["coding"]).clip(-_MOST_CODING_BITS, _MOST_CODING_BITS)
-    chance = np.nan_to_num(evalue * orfs["searches"], nan=np.inf) * np.exp2(deficit / 2)
+    # The reported E-value's allowance for composition would leave short reads without a call.
+    nominal = ranking.details.get("nominal_evalue", evalue)
+    chance = np.nan_to_num(nominal * orfs["searches"], nan=np.inf) * np.exp2(deficit / 2)
     kinship = 1 / (1 + chance / strictness / _EVEN_EVALUE)
     if "kinship" in ranking.details:
         # The model's own estimate holds for whole proteins, and their genes can be no surer.
