@@ -274,6 +274,7 @@ def decide(
         "size",
         "kinship",
         "not_negative",
+        "nominal_evalue",
         "start",
         "end",
     )
