@@ -77,7 +77,7 @@ def test_a_command_ends_while_its_input_is_silent(model, ending):
                 process.stdout.readline()
                 process.send_signal(signal.SIGINT)
                 process.stdout.read()
-            assert process.wait(timeout=30) == 1
+            assert process.wait(timeout=30) == (1 if ending == "Ctrl-C" else 128 + signal.SIGPIPE)
             assert process.stderr.read().strip() in (b"", b"Aborted!")
         finally:
             process.kill()

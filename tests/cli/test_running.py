@@ -70,6 +70,7 @@ def test_a_closed_pipe_is_silent(families, bsc_file):
         assert process.stdout.readline().startswith(b"id\t")
         process.stdout.close()
         assert process.stderr.read() == b""
+    assert process.returncode == 128 + signal.SIGPIPE
 
 
 def imported(*arguments):

@@ -1,5 +1,7 @@
 """Sequences in any container give the same results, under the caller's index or ids."""
 
+import gzip
+import io
 import os
 from pathlib import Path
 
@@ -171,3 +173,11 @@ def test_names_stay_under_a_hierarchy(cli, tmp_path):
     assert model.scan(seed)["name"].tolist() == IDS[:2]
     assert set(model.inspect()["name"]) == set(IDS[:2])
     assert "name" in cli("scan", tmp_path / "model", seed).stdout.splitlines()[0].split("\t")
+
+
+def test_an_open_file_is_read_and_not_taken_for_a_list_of_paths(tmp_path):
+    (path := tmp_path / "a.fa.gz").write_bytes(gzip.compress(b">a x\nMKV\n"))
+    with gzip.open(path, "rt") as text, gzip.open(path) as binary:
+        assert motifier.read_sequences(text).sequences == ["MKV"]
+        assert motifier.read_sequences([binary, io.StringIO(">b\nGH")]).ids == ["a", "b"]
+    assert motifier.read_table(io.StringIO("x,class\n1,a\n2,b\n")).y.tolist() == ["a", "b"]

@@ -3,9 +3,11 @@ import io
 from urllib.parse import unquote
 
 import numpy as np
+import pandas as pd
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+import motifier
 from motifier.io.gff import write_gff
 from motifier.io.tsv import write_rows, write_tsv
 
@@ -50,3 +52,11 @@ def test_numbers_may_lie_anywhere_in_memory():
     """As those do that a cluster's workers send back."""
     numbers = np.frombuffer(b"\0" + np.float64(1.5).tobytes(), offset=1)
     assert written(write_tsv, [{"x": numbers}]) == "x\n1.5\n"
+
+
+def test_qiimes_ranks_are_parted_by_semicolons_without_a_hierarchy():
+    calls = pd.DataFrame({"label": ["d:Bacteria,p:Firmicutes", "1,4-lactone"], "confidence": 1.0})
+    assert motifier.taxonomy_table(calls).Taxon.tolist() == [
+        "d:Bacteria;p:Firmicutes",
+        "1,4-lactone",
+    ]

@@ -49,3 +49,17 @@ def test_a_chromosome_is_wrapped_and_cut_short(browse, tmp_path):
     pages.write_domains(tmp_path / "page.html", domains)
     page = browse(tmp_path / "page.html")
     assert "first 400 lines" in page["text"] and "5 more" in page["drawn"]
+
+
+def test_a_legend_says_each_name_once_and_ends_a_lineage_with_its_taxon(browse, tmp_path):
+    lineage = "Bacteria;Bacteroidetes;Bacteroidia;Bacteroidales;Bacteroidaceae;Bacteroides"
+    counts = pd.DataFrame({"gut": [3, 2, 1]}, [lineage, "TIGR1", "PF1"])
+    pages.write_composition(tmp_path / "page.html", counts, names={"TIGR1": "TIGR1", "PF1": "ABC"})
+    assert {"…Bacteroides", "TIGR1", "PF1 ABC"} <= set(browse(tmp_path / "page.html")["drawn"])
+
+
+def test_domains_are_not_added_to_the_sequences_without_one(cli, browse, files, tmp_path):
+    cli("scan", *files[:2], "--report", tmp_path / "page.html")
+    page = browse(tmp_path / "page.html")
+    assert "3" in page["drawn"] and "3 of 4" not in page["drawn"]
+    assert "sequences without one" in page["text"]

@@ -85,15 +85,7 @@ def write(saved: Saved, path: str | os.PathLike[str]) -> None:
 def read(path: str | os.PathLike[str]) -> Any:
     """Open a model file or a profile library, or say if it is foreign, damaged or too new."""
     if not is_model(Path(path)):
-        try:
-            return resolve_name(LIBRARY_READER)([path])
-        except ValueError as error:
-            piped = (
-                ""
-                if Path(path).is_file()
-                else ". A model is mapped into memory: give its file, not a pipe"
-            )
-            raise ValueError(f"{error}{piped}") from None
+        return resolve_name(LIBRARY_READER)([path])
     with Path(path).open("rb") as file:
         try:
             safe_open(path, framework="numpy")  # Checks the container's layout.

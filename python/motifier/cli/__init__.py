@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import gc
 import logging
-import os
 import sys
 import warnings
 from typing import NoReturn
@@ -13,6 +12,7 @@ from typing import NoReturn
 import click
 
 from motifier.base.signals import ending_cleanly
+from motifier.cli.command import drop_output
 from motifier.cli.compare import compare
 from motifier.cli.demo import demo
 from motifier.cli.evaluate import evaluate
@@ -75,6 +75,6 @@ def _fail(message: str) -> NoReturn:
     print(f"Error: {message}", file=sys.stderr)
     try:
         sys.stdout.flush()
-    except OSError:  # Python would flush again on its way out, and complain a second time.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError:
+        drop_output()
     sys.exit(1)

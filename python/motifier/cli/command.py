@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +12,25 @@ import click
 
 _OUTPUTS = ("output", "report", "counts", "tblout", "domtblout")
 
+# What a shell reports for a tool that SIGPIPE ended.
+_CLOSED_PIPE = 141
+
 
 class Command(click.Command):
-    """Checks its outputs before any work: each can be written, and would replace no other file."""
+    """Checks its files before any work: none is passed over, and each output can be written and
+    would replace no other file."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and _names_files(option) and not option.multiple:  # Click takes the last.
+                raise click.UsageError(f"{option.opts[-1]} takes one file, and is given twice", ctx)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         from motifier.base.atomic import check_writable
 
-        given = [p.name for p in self.params if isinstance(p.type, click.Path)] + ["labels"]
+        given = [parameter.name for parameter in self.params if _names_files(parameter)]
         if "add_to" in given and all(map(_is_model, _paths(ctx, "add_to"))):
             given.remove("add_to")  # A model may be replaced by what it grows into.
         inputs = [path for name in given if name not in _OUTPUTS for path in _paths(ctx, name)]
@@ -25,7 +39,20 @@ class Command(click.Command):
             check_writable(output)
             if any(_would_replace(output, other) for other in [*inputs, *outputs[:place]]):
                 raise click.UsageError(f"{output} is named twice: write to another file")
-        return super().invoke(ctx)
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            drop_output()
+            ctx.exit(_CLOSED_PIPE)
+
+
+def drop_output() -> None:
+    """Give up what standard output could not take, or Python would try again on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _names_files(parameter: click.Parameter) -> bool:
+    return isinstance(parameter.type, click.Path) or parameter.name == "labels"
 
 
 def _paths(ctx: click.Context, name: str | None) -> list[Path]:

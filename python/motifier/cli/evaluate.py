@@ -18,7 +18,12 @@ from motifier.cli.training import Setup, data_options, negatives_option, read_ne
 @data_options
 @negatives_option
 @results.fold_options(folds=10)
-@click.option("--test", type=options.INPUT, help="Train on all of INPUT, and test on this file.")
+@click.option(
+    "--test",
+    type=options.INPUT,
+    multiple=True,
+    help="Train on all of INPUT, and test on this file. Repeat it for more files.",
+)
 @click.option(
     "--table",
     type=click.Choice(["scores", "per-class", "coverage", "confusions"]),
@@ -33,9 +38,9 @@ from motifier.cli.training import Setup, data_options, negatives_option, read_ne
 def evaluate(
     inputs: tuple[str, ...],
     output: str | None,
-    negatives: str | None,
+    negatives: tuple[str, ...],
     groups: str | None,
-    test: str | None,
+    test: tuple[str, ...],
     table: str,
     as_json: bool,
     report: str | None,
@@ -47,7 +52,7 @@ def evaluate(
     folding = results.take_folding(settings)
     setup = Setup.of(settings)
     data = setup.read(inputs)
-    held_out = None if test is None else setup.read([test], like=data)
+    held_out = setup.read(test, like=data) if test else None
     scores = evaluate(
         setup.trainer(data),
         data.X,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +17,8 @@ from motifier.cli.samples import Samples, sample_options
 if TYPE_CHECKING:
     from motifier.base.model import Model
     from motifier.cli.queries import Batch
+
+_Files = tuple[str, ...]
 
 
 @click.command(cls=Command)
@@ -30,7 +33,9 @@ if TYPE_CHECKING:
     "--mates",
     type=options.INPUT,
     multiple=True,
-    help="The second reads of INPUT's pairs, each of which gets one call. Once for each INPUT.",
+    metavar="FILE...",
+    help="The second reads of INPUT's pairs, each of which gets one call. A file for each INPUT, "
+    "in the same order: *_R1.fq --mates *_R2.fq",
 )
 @options.genetic_code
 @click.option(
@@ -46,9 +51,9 @@ if TYPE_CHECKING:
 @options.running
 def predict(
     model_file: str,
-    inputs: tuple[str, ...],
+    inputs: _Files,
     output: str | None,
-    mates: tuple[str, ...],
+    mates: _Files,
     style: str,
     counts: str | None,
     level: int | None,
@@ -67,10 +72,8 @@ def predict(
     from motifier.io.samples import taxonomy_columns
     from motifier.io.tsv import open_output, write_tsv
 
-    if mates and len(mates) != len(inputs):
-        raise click.UsageError(
-            f"give --mates once for each INPUT, in order; got {len(mates)} for {len(inputs)}"
-        )
+    if mates:
+        inputs, mates = _paired(inputs, mates)
     model = load(model_file)
     samples = Samples(model, inputs, counts, level, report)
 
@@ -90,6 +93,23 @@ def predict(
         from motifier.report.pages import write_composition
 
         write_composition(report, samples.counts.frame(), command_line(), model.class_names)
+
+
+def _paired(inputs: _Files, mates: _Files) -> tuple[_Files, _Files]:
+    """The first reads and the second. Of a list after ``--mates``, Click takes only one file for
+    that option, and the others for inputs."""
+    if len(mates) == 1:
+        count = len(inputs) // 2 + 1
+        inputs, mates = inputs[:count], mates + inputs[count:]
+    if len(mates) != len(inputs):
+        raise click.UsageError(
+            "name a file of --mates once for each INPUT, in order; "
+            f"got {len(mates)} for {len(inputs)}"
+        )
+    for first, second in zip(inputs, mates, strict=True):
+        if Path(first).resolve() == Path(second).resolve():
+            raise click.UsageError(f"{first} is named as its own mates")
+    return inputs, mates
 
 
 def _calls(

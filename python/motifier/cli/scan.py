@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from motifier.cli.queries import Batch
 
 _CUTOFFS = {"ga": "gathering", "tc": "trusted", "nc": "noise"}
+_STYLES = {".gff": "gff3", ".gff3": "gff3", ".domtblout": "domtblout"}
 
 # The domains that are kept for the page. More make it slow to open.
 _DRAWN = 10_000
@@ -61,7 +62,12 @@ class _Found(NamedTuple):
 @click.option(
     "--exhaustive", is_flag=True, help="Use no index: try every diagonal of every profile."
 )
-@click.option("--format", "style", type=click.Choice(["tsv", "gff3", "domtblout"]), default="tsv")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["tsv", "gff3", "domtblout"]),
+    help="The default is tsv, unless the output's suffix is .gff, .gff3 or .domtblout.",
+)
 @options.genetic_code
 @sample_options
 @options.cluster
@@ -70,7 +76,7 @@ def scan(
     model_file: str,
     inputs: tuple[str, ...],
     output: str | None,
-    style: str,
+    style: str | None,
     genetic_code: int | None,
     counts: str | None,
     level: int | None,
@@ -90,16 +96,16 @@ def scan(
     from motifier.cli.queries import Batch, iter_queries
     from motifier.io import hmmtables
     from motifier.io.gff import write_gff
+    from motifier.io.streams import uncompressed
     from motifier.io.tsv import open_output, write_tsv
 
     cutoffs = [name for name in _CUTOFFS if asked.pop(f"cut_{name}")]
     asked["cutoff"] = next(iter(cutoffs), None)
     if len(cutoffs) > 1:
         raise click.UsageError("give only one of --cut-ga, --cut-tc and --cut-nc")
-    model, domains = (
-        load(model_file),
-        partial(_domains, style=style, code=genetic_code, asked=asked),
-    )
+    style = style or _STYLES.get(uncompressed(output or "").suffix.lower(), "tsv")
+    model = load(model_file)
+    domains = partial(_domains, style=style, code=genetic_code, asked=asked)
     domains(model, Batch([], []))  # A model that cannot scan says so before any input is read.
     samples, drawn = Samples(model, inputs, counts, level, report), list[dict[str, Any]]()
 

@@ -31,7 +31,11 @@ log = logging.getLogger(__name__)
 @options.cluster
 @options.running
 def train(
-    inputs: tuple[str, ...], output: str, add_to: str | None, negatives: str | None, **settings: Any
+    inputs: tuple[str, ...],
+    output: str,
+    add_to: str | None,
+    negatives: tuple[str, ...],
+    **settings: Any,
 ) -> None:
     """Fit a model to labelled records, or add them to a model, and save it."""
     if not inputs and not (add_to and negatives):
@@ -43,10 +47,11 @@ def train(
     else:
         model, origin = _grown(setup, add_to, inputs, negatives)
     model.save(output)
-    log.info("Saved %s: %d classes%s", output, len(model.classes), origin)
+    count = len(model.classes)
+    log.info("Saved %s: %d %s%s", output, count, "class" if count == 1 else "classes", origin)
 
 
-def _trained(setup: Setup, inputs: tuple[str, ...], negatives: str | None) -> Model:
+def _trained(setup: Setup, inputs: tuple[str, ...], negatives: tuple[str, ...]) -> Model:
     from motifier.data.batch import Texts
 
     data = setup.read(inputs)
@@ -57,7 +62,7 @@ def _trained(setup: Setup, inputs: tuple[str, ...], negatives: str | None) -> Mo
 
 
 def _grown(
-    setup: Setup, path: str, inputs: tuple[str, ...], negatives: str | None
+    setup: Setup, path: str, inputs: tuple[str, ...], negatives: tuple[str, ...]
 ) -> tuple[Model, str]:
     """The model with the additions, and how to say what is new in it."""
     from motifier.base.model import load

@@ -39,7 +39,9 @@ data_options = options.together(
 negatives_option = click.option(
     "--negatives",
     type=options.INPUT,
-    help="Sequences that belong to no class, such as relatives that are not to be called.",
+    multiple=True,
+    help="Sequences that belong to no class, such as relatives that are not to be called. "
+    "Repeat it for more files.",
 )
 
 training_options = options.together(
@@ -47,10 +49,10 @@ training_options = options.together(
 )
 
 
-def read_negatives(path: str | None) -> Records | None:
+def read_negatives(paths: Sequence[str]) -> Records | None:
     from motifier.io.sequences.reader import read_sequences
 
-    return None if path is None else read_sequences(path)
+    return read_sequences(paths) if paths else None
 
 
 @dataclass(frozen=True)

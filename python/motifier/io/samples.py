@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from motifier.base.label_lists import joined, parts_of
+from motifier.base.lineages import taxonomic_separator
 from motifier.base.model import Columns, as_frame
 from motifier.data.hierarchy import Hierarchy
 from motifier.io.streams import stem
@@ -29,7 +30,7 @@ def sample_names(files: Sequence[str]) -> list[str]:
     (['gut', 'soil'], ['a/x.fa', 'b/x.fa'])
     """
     numbered = [f"{file} ({number})" for number, file in enumerate(files, 1)]
-    choices = [*map(stem, files)], [*files], numbered
+    choices = ["stdin" if file == "-" else stem(file) for file in files], [*files], numbered
     return next(names for names in choices if len(set(names)) == len(names))
 
 
@@ -105,13 +106,19 @@ def count_labels(
     return counts.frame()
 
 
+def ranks_of(label: str) -> list[str]:
+    """The ranks of a taxonomy's lineage. Any other label is its own one."""
+    separator = taxonomic_separator([label])
+    return label.split(separator) if separator else [label]
+
+
 def taxonomy_columns(ids: Any, labels: Any, confidence: Any, tree: Hierarchy | None) -> Columns:
     """The columns of `taxonomy_table`."""
 
     def taxon(call: Any) -> str:
         if call is None:
             return UNASSIGNED
-        paths = [tree.path(label) if tree else (label,) for label in parts_of(call)]
+        paths = [tree.path(label) if tree else ranks_of(str(label)) for label in parts_of(call)]
         # QIIME 2 reads every semicolon as a step down, so several labels are joined level by level.
         levels = (dict.fromkeys(map(str, names)) for names in zip(*paths, strict=False))
         return ";".join(map("+".join, levels))

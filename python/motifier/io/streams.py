@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from typing import IO, Any
 
 from xopen import xopen
 
@@ -22,12 +23,15 @@ def source_name(source: Source) -> str:
     return "standard input" if source == "-" else os.fspath(source)
 
 
+def uncompressed(name: str) -> Path:
+    """A file's path without any suffix of compression."""
+    path = Path(name)
+    return path.with_suffix("") if path.suffix in (".gz", ".bgz", ".bz2", ".xz", ".zst") else path
+
+
 def stem(name: str) -> str:
     """A file's name without its folder, its compression suffix and its extension."""
-    path = Path(name)
-    return (
-        Path(path.stem).stem if path.suffix in (".gz", ".bgz", ".bz2", ".xz", ".zst") else path.stem
-    )
+    return uncompressed(name).stem
 
 
 def read_blocks(source: Source) -> Iterator[bytes]:
@@ -44,3 +48,9 @@ def read_blocks(source: Source) -> Iterator[bytes]:
                     yield block
         except Exception as error:  # Each compression library has its own exception type.
             raise ValueError(f"{source_name(source)} is truncated or damaged: {error}") from None
+
+
+def read_open_file(file: IO[Any]) -> Iterator[bytes]:
+    """`read_blocks` of a file that the caller has opened, as text or as bytes."""
+    while block := file.read(BLOCK_SIZE):
+        yield block.encode(errors="surrogateescape") if isinstance(block, str) else block

@@ -81,11 +81,12 @@ def write_composition(
     path: Source, counts: pd.DataFrame, command: str = "", names: Mapping[Any, str] | None = None
 ) -> None:
     """Write the page of a `count_labels` table. ``names`` are the model's ``class_names``."""
-    _write(path, "samples", command=command, counts=_named(counts, names))
+    _write(path, "samples", command=command, counts=_named(counts, names), of_domains=False)
 
 
 def _named(counts: pd.DataFrame, names: Mapping[Any, str] | None) -> pd.DataFrame:
-    return counts.rename(index={str(k): f"{k} {name}" for k, name in (names or {}).items()})
+    named = {str(label): name for label, name in (names or {}).items() if name != label}
+    return counts.rename(index={label: f"{label} {name}" for label, name in named.items()})
 
 
 def write_domains(
@@ -105,6 +106,7 @@ def write_domains(
     counted = counts.drop(index=UNASSIGNED, errors="ignore").to_numpy().sum()
     content = {
         "lines": lines[:_MAX_LINES],
+        "of_domains": True,
         "width": tracks.WIDTH,
         "is_stranded": "strand" in domains,
         "is_cut": len(lines) > _MAX_LINES or len(domains) < counted,

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from motifier._core.patterns import letters
 from motifier.base.model import Model
 from motifier.evaluation.settings import spell
-from motifier.io.samples import UNASSIGNED
+from motifier.io.samples import UNASSIGNED, ranks_of
 from motifier.models.density.logos import logo_of
 from motifier.models.density.model import DensityModel
 from motifier.models.motif.search import ProfileModel
@@ -66,6 +66,8 @@ def _axes(ax: Axes | None) -> Axes:
 def _printable(label: Any) -> str:
     """A label that fits an axis. The end of a long one stays, as it tells paths apart."""
     text = _UNPRINTABLE.sub("\ufffd", str(label))
+    if len(text) > _LABEL_WIDTH and len(ranks := ranks_of(text)) > 1:
+        text = f"…{ranks[-1]}"
     return text if len(text) <= _LABEL_WIDTH else f"{text[:10]}…{text[11 - _LABEL_WIDTH :]}"
 
 
@@ -161,8 +163,13 @@ def _shares(counts: pd.DataFrame) -> pd.DataFrame:
     return assigned.div(assigned.sum().clip(lower=1))
 
 
-def plot_composition(counts: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """A bar for each sample of a `count_labels` table, divided among the commonest labels."""
+def plot_composition(
+    counts: pd.DataFrame, ax: Axes | None = None, of_domains: bool = False
+) -> Axes:
+    """A bar for each sample of a `count_labels` table, divided among the commonest labels.
+
+    Counts ``of_domains`` make no whole with the unassigned, which are sequences.
+    """
     ax, shares, colours = _axes(ax), _shares(counts), label_colours(counts)
     totals = counts.drop(index=UNASSIGNED, errors="ignore").to_numpy().sum(axis=0)
     bars = [(label, shares.loc[label].to_numpy(), colour) for label, colour in colours.items()]
@@ -174,7 +181,8 @@ def plot_composition(counts: pd.DataFrame, ax: Axes | None = None) -> Axes:
         left = left + widths
     ax.set_yticks(rows, [*map(_printable, counts.columns)], parse_math=False)
     sizes = zip(totals, counts.to_numpy().sum(axis=0), strict=True)
-    ax.secondary_yaxis("right").set_yticks(rows, [f"{part:,} of {all_:,}" for part, all_ in sizes])
+    beside = [f"{part:,}" if of_domains else f"{part:,} of {all_:,}" for part, all_ in sizes]
+    ax.secondary_yaxis("right").set_yticks(rows, beside)
     ax.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     names = [_printable(name) for name, *_ in bars]

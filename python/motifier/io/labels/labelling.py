@@ -42,7 +42,7 @@ class Labeller:
         try:
             self._regex = None if regex is None else re.compile(regex)
         except re.error as error:
-            raise ValueError(f"label_regex is not a regular expression: {error}") from None
+            raise ValueError(f"{regex!r} is not a regular expression: {error}") from None
         self._by_filename, self._hierarchy = labels == "filename", hierarchy
         self._table = None if labels is None or self._by_filename else LabelTable(labels, column)
         self.column = None if self._table else column

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 from xxhash import xxh3_64_intdigest
 
@@ -21,7 +21,7 @@ from motifier.io.sequences.table import parse_sequence_table
 from motifier.io.streams import Source, stem
 from motifier.io.text import whole_lines
 
-Sources = Source | Stream | Iterable[Source | Stream]
+Sources = Source | IO[Any] | Stream | Iterable[Source | IO[Any] | Stream]
 
 
 def read_sequences(
@@ -38,7 +38,7 @@ def read_sequences(
 
     Parameters
     ----------
-    sources : path, or list of paths
+    sources : path, open file, or list of those
         ``"-"`` is standard input.
     labels : "filename" or path, optional
         Label each record by its file's name, or from a table of ids and labels.
@@ -184,5 +184,6 @@ def _columns(reader: Reader, stream: Stream) -> Iterator[tuple[Column, Column, C
 
 
 def _streams(sources: Sources) -> Iterator[Stream]:
-    several = [sources] if isinstance(sources, str | os.PathLike | Stream) else sources
+    is_one = isinstance(sources, str | os.PathLike | Stream) or hasattr(sources, "read")
+    several: Any = [sources] if is_one else sources
     return map(open_stream, several)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import IO, TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,7 +76,7 @@ class Table:
 
 
 def read_table(
-    source: Source | Stream,
+    source: Source | IO[Any] | Stream,
     *,
     labels: Source | None = None,
     label_column: str | Literal[False] | None = None,
@@ -91,7 +91,7 @@ def read_table(
 
     Parameters
     ----------
-    source : path
+    source : path or open file
         ``"-"`` is standard input.
     labels : "filename" or path, optional
         Label the rows by the file's name, or from a table of ids and labels.

@@ -14,6 +14,7 @@ from motifier._core import motifs as core
 from motifier.base.model import Columns, concatenate
 from motifier.base.trainer import model_of
 from motifier.io.delimited import iter_rows
+from motifier.io.formats import open_library
 from motifier.io.streams import Source, read_blocks, source_name
 from motifier.io.tsv import open_output, write_text
 from motifier.models.motif.library import LibraryModel
@@ -72,7 +73,7 @@ def read_library(sources: list[Source]) -> LibraryModel:
 
 def _read(source: Source) -> Iterator[tuple[list[Any], Columns]]:
     """The headings and arrays of a file's profiles, some at a time."""
-    blocks, pending, count, last = read_blocks(source), b"", 0, False
+    blocks, pending, count, last = open_library(source), b"", 0, False
     while not last:
         fresh = [block for _, block in zip(range(_READ_BLOCKS), blocks, strict=False)]
         text, last = b"".join([pending, *fresh]), not fresh

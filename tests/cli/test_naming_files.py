@@ -1,0 +1,69 @@
+"""Files named as people name them: twice, by a pattern, in the wrong order."""
+
+import gzip
+import json
+import tarfile
+
+import pytest
+
+import motifier
+
+
+@pytest.fixture(scope="module")
+def model(cli, families):
+    path = families.with_name("motif.motifier")
+    cli("train", families, "--model", "motif", "-o", path)
+    return path
+
+
+def write_fasta(path, records):
+    rows = zip(records.ids, records.labels, records.sequences, strict=True)
+    path.write_text("".join(">{} {}\n{}\n".format(*row) for row in rows))
+    return path
+
+
+def test_every_file_of_tests_and_negatives_counts(cli, families, tmp_path):
+    records, others = motifier.read_sequences(families), motifier.generate_families(2, 20, seed=9)
+    parts = records[:100], records[100:110], records[110:140], others[:10], others[10:], others
+    train, a, b, c, d, both = (write_fasta(tmp_path / f"{n}.fa", p) for n, p in enumerate(parts))
+    scores = json.loads(cli("evaluate", train, "--test", a, "--test", b, "--json").stdout)
+    assert sum(row["records"] for row in scores["per_class"]) == 40
+    cli("train", train, "--negatives", c, "--negatives", d, "-o", tmp_path / "two")
+    cli("train", train, "--negatives", both, "-o", tmp_path / "one")
+    assert (tmp_path / "two").read_bytes() == (tmp_path / "one").read_bytes()
+
+
+@pytest.mark.parametrize("option", ["--labels", "--parents", "--groups"])
+def test_a_second_file_does_not_replace_the_first(cli, families, option):
+    result = cli("evaluate", families, option, families, f"{option}={families}", status=2)
+    assert f"{option} takes one file" in result.stderr
+
+
+def test_mates_may_follow_one_option(cli, model, tmp_path):
+    files = [tmp_path / f"{sample}_R{end}.fa" for end in "12" for sample in "abc"]
+    for path in files:
+        path.write_text(f">{path.name[0]}\n{'ACGGTCATTG' * 9}\n")
+    rows = cli("predict", model, *files[:3], "--mates", *files[3:]).stdout.splitlines()[1:]
+    assert [(row[0], row.split("\t")[-1]) for row in rows] == [
+        (path.name[0], str(path)) for path in files[:3]
+    ]
+    assert "its own mates" in cli("predict", model, files[0], "--mates", files[0], status=2).stderr
+
+
+def test_scan_writes_the_format_that_a_suffix_names(cli, model, families, tmp_path):
+    cli("scan", model, families, "-o", tmp_path / "a.gff3.gz")
+    cli("scan", model, families, "-o", tmp_path / "b.gff3", "--format", "tsv")
+    assert gzip.decompress((tmp_path / "a.gff3.gz").read_bytes()).startswith(b"##gff-version 3")
+    assert (tmp_path / "b.gff3").read_text().startswith("id\t")
+
+
+def test_what_stands_in_place_of_a_model_is_named(cli, model, families, tmp_path):
+    assert "is named first" in cli("scan", families, model, status=1).stderr
+    (packed := tmp_path / "model.gz").write_bytes(gzip.compress(model.read_bytes(), 1))
+    with pytest.raises(ValueError, match="a model that is compressed"):
+        motifier.load(packed)
+    motifier.export_hmms(motifier.load(model), tmp_path / "a.hmm")
+    with tarfile.open(tmp_path / "profiles.tar.gz", "w:gz") as archive:
+        archive.add(tmp_path / "a.hmm", "a.hmm")
+    with pytest.raises(ValueError, match="a tar archive: unpack it"):
+        motifier.import_hmms(tmp_path / "profiles.tar.gz")
