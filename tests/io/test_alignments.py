@@ -11,6 +11,7 @@ from sklearn.model_selection import cross_val_score
 import motifier
 from motifier.data.batch import pack
 from motifier.io.formats import Stream
+from motifier.io.streams import BLOCK_SIZE
 
 
 def read(text, format="fasta"):
@@ -148,3 +149,17 @@ def test_sequences_on_header_lines():
 def test_what_cannot_be_read_is_named(text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_rows_longer_than_a_run_keep_their_columns():
+    rows = "A" * 9000 + "-" * 9000 + "C", "A" * 8191 + "-" + "G" * 9809, "-" * 18_000 + "C"
+    first, second, third = a3m(fasta(*rows))
+    assert first == "A" * 8191 + "a" + "A" * 808 + "C"
+    assert (second, third) == ("A" * 8191 + "G" * 808 + "g" * 9000 + "G", "-" * 8999 + "C")
+
+
+def test_alignments_are_told_apart_by_their_residues_across_blocks_of_a_file():
+    texts = [f"# STOCKHOLM 1.0\na M{letter}V\nb MKV\n//\n".encode() for letter in "KWK"]
+    stream = Stream("input", "stockholm", bytes(BLOCK_SIZE), iter(texts))
+    rows = pack(motifier.read_sequences(stream).sequences, "protein").alignment_rows()
+    assert rows == [(0, "MKV"), (0, "MKV"), (1, "MWV"), (1, "MKV"), (0, "MKV"), (0, "MKV")]

@@ -195,10 +195,10 @@ def _pipeline(library: str, by_sequence: bool, unfiltered: bool, **given: Any) -
 def _tables(pipeline: Pipeline, sequences: str) -> Iterator[tuple[Columns, Columns]]:
     """The tables in parts. A profile's hits are known only when every sequence has been read."""
     from motifier.base.model import concatenate
-    from motifier.cli.queries import read_ahead
     from motifier.data.batch import pack_queries
     from motifier.io.formats import open_stream
     from motifier.io.sequences.reader import iter_query_batches
+    from motifier.io.streams import read_ahead
 
     parts, count = [], 0
     for records in read_ahead(iter_query_batches(open_stream(sequences))):

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextvars import copy_context
 from dataclasses import replace
-from queue import SimpleQueue
-from threading import Thread
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from motifier.base.cluster import on_cluster
 from motifier.base.model import Model
-from motifier.base.runtime import report, thread_count
+from motifier.base.runtime import report
 from motifier.data.batch import OTHER_ALPHABET
 from motifier.io.formats import naming, open_stream
 from motifier.io.sequences.mates import iter_pairs
 from motifier.io.sequences.reader import iter_query_batches
+from motifier.io.streams import read_ahead
 from motifier.models.sequence import SequenceModel
-
-T = TypeVar("T")
 
 
 class Batch(NamedTuple):
@@ -92,28 +88,3 @@ def _sequences(
             batch = replace(batch, alphabet=found)
             records = batch.texts() if as_text else batch.for_model(found)
             yield Batch(batch.ids, records, sample=sample)
-
-
-def read_ahead(batches: Iterator[T]) -> Iterator[T]:
-    """Read each batch on another thread, while the caller computes with the one before."""
-    if thread_count() == 1:
-        yield from batches
-        return
-    outcomes = SimpleQueue[T | BaseException | None]()
-
-    def read_next() -> None:
-        try:
-            outcomes.put(next(batches, None))
-        except BaseException as error:
-            outcomes.put(error)
-
-    def start() -> None:
-        # An executor's thread would keep the process from ending while it waits on a silent pipe.
-        Thread(target=copy_context().run, args=[read_next], daemon=True).start()
-
-    start()
-    while (outcome := outcomes.get()) is not None:
-        if isinstance(outcome, BaseException):
-            raise outcome
-        start()
-        yield outcome

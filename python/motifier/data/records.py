@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+if TYPE_CHECKING:
+    from motifier._core.records import Alignment
 
 
 class Labels(list[str]):
@@ -56,28 +59,44 @@ class Labels(list[str]):
             raise ValueError(self.problem)
 
 
+class _SpeltRow(NamedTuple):
+    """One row, standing in for the alignment that it was part of."""
+
+    digest: int
+    text: str
+
+    def a3m(self, row: int, residues: str) -> str:
+        return self.text
+
+
 class AlignedSequence(str):
     """A sequence's residues, which remember their row in the alignment that they were read from.
 
     Being a string, it keeps its row through slices, folds and whatever else moves strings about.
-
-    Attributes
-    ----------
-    alignment : int
-        The same for the rows of one alignment, and for no others.
-    a3m : str
-        The row: upper case in a match column, lower case between them, ``-`` for a deletion.
     """
 
-    __slots__ = ("a3m", "alignment")
-    alignment: int
-    a3m: str
+    __slots__ = ("_row", "_rows")
+    _row: int
+    _rows: Alignment | _SpeltRow
 
     @classmethod
     def of(cls, residues: str, alignment: int, a3m: str) -> Self:
         sequence = cls(residues)
-        sequence.alignment, sequence.a3m = alignment, a3m
+        sequence._rows, sequence._row = _SpeltRow(alignment, a3m), 0
         return sequence
+
+    @property
+    def alignment(self) -> int:
+        """The same for the rows of one alignment, and for no others."""
+        return self._rows.digest
+
+    @property
+    def a3m(self) -> str:
+        """The row: upper case in a match column, lower case between them, ``-`` for a deletion."""
+        return self._rows.a3m(self._row, self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.of, (str(self), self.alignment, self.a3m)
 
 
 @dataclass(repr=False)

@@ -15,7 +15,7 @@ from motifier.io.streams import Source, read_blocks, read_open_file, source_name
 
 Format = Literal["empty", "fasta", "fastq", "stockholm", "arff", "delimited"]
 
-_SEQUENCES = ("fasta", "fastq", "stockholm")
+SEQUENCE_FORMATS = ("fasta", "fastq", "stockholm")
 _WIDE = (BOM_UTF16_LE, BOM_UTF16_BE)
 
 _SIGNATURES: dict[Format, bytes] = {
@@ -70,7 +70,7 @@ def open_stream(source: Source | IO[Any] | Stream) -> Stream:
     found, foreign = _recognise(head)
     if foreign:
         raise ValueError(f"{name} is {_FOREIGN[foreign]}")
-    if head.startswith(_WIDE) and found in _SEQUENCES:
+    if head.startswith(_WIDE) and found in SEQUENCE_FORMATS:
         raise ValueError(f"{name} is saved as UTF-16: save it as UTF-8")
     return Stream(name, found, head, chain([head], blocks))
 
@@ -84,7 +84,7 @@ def open_library(source: Source) -> Iterator[bytes]:
         raise ValueError(
             f"{name} is a model that is compressed, piped, damaged or given as a library"
         )
-    if found in _SEQUENCES or foreign not in (None, _PROFILES):
+    if found in SEQUENCE_FORMATS or foreign not in (None, _PROFILES):
         what = _FOREIGN[foreign] if foreign else "a file of sequences: the model is named first"
         raise ValueError(f"{name} is not a motifier model file, nor a library. It is {what}")
     return chain([head], blocks)

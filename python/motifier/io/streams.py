@@ -5,10 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import nullcontext
+from contextvars import copy_context
 from pathlib import Path
-from typing import IO, Any
+from queue import SimpleQueue
+from threading import Thread
+from typing import IO, Any, TypeVar
 
 from xopen import xopen
+
+from motifier.base.runtime import thread_count
+
+T = TypeVar("T")
 
 Source = str | os.PathLike[str]
 """A file's path, or ``-`` for standard input."""
@@ -54,3 +61,28 @@ def read_open_file(file: IO[Any]) -> Iterator[bytes]:
     """`read_blocks` of a file that the caller has opened, as text or as bytes."""
     while block := file.read(BLOCK_SIZE):
         yield block.encode(errors="surrogateescape") if isinstance(block, str) else block
+
+
+def read_ahead(batches: Iterator[T]) -> Iterator[T]:
+    """Read each batch on another thread, while the caller computes with the one before."""
+    if thread_count() == 1:
+        yield from batches
+        return
+    outcomes = SimpleQueue[T | BaseException | None]()
+
+    def read_next() -> None:
+        try:
+            outcomes.put(next(batches, None))
+        except BaseException as error:
+            outcomes.put(error)
+
+    def start() -> None:
+        # An executor's thread would keep the process from ending while it waits on a silent pipe.
+        Thread(target=copy_context().run, args=[read_next], daemon=True).start()
+
+    start()
+    while (outcome := outcomes.get()) is not None:
+        if isinstance(outcome, BaseException):
+            raise outcome
+        start()
+        yield outcome

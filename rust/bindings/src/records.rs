@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use motifier_records::{self as core, Alignment, Fasta, Fastq, Field, Records, Stockholm, tsv};
+use motifier_records::{self as core, Fasta, Fastq, Field, Records, Stockholm, tsv};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::{PyIndexError, PyValueError};
-use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedStr;
 use pyo3::types::slice::PySliceIndices;
-use pyo3::types::{PyBytes, PyDict, PyIterator, PyList, PySlice, PyString};
+use pyo3::types::{PyBytes, PyDict, PyIterator, PyList, PySlice, PyString, PyType};
+use pyo3::{ffi, intern};
 use rustc_hash::FxHashMap;
 
 use crate::patterns::Sequences;
@@ -106,27 +105,68 @@ impl Column {
     }
 }
 
-/// Ids, sequences, labels, and the names of labels.
-type Batch<'py> = (Column, Column, Column, Bound<'py, PyDict>);
-
-#[pyclass(module = "motifier._core.records")]
-struct Reader {
-    reader: core::Reader,
-    alignments: Vec<(usize, Alignment)>,
+/// The columns of an alignment's rows.
+#[pyclass(frozen, module = "motifier._core.records")]
+struct Alignment {
+    /// The place of the first row among the file's records.
+    start: usize,
+    columns: core::Alignment,
 }
 
-impl Reader {
-    fn batch<'py>(&mut self, py: Python<'py>, mut records: Records) -> PyResult<Batch<'py>> {
-        self.alignments.append(&mut records.alignments);
-        let names = PyDict::new(py);
-        for (label, name) in &records.names {
-            names.set_item(decode(py, label)?, decode(py, name)?)?;
+#[pymethods]
+impl Alignment {
+    #[getter]
+    fn digest(&self) -> u64 {
+        self.columns.digest()
+    }
+
+    /// A row as A3M spells it.
+    fn a3m<'py>(&self, py: Python<'py>, row: usize, residues: &str) -> PyResult<Bound<'py, PyAny>> {
+        if row >= self.columns.height() {
+            return Err(PyIndexError::new_err("the alignment has no such row"));
         }
-        let records = Arc::new(records);
-        let column = |field| Column { records: records.clone(), field };
-        Ok((column(Field::Id), column(Field::Sequence), column(Field::Label), names))
+        let mut a3m = Vec::with_capacity(2 * residues.len());
+        self.columns.append_a3m(row, residues.as_bytes(), &mut a3m);
+        decode(py, &a3m)
+    }
+
+    /// Replaces each row among the file's `sequences` by a `kind` of string that knows its place.
+    fn mark(this: &Bound<Self>, sequences: &Bound<PyList>, kind: &Bound<PyType>) -> PyResult<()> {
+        let (py, Self { start, columns }) = (this.py(), this.get());
+        for row in 0..columns.height() {
+            let sequence = kind.call1((sequences.get_item(start + row)?,))?;
+            sequence.setattr(intern!(py, "_rows"), this)?;
+            sequence.setattr(intern!(py, "_row"), row)?;
+            // Neither attribute can lead back to the string, so the collector need not visit it.
+            // SAFETY: the object is alive, and is untracked only if it is tracked.
+            unsafe {
+                if ffi::PyObject_GC_IsTracked(sequence.as_ptr()) == 1 {
+                    ffi::PyObject_GC_UnTrack(sequence.as_ptr().cast());
+                }
+            }
+            sequences.set_item(start + row, sequence)?;
+        }
+        Ok(())
     }
 }
+
+/// Ids, sequences, labels, the names of labels, and the alignments that end with these records.
+type Batch<'py> = (Column, Column, Column, Bound<'py, PyDict>, Vec<Alignment>);
+
+fn batch(py: Python<'_>, mut records: Records) -> PyResult<Batch<'_>> {
+    let alignments = records.alignments.drain(..);
+    let alignments = alignments.map(|(start, columns)| Alignment { start, columns }).collect();
+    let names = PyDict::new(py);
+    for (label, name) in &records.names {
+        names.set_item(decode(py, label)?, decode(py, name)?)?;
+    }
+    let records = Arc::new(records);
+    let column = |field| Column { records: records.clone(), field };
+    Ok((column(Field::Id), column(Field::Sequence), column(Field::Label), names, alignments))
+}
+
+#[pyclass(module = "motifier._core.records")]
+struct Reader(core::Reader);
 
 #[pymethods]
 impl Reader {
@@ -138,35 +178,15 @@ impl Reader {
             "stockholm" => core::Reader::new(Stockholm::new(file_name, keeps_alignments)),
             _ => return Err(PyValueError::new_err(format!("{format} holds no sequences"))),
         };
-        Ok(Self { reader, alignments: Vec::new() })
+        Ok(Self(reader))
     }
 
     fn read<'py>(&mut self, py: Python<'py>, text: &[u8]) -> PyResult<Batch<'py>> {
-        let records = py.detach(|| self.reader.read(text)).map_err(to_python)?;
-        self.batch(py, records)
+        batch(py, py.detach(|| self.0.read(text)).map_err(to_python)?)
     }
 
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Batch<'py>> {
-        let records = self.reader.finish().map_err(to_python)?;
-        self.batch(py, records)
-    }
-
-    /// For each alignment, the place of its first row among the file's `sequences`, and its rows.
-    fn a3m_rows<'py>(
-        &self,
-        sequences: &Bound<'py, PyList>,
-    ) -> PyResult<Vec<(usize, Bound<'py, PyList>)>> {
-        let rows = |(start, alignment): &(usize, Alignment)| {
-            let (rows, mut row) = (PyList::empty(sequences.py()), Vec::new());
-            for index in 0..alignment.height() {
-                let residues: PyBackedStr = sequences.get_item(start + index)?.extract()?;
-                row.clear();
-                alignment.append_a3m(index, residues.as_bytes(), &mut row);
-                rows.append(decode(sequences.py(), &row)?)?;
-            }
-            Ok((*start, rows))
-        };
-        self.alignments.iter().map(rows).collect()
+        batch(py, self.0.finish().map_err(to_python)?)
     }
 }
 
@@ -231,6 +251,7 @@ fn format_rows<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Alignment>()?;
     module.add_class::<Column>()?;
     module.add_class::<Reader>()?;
     module.add_function(wrap_pyfunction!(format_rows, module)?)

@@ -151,11 +151,13 @@ fn trimmed(mut line: &[u8]) -> &[u8] {
 
 fn is_annotation(header: &[u8]) -> bool {
     let header = header.trim_ascii_start();
-    ANNOTATIONS.iter().any(|name| {
-        header.split_at_checked(name.len()).is_some_and(|(start, rest)| {
-            start.eq_ignore_ascii_case(name) && rest.first().is_none_or(u8::is_ascii_whitespace)
+    // One look rules out nearly every id.
+    matches!(header, [_, _, b'_', ..] | [b'#', ..])
+        && ANNOTATIONS.iter().any(|name| {
+            header.split_at_checked(name.len()).is_some_and(|(start, rest)| {
+                start.eq_ignore_ascii_case(name) && rest.first().is_none_or(u8::is_ascii_whitespace)
+            })
         })
-    })
 }
 
 /// The id, title and sequence of a PIR record, whose title has the line after its header.

@@ -1,10 +1,11 @@
 //! Stockholm alignments, as Pfam and Rfam publish them: each alignment is one class.
 
+use std::borrow::Cow;
 use std::mem::take;
 use std::ops::Range;
 
 use motifier_runtime::{Result, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::alignment::{Marks, Rows, columns_of};
 use crate::{Parser, Records, first_word};
@@ -25,8 +26,9 @@ struct Draft {
     is_begun: bool,
     accession: Option<Vec<u8>>,
     name: Option<Vec<u8>>,
-    /// Each row by its name.
-    rows: FxHashMap<Vec<u8>, Row>,
+    /// The names and residues of the rows' lines, end to end.
+    text: Vec<u8>,
+    lines: Vec<Line>,
     marks: Marks,
     /// Where Pfam's `#=GF NL` lines place nested domains, as `accession/start-end`.
     nested: Vec<Vec<u8>>,
@@ -35,11 +37,19 @@ struct Draft {
 }
 
 #[derive(Debug)]
-struct Row {
+struct Line {
+    number: usize,
+    name: Range<usize>,
+    residues: Range<usize>,
+}
+
+#[derive(Debug)]
+struct Row<'a> {
+    name: &'a [u8],
     first_line: usize,
-    /// In how many blocks of the alignment it has stood.
+    /// In how many blocks of the alignment it stands.
     blocks: usize,
-    written: Vec<u8>,
+    written: Cow<'a, [u8]>,
 }
 
 impl Stockholm {
@@ -49,34 +59,37 @@ impl Stockholm {
     }
 
     fn finish_alignment(&mut self, records: &mut Records) -> Result<()> {
-        self.alignment.marks.nested = self.alignment.nested_columns();
-        let Draft { accession, name, rows, marks, .. } = take(&mut self.alignment);
+        let mut draft = take(&mut self.alignment);
+        let (accession, name, mut marks) =
+            (draft.accession.take(), draft.name.take(), take(&mut draft.marks));
         self.finished += 1;
         let label = accession.or_else(|| name.clone()).unwrap_or_else(|| match self.finished {
             1 => self.file_name.clone(),
             number => [&self.file_name, format!("-{number}").as_bytes()].concat(),
         });
-        let mut rows: Vec<_> = rows.iter().collect();
-        rows.sort_unstable_by_key(|(_, row)| row.first_line);
-        let blocks = rows.iter().map(|(_, row)| row.blocks).min().unwrap_or(0);
-        for (id, row) in &rows {
+        let rows = draft.rows();
+        let blocks = rows.iter().map(|row| row.blocks).min().unwrap_or(0);
+        for row in &rows {
             // Two sequences of one name would otherwise be joined into one.
             ensure!(
                 row.blocks == blocks,
                 "line {}: '{}' names {} lines of its alignment, and another row {blocks}",
                 row.first_line,
-                id.escape_ascii(),
+                row.name.escape_ascii(),
                 row.blocks
             );
-            records.push(id, &label, &row.written, row.first_line)?;
+            records.push(row.name, &label, &row.written, row.first_line)?;
         }
         records.names.extend(name.map(|name| (label, name)));
         if self.keeps_alignments {
             let mut aligned = Rows::default();
-            rows.iter().for_each(|(_, row)| aligned.push(&row.written));
+            rows.iter().for_each(|row| aligned.push(&row.written));
+            marks.nested = draft.nested_columns(&rows);
             records.alignments.extend(aligned.finish(&marks).map(|whole| (self.rows, whole)));
         }
         self.rows += rows.len();
+        draft.text.clear();
+        self.alignment.text = draft.text; // The next alignment need not grow a buffer of its own.
         Ok(())
     }
 }
@@ -99,17 +112,18 @@ impl Parser for Stockholm {
                 }
             }
             (b"#", [b'S', b'T', b'O', b'C', b'K', ..]) | (b"#STOCKHOLM", _) => ensure!(
-                alignment.rows.is_empty(),
+                alignment.lines.is_empty(),
                 "line {number}: the alignment before this lacks its '//'"
             ),
             ([b'#', ..], _) => {}
             ([b'/', b'/', ..], _) => self.finish_alignment(records)?,
             (id, residues) => {
                 ensure!(!residues.is_empty(), "line {number}: expected a name and then residues");
-                let new = || Row { first_line: number, blocks: 0, written: Vec::new() };
-                let row = alignment.rows.entry(id.into()).or_insert_with(new);
-                extend_row(&mut row.written, residues);
-                row.blocks += 1;
+                let Draft { text, lines, .. } = alignment;
+                let name = text.len()..text.len() + id.len();
+                text.extend_from_slice(id);
+                extend_row(text, residues);
+                lines.push(Line { number, residues: name.end..text.len(), name });
                 alignment.is_begun = true;
             }
         }
@@ -139,21 +153,39 @@ impl Draft {
         }
     }
 
-    /// The columns of each nested domain, found in the row that holds its location.
-    fn nested_columns(&self) -> Vec<Range<usize>> {
+    /// The rows in the order of their first lines, each joined from its blocks.
+    fn rows(&self) -> Vec<Row<'_>> {
+        let mut places = FxHashMap::with_capacity_and_hasher(self.lines.len(), FxBuildHasher);
+        let mut rows: Vec<Row> = Vec::new();
+        for line in &self.lines {
+            let (name, part) = (&self.text[line.name.clone()], &self.text[line.residues.clone()]);
+            let place = *places.entry(name).or_insert(rows.len());
+            match rows.get_mut(place) {
+                Some(row) => {
+                    row.written.to_mut().extend_from_slice(part);
+                    row.blocks += 1;
+                }
+                None => rows.push(Row {
+                    name,
+                    first_line: line.number,
+                    blocks: 1,
+                    written: part.into(),
+                }),
+            }
+        }
+        rows
+    }
+
+    /// The columns of each nested domain, found in the first row that holds its location.
+    fn nested_columns(&self, rows: &[Row]) -> Vec<Range<usize>> {
         let columns = |location: &Vec<u8>| {
             let (protein, first, last) = stretch(location)?;
-            self.rows
-                .iter()
-                .filter_map(|(name, row)| {
-                    let (id, start, _) = stretch(name)?;
-                    let accession = self.accessions.get(name).map(Vec::as_slice);
-                    (id == protein || accession == Some(protein)).then_some(())?;
-                    let (first, last) = (first.checked_sub(start)?, last.checked_sub(start)?);
-                    Some((row.first_line, columns_of(&row.written, first, last)?))
-                })
-                .min_by_key(|(line, _)| *line)
-                .map(|(_, columns)| columns)
+            rows.iter().find_map(|row| {
+                let (id, start, _) = stretch(row.name)?;
+                let accession = self.accessions.get(row.name).map(Vec::as_slice);
+                (id == protein || accession == Some(protein)).then_some(())?;
+                columns_of(&row.written, first.checked_sub(start)?, last.checked_sub(start)?)
+            })
         };
         self.nested.iter().filter_map(columns).collect()
     }

@@ -23,6 +23,16 @@ pub fn each<T: Copy + Default, const N: usize>(mut value: impl FnMut(usize) -> T
     values
 }
 
+/// A bit for each of 64 places, set where a test holds.
+#[inline(always)]
+pub fn bits(mut holds: impl FnMut(usize) -> bool) -> u64 {
+    /// Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let flags: [u8; 64] = each(|place| holds(place).into());
+    let eights = flags.as_chunks().0.iter().rev();
+    eights.fold(0, |bits, &eight| bits << 8 | u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56)
+}
+
 /// Runs `work` compiled for [`arch`]; see [`vectorized`](crate::vectorized).
 ///
 /// The `FnOnce` bound matters. Passed straight to pulp, a closure is called through a shim that is

@@ -48,27 +48,31 @@ class Labeller:
         self.column = None if self._table else column
 
     def label(self, parts: Iterable[tuple[Stream, Records]], are_all: bool) -> Records:
-        """Join records as their files gave them, and label them.
+        """Join records as their files gave them, and label them. The parts are used up.
 
         If these ``are_all`` the records, a table of labels is searched only for them.
         """
         records, after_ids, description = Records(), list[str](), None
-        for stream, part in parts:
+        for number, (stream, part) in enumerate(parts):
             if self._table is None:
                 labels = self._found_in(stream, part)
                 if labels.origin == _AFTER_THE_ID:
                     after_ids += labels
                     description = description or _laid_out_description(part)
                 part = Records(part.ids, part.sequences, labels)
-            records.extend(part)
-        found = records.labels
+            if number:
+                records.extend(part)
+            else:  # Most inputs are one file, whose lists need no copy.
+                records = part
+        labels = records.labels
         if self._table:
             self._table.load(records.ids if are_all else None)
-            found = Labels(self._table.labels(records.ids), found.names, origin=self._table.origin)
-        labels = Labels(
-            found if description else spell(found, self._hierarchy), origin=found.origin
-        )
-        labels.names = {tidy(label): name for label, name in found.names.items()}
+            labels = Labels(
+                self._table.labels(records.ids), labels.names, origin=self._table.origin
+            )
+        labels.names = {tidy(label): name for label, name in labels.names.items()}
+        if not description and (spelled := spell(labels, self._hierarchy)) is not labels:
+            labels[:] = spelled
         if are_all:
             if self._table and records and not any(labels):
                 name, example = self._table.name, records.ids[0]
@@ -87,15 +91,17 @@ class Labeller:
             labels = ((match and match[group]) or "" for match in matches)
             return Labels(labels, own.names, origin=f"the headers, by {self._regex.pattern}")
         if stream.format == "stockholm":
-            return Labels(own, own.names, origin="the alignments' accessions or names")
-        if stream.format == "delimited":
-            return own
-        if known := read_headers(partial(_header, records), len(own)):
-            return Labels(known[1], origin=f"the headers, read as {known[0]}")
-        return Labels(own, origin=_AFTER_THE_ID)
+            own.origin = "the alignments' accessions or names"
+        elif stream.format != "delimited":
+            if known := read_headers(partial(_header, records), len(own)):
+                return Labels(known[1], origin=f"the headers, read as {known[0]}")
+            own.origin = _AFTER_THE_ID
+        return own
 
     def _lone_label(self, labels: Labels, after_ids: list[str]) -> str | None:
         """A label that no other record has, if most are such and are not lineages either."""
+        if not after_ids:
+            return None
         labelled = len(labels) - labels.count("")
         if 2 * len(set(after_ids)) <= labelled:  # Quicker than counting them.
             return None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 
 from motifier.base.label_lists import LIST_SEPARATOR, find_lists
 from motifier.base.labels import unified
@@ -29,19 +28,19 @@ def tidy(label: str) -> str:
     return "" if text in _BLANKS else text
 
 
-def spell(labels: Iterable[str], hierarchy: str | None = None) -> list[str]:
+def spell(labels: list[str], hierarchy: str | None = None) -> list[str]:
     """Labels made `tidy`, with a list joined by ``"; "``, and a lineage by no space at all.
 
     ``hierarchy`` is the separator of paths, if the user named one. It parts no list, and joins the
-    ranks of a taxonomy that has another.
+    ranks of a taxonomy that has another. If nothing changes, the result is the given list.
 
     Examples
     --------
     >>> spell(["PF00001.2;", "GH5|CBM2", "A; b;"]), spell(["k__A; p__B; c__"])
     (['PF00001', 'GH5; CBM2', 'A;b'], ['k__A;p__B'])
     """
-    labels = list(labels)
-    distinct = {label.strip() for label in set(labels)}
+    written = set(labels)
+    distinct = {label.strip() for label in written}
     mark = (hierarchy or "").strip()
     if own := taxonomic_separator(distinct):
         joiner = hierarchy if hierarchy and mark in (*_SEPARATORS, "/") else own
@@ -51,7 +50,7 @@ def spell(labels: Iterable[str], hierarchy: str | None = None) -> list[str]:
         spelled = {label: _path(label) for label in distinct - lists.keys()}
         for label, parts in lists.items():
             spelled[label] = LIST_SEPARATOR.join(dict.fromkeys(filter(None, map(tidy, parts))))
-    changed = {label: text for label in set(labels) if (text := spelled[label.strip()]) != label}
+    changed = {label: text for label in written if (text := spelled[label.strip()]) != label}
     return [changed.get(label, label) for label in labels] if changed else labels
 
 

@@ -7,18 +7,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import IO, Any
-
-from xxhash import xxh3_64_intdigest
+from typing import IO, Any, NamedTuple
 
 from motifier._core.patterns import Sequences
-from motifier._core.records import Column, Reader
+from motifier._core.records import Alignment, Column, Reader
 from motifier.data.batch import Texts, of_one_alphabet
 from motifier.data.records import AlignedSequence, Labels, Records
-from motifier.io.formats import Stream, naming, open_stream
+from motifier.io.formats import SEQUENCE_FORMATS, Stream, naming, open_stream
 from motifier.io.labels.labelling import Labeller
 from motifier.io.sequences.table import parse_sequence_table
-from motifier.io.streams import Source, stem
+from motifier.io.streams import BLOCK_SIZE, Source, read_ahead, stem
 from motifier.io.text import whole_lines
 
 Sources = Source | IO[Any] | Stream | Iterable[Source | IO[Any] | Stream]
@@ -99,7 +97,7 @@ def parse(stream: Stream, label_column: str | None = None) -> Iterator[Records]:
     if stream.format == "delimited":
         yield from parse_sequence_table(stream, label_column)
     elif stream.format != "empty":
-        yield from _batches(_reader(stream, keeps_alignments=False), stream)
+        yield from (batch.records() for batch in _parsed(stream) if len(batch.ids))
 
 
 @dataclass(frozen=True)
@@ -134,8 +132,8 @@ class QueryBatch:
 def iter_query_batches(stream: Stream) -> Iterator[QueryBatch]:
     """A stream's records, in the batches that suit its format."""
     if stream.format in ("fasta", "fastq"):
-        columns: Iterator[Any] = _columns(_reader(stream, keeps_alignments=False), stream)
-        batches = (QueryBatch(ids, rest, sequences) for ids, sequences, rest, _ in columns)
+        parsed: Iterator[Any] = (batch for batch in _parsed(stream) if len(batch.ids))
+        batches = (QueryBatch(batch.ids, batch.labels, batch.sequences) for batch in parsed)
     else:
         batches = (QueryBatch(r.ids, [""] * len(r), r.sequences) for r in parse(stream))
     held = deque[QueryBatch]()
@@ -152,35 +150,39 @@ def iter_query_batches(stream: Stream) -> Iterator[QueryBatch]:
 
 def _read_whole(stream: Stream, label_column: str | None) -> Records:
     """All that `parse` gives, with the rows of any alignments."""
-    is_alignable = stream.format in ("fasta", "stockholm")
-    reader = _reader(stream, keeps_alignments=True) if is_alignable else None
     records = Records()
-    for batch in _batches(reader, stream) if reader else parse(stream, label_column):
-        records.extend(batch)
-    for start, rows in reader.a3m_rows(records.sequences) if reader else ():
-        # Alignments from separate calls may meet in one list, so a count would not tell them apart.
-        alignment = xxh3_64_intdigest(" ".join(rows).encode())
-        for place, row in enumerate(rows, start):
-            records.sequences[place] = AlignedSequence.of(records.sequences[place], alignment, row)
+    if stream.format not in SEQUENCE_FORMATS:
+        for part in parse(stream, label_column):
+            records.extend(part)
+        return records
+    batches = _parsed(stream, keeps_alignments=True)
+    for batch in read_ahead(batches) if len(stream.head) >= BLOCK_SIZE else batches:
+        records.extend(batch.records())
+        for alignment in batch.alignments:
+            alignment.mark(records.sequences, AlignedSequence)
     return records
 
 
-def _reader(stream: Stream, keeps_alignments: bool) -> Reader:
-    return Reader(stream.format, os.fsencode(stem(stream.name)), keeps_alignments)
+class _Parsed(NamedTuple):
+    """What a parser finds in a block of text."""
+
+    ids: Column
+    sequences: Column
+    labels: Column
+    names: dict[str, str]
+    alignments: list[Alignment]
+
+    def records(self) -> Records:
+        labels = Labels(self.labels.tolist(), self.names)
+        return Records(self.ids.tolist(), self.sequences.tolist(), labels)
 
 
-def _batches(reader: Reader, stream: Stream) -> Iterator[Records]:
-    for ids, sequences, labels, names in _columns(reader, stream):
-        yield Records(ids.tolist(), sequences.tolist(), Labels(labels.tolist(), names))
-
-
-def _columns(reader: Reader, stream: Stream) -> Iterator[tuple[Column, Column, Column, Any]]:
-    """The batches that a parser gives, unless they are empty."""
+def _parsed(stream: Stream, keeps_alignments: bool = False) -> Iterator[_Parsed]:
+    reader = Reader(stream.format, os.fsencode(stem(stream.name)), keeps_alignments)
     for text in chain(whole_lines(stream.blocks), [None]):
         with naming(stream.name):
             batch = reader.finish() if text is None else reader.read(text)
-        if len(batch[0]):
-            yield batch
+        yield _Parsed(*batch)
 
 
 def _streams(sources: Sources) -> Iterator[Stream]:

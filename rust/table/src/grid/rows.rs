@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use motifier_runtime::simd::bits;
 use motifier_runtime::{Error, Result, ensure};
 
 /// One row: a view of the text, and the places at which its cells are cut.
@@ -157,14 +158,10 @@ impl Iterator for Marks<'_> {
 /// A bit for each of the first 64 bytes, set if it is a mark.
 #[inline]
 fn mark_bits(text: &[u8], separator: u8) -> u64 {
-    /// Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
     let window = text.first_chunk().copied().unwrap_or_else(|| {
         std::array::from_fn::<u8, 64, _>(|index| text.get(index).copied().unwrap_or(b' '))
     });
-    let flags = window.map(|byte| u8::from((byte == separator) | (byte == b'\n') | (byte == b'"')));
-    let eights = flags.as_chunks().0.iter().rev();
-    eights.fold(0, |bits, &eight| bits << 8 | u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56)
+    bits(|at| (window[at] == separator) | (window[at] == b'\n') | (window[at] == b'"'))
 }
 
 /// A cell without the spaces around it, which include the no-break spaces of pasted text.
