@@ -15,6 +15,10 @@ MATRICES = {
     + '\n!Sample_title\t"ill"\t"well"\t"ill"\n!series_matrix_table_begin\n'
     + f'"ID_REF"\t"s1"\t"s2"\t"s3"\n{ROWS}!series_matrix_table_end\n',
     "GCT": "#1.2\n2\t3\nName\tDescription\ts1\ts2\ts3\ng1\tna\t1.5\t2\t3\ng2\tactin\t4\t5\t6\n",
+    "GCT 1.3": "#1.3\n2\t3\t2\t2\nid\tsymbol\tlength\ts1\ts2\ts3\n"
+    + "dose\tna\tna\t1\t1\t2\nwell\tna\tna\ts1\ts2\ts3\n"
+    + "g1\tACTB\t375\t1.5\t2\t3\ng2\tMYC\t439\t4\t5\t6\n",
+    "GCT 1.3 without fields": f"#1.3\n2\t3\t0\t0\nid\ts1\ts2\ts3\n{ROWS}",
     "featureCounts": '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" "x.gtf"\n'
     + "Geneid\tChr\tStart\tEnd\tStrand\tLength\ts1\ts2\ts3\n"
     + "g1\t1;1\t5;9\t7;11\t+;+\t6\t1.5\t2\t3\ng2\tX\t1\t9\t-\t9\t4\t5\t6\n",
@@ -113,3 +117,36 @@ def test_a_model_given_as_data_is_named(tmp_path):
     motifier.NaiveBayes().fit([[0], [1]], ["a", "b"]).save(tmp_path / "model")
     with pytest.raises(ValueError, match="is a model file"):
         motifier.read_table(tmp_path / "model")
+
+
+def test_a_field_of_gct_may_give_the_labels_and_is_never_a_feature(write):
+    path = write(MATRICES["GCT 1.3"])
+    table = motifier.read_table(path, transpose=True, label_column="dose")
+    assert (list(table.X), table.y.tolist()) == (["g1", "g2"], ["1", "1", "2"])
+    with pytest.raises(ValueError, match=r"GCT file.*--transpose"):
+        motifier.read_table(path)
+
+
+def test_silvas_taxmap_gives_the_labels_of_its_headers(write):
+    rows = [
+        ("AB01", 1, 1490, "Bacteria;Firmicutes;Bacillus;", "Bacillus cereus E33L", 7),
+        ("AB01", 2001, 3490, "Bacteria;Firmicutes;", "uncultured bacterium", 5),
+    ]
+    taxmap = "primaryAccession\tstart\tstop\tpath\torganism_name\ttaxid\n"
+    taxmap = write(taxmap + "".join("\t".join(map(str, row)) + "\n" for row in rows), "taxmap")
+    fasta = write("".join(">{}.{}.{} {}{}\nACGU\n".format(*row) for row in rows))
+    expected = ["Bacteria;Firmicutes;Bacillus;Bacillus cereus", "Bacteria;Firmicutes"]
+    assert motifier.read_sequences(fasta, labels=taxmap).labels == expected
+    assert motifier.read_sequences(fasta).labels == expected
+    assert motifier.read_sequences(fasta, labels=taxmap, label_column="taxid").labels == ["7", "5"]
+
+
+def test_numbers_that_qiime_declares_categorical_are_categories(write):
+    rows = "a\t1\t1\tx\nb\t10\t10\ty\nc\t\t2\ty\n"
+    header = "sample-id\tcage\tday\tclass\n"
+    table = motifier.read_table(write(f"{header}#q2:types\tCategorical\tnumeric\t\n{rows}"))
+    assert table.X.cage.cat.codes.tolist() == [0, 1, -1] and table.X.day.tolist() == [1, 10, 2]
+    model = motifier.NaiveBayes().fit(table.X, table.y)
+    model.save(saved := write("", "model"))
+    plain = motifier.read_table(write(header + rows), like=motifier.load(saved).schema)
+    assert plain.X.equals(table.X)

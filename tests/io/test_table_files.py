@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import re
 from itertools import chain
 
 import numpy as np
@@ -291,3 +292,9 @@ def test_compression_goes_by_content(tmp_path, name, pack):
 def test_a_table_may_start_as_other_formats_do(read, heading):
     table = read(f"{heading},class\n1,café\n2,thé\n".encode("cp1252"))
     assert (cells(table), list(table.y)) == ({heading: [1, 2]}, ["café", "thé"])
+
+
+def test_every_cell_of_one_or_two_bytes_is_a_number_only_as_python_has_it():
+    texts = [first + second for first in "0159/:-.e" for second in ["", *"0189/:-.e"]]
+    expected = [float(text) if re.fullmatch(r"-?\.?\d+\.?", text) else np.inf for text in texts]
+    assert parse_numbers(texts, False) == expected

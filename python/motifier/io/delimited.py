@@ -12,9 +12,9 @@ from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
-from motifier._core.table import Grid, split_rows
+from motifier._core.table import Grid, count_lines, split_rows
 from motifier.io.formats import Stream, naming
-from motifier.io.qiime import without_directives
+from motifier.io.qiime import read_directives
 from motifier.io.text import as_utf8, joined
 
 T = TypeVar("T")
@@ -37,9 +37,11 @@ _SAMPLE_BYTES = 1 << 17
 # Excel's line that names the separator, the description in a GEO series matrix, the version and
 # size of a GCT file, and all comments but the last, which may be the header.
 _PREAMBLE = re.compile(
-    rb"sep=.*\n|!Series_(?s:.*?)\n!series_matrix_table_begin.*\n|#1\.2[\s,;]*\n.*\n"
+    rb"sep=.*\n|!Series_(?s:.*?)\n!series_matrix_table_begin.*\n|#1\.[23][\s,;]*\n.*\n"
     rb"|(#.*\n(?=#\D))*+"
 )
+# After its size, GCT 1.3 counts the fields that describe each feature and each record.
+_GCT_FIELDS = re.compile(rb"#1\.3[\s,;]+(?:\d+[ \t,;]+){2}(\d+)[ \t,;]+(\d+)")
 # A Markdown fence, and the rows in which a QIIME 2 table describes its columns.
 _NOT_DATA = ("```", "#q2:")
 # From a quotation mark that starts a cell to the next one.
@@ -48,15 +50,25 @@ _QUOTED = re.compile(rb'"(?<![^\t;,|\n ]")[^"]*"')
 
 @dataclass(frozen=True)
 class Layout:
-    """How a table starts: its separator, its headings, and the first rows under them."""
+    """How a table starts: its separator, its headings, and the first rows under them.
+
+    Attributes
+    ----------
+    categorical : set of int
+        The columns that the file declares so.
+    descriptions : (int, int) or None
+        How many columns after the ids, and rows under the header, it declares to hold no data.
+    """
 
     separator: int
     header: list[str]
     header_line: int
     sample: list[Row]
+    categorical: set[int]
+    descriptions: tuple[int, int] | None
 
     @classmethod
-    def of(cls, text: bytes, name: str) -> Layout:
+    def of(cls, text: bytes, name: str, categorical: set[int]) -> Layout:
         start = preamble.end() if (preamble := _PREAMBLE.match(text)) else 0
         lines = _first_lines(text, start)
         separator = _separator(lines, b"\t;,|")
@@ -64,14 +76,16 @@ class Layout:
             rows = _rows(text, start, text.count(b"\n", 0, start) + 1, separator, len(lines))
         header, body = split_header(iter(rows), name)
         sample = list(body)
-        return cls(separator, header, rows[-len(sample) - 1][0], sample)
+        descriptions = (int(gct[1]), int(gct[2])) if (gct := _GCT_FIELDS.match(text)) else None
+        return cls(separator, header, rows[-len(sample) - 1][0], sample, categorical, descriptions)
 
 
 def read_grids(stream: Stream, size: float = math.inf) -> tuple[Layout, Iterator[Grid]]:
     """A table's layout, and the rows under its header, about ``size`` bytes at a time."""
-    texts = joined(without_directives(as_utf8(stream.blocks, stream.name)), size)
+    blocks, categorical = read_directives(as_utf8(stream.blocks, stream.name))
+    texts = joined(blocks, size)
     first = next(texts)
-    layout = Layout.of(first, stream.name)
+    layout = Layout.of(first, stream.name, categorical)
     return layout, _grids(first, texts, layout, stream.name)
 
 
@@ -105,7 +119,7 @@ def _batches(
         yield batch
         if (more := next(further, None)) is None:
             return
-        text, start, line = more, 0, line + text.count(b"\n", start)
+        text, start, line = more, 0, line + count_lines(text, start)
 
 
 def _written_header(text: bytes, layout: Layout) -> bytes:
@@ -118,7 +132,7 @@ def _written_header(text: bytes, layout: Layout) -> bytes:
 
 def iter_rows(blocks: Iterator[bytes], name: str) -> Iterator[Row]:
     """All the rows of a table whose first column holds names, its header among them."""
-    texts = joined(without_directives(as_utf8(blocks, name)), BATCH_BYTES)
+    texts = joined(read_directives(as_utf8(blocks, name))[0], BATCH_BYTES)
     text = next(texts)
     start = _line_start(text, 2) if text.startswith(b"sep=") else 0
     lines = _first_lines(text, start)

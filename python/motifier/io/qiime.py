@@ -1,4 +1,4 @@
-"""QIIME 2's metadata: a TSV file with comments among its rows, and words for missing values."""
+"""QIIME 2's metadata: a TSV file with comments, types, and words for missing values."""
 
 from __future__ import annotations
 
@@ -14,20 +14,18 @@ _DIRECTIVE = re.compile(rb"#q2:(?:types|missing)\b")
 _HEADER = re.compile(rb'(?:#.*\n| *\n)*?(?="?(?:%b)"? *\t)' % _ID)
 # "#12" is more likely an id, though QIIME allows none such.
 _COMMENT = re.compile(rb'^(?:"?#(?!\d)|.*#q2:).*', re.MULTILINE)
-_SCHEMES = re.compile(rb"^.*#q2:missing.*", re.MULTILINE)
 _INSDC_TERM = r"missing(?::.*)?|not (?:applicable|collected|provided)|restricted access"
 _ROW_WITH_TERM = re.compile(rf"^.*(?:{_INSDC_TERM}).*".encode(), re.MULTILINE)
 
 
-def without_directives(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Blocks of whole lines. If they are metadata, comments and missing values become blank.
+def read_directives(blocks: Iterator[bytes]) -> tuple[Iterator[bytes], set[int]]:
+    """Blocks of whole lines, and the columns that they declare to be categorical.
 
-    Every line keeps its number.
+    If they are metadata, comments and missing values become blank. Every line keeps its number.
     """
     head = next(blocks, b"")
     if (start := _header_start(head)) is None:
-        yield from chain([head], blocks)
-        return
+        return chain([head], blocks), set()
     # A spreadsheet may have saved it with commas or semicolons.
     end = head.index(b"\n", start)
     separator = max("\t;,", key=lambda mark: head.count(mark.encode(), start, end))
@@ -39,8 +37,12 @@ def without_directives(blocks: Iterator[bytes]) -> Iterator[bytes]:
             return []
         return cells
 
-    schemes = cells_of(found[0]) if (found := _SCHEMES.search(head)) else []
-    columns = {column for column, scheme in enumerate(schemes) if scheme.strip() == "INSDC:missing"}
+    def declared(directive: bytes, value: str) -> set[int]:
+        row = re.search(rb"(?m)^.*%b.*" % directive, head)
+        cells = cells_of(row[0]) if row else []
+        return {column for column, cell in enumerate(cells) if cell.casefold() == value}
+
+    columns = declared(b"#q2:missing", "insdc:missing")
 
     def blanked(row: re.Match[bytes]) -> bytes:
         cells = (
@@ -54,8 +56,8 @@ def without_directives(blocks: Iterator[bytes]) -> Iterator[bytes]:
         rows = _COMMENT.sub(b"", rows) if b"#" in rows else rows
         return _ROW_WITH_TERM.sub(blanked, rows) if columns else rows
 
-    yield plain(head[:start]) + head[start:end] + plain(head[end:])
-    yield from map(plain, blocks)
+    first = plain(head[:start]) + head[start:end] + plain(head[end:])
+    return chain([first], map(plain, blocks)), declared(b"#q2:types", "categorical")
 
 
 def _header_start(head: bytes) -> int | None:

@@ -58,10 +58,15 @@ def complete_lines(head: bytes) -> bytes:
 
 def joined(blocks: Iterable[bytes], size: float) -> Iterator[bytes]:
     """Blocks, joined until they hold ``size`` bytes. There is at least one batch."""
-    batch = io.BytesIO()
+    if size == math.inf:  # A list of the blocks would double the memory.
+        whole = io.BytesIO()
+        whole.writelines(blocks)
+        yield whole.getvalue()
+        return
+    batch: list[bytes] = []
     for block in blocks:
-        if batch.tell() >= size:
-            yield batch.getvalue()
-            batch = io.BytesIO()
-        batch.write(block)
-    yield batch.getvalue()
+        if sum(map(len, batch)) >= size:
+            yield b"".join(batch)
+            batch.clear()
+        batch.append(block)
+    yield b"".join(batch)

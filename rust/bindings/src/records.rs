@@ -1,5 +1,6 @@
 //! Bindings of `motifier-records`.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use motifier_records::{self as core, Fasta, Fastq, Field, Records, Stockholm, tsv};
@@ -31,6 +32,19 @@ pub fn decode_all<'py>(
 ) -> PyResult<Bound<'py, PyList>> {
     let strings = texts.into_iter().map(|text| decode(py, text.as_ref()));
     PyList::new(py, strings.collect::<PyResult<Vec<_>>>()?)
+}
+
+/// [`decode_all`] for texts that recur, which then share a string.
+pub fn decode_shared<'py>(
+    py: Python<'py>,
+    texts: impl IntoIterator<Item = impl AsRef<[u8]> + Hash + Eq>,
+) -> PyResult<Bound<'py, PyList>> {
+    let (strings, mut known) = (PyList::empty(py), FxHashMap::default());
+    for text in texts {
+        let string = known.entry(text).or_insert_with_key(|text| decode(py, text.as_ref()));
+        strings.append(string.as_ref().map_err(|error| error.clone_ref(py))?)?;
+    }
+    Ok(strings)
 }
 
 /// One field of a batch's records: a sequence of strings, each made only when it is asked for.
@@ -85,15 +99,10 @@ impl Column {
 
     /// Every string. The records of a class share that of their label.
     fn tolist<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        if self.field != Field::Label {
-            return decode_all(py, self.cells());
+        match self.field {
+            Field::Label => decode_shared(py, self.cells()),
+            _ => decode_all(py, self.cells()),
         }
-        let (labels, mut known) = (PyList::empty(py), FxHashMap::default());
-        for label in self.cells() {
-            let string = known.entry(label).or_insert_with(|| decode(py, label));
-            labels.append(string.as_ref().map_err(|error| error.clone_ref(py))?)?;
-        }
-        Ok(labels)
     }
 
     /// The sequences as a model takes them.

@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyList, PyString};
 
-use crate::records::{decode, decode_all};
+use crate::records::{decode, decode_all, decode_shared};
 use crate::run::{run, to_python};
 
 #[derive(FromPyObject)]
@@ -107,6 +107,12 @@ fn split_rows<'py>(
     Ok(found)
 }
 
+/// The line ends from `start` on. Python counts them a byte at a time.
+#[pyfunction]
+fn count_lines(text: &[u8], start: usize) -> usize {
+    grid::count_lines(text.get(start..).unwrap_or_default())
+}
+
 /// Each cell's index among the distinct texts, and those texts.
 type Texts<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyList>);
 
@@ -192,6 +198,12 @@ impl PyGrid {
         decode_all(py, (0..self.0.height()).map(|row| self.0.row(row).cell(column)))
     }
 
+    /// Every cell of a column whose texts recur.
+    fn labels<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Bound<'py, PyList>> {
+        self.check(&[], &[column])?;
+        decode_shared(py, (0..self.0.height()).map(|row| self.0.row(row).cell(column)))
+    }
+
     /// Every cell of a column, as a cleaned sequence.
     fn sequences<'py>(&self, py: Python<'py>, column: usize) -> PyResult<Bound<'py, PyList>> {
         self.check(&[], &[column])?;
@@ -216,6 +228,7 @@ fn parse_numbers(texts: Vec<Bound<'_, PyString>>, decimal_comma: bool) -> Vec<f6
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyGrid>()?;
+    module.add_function(wrap_pyfunction!(count_lines, module)?)?;
     module.add_function(wrap_pyfunction!(parse_arff, module)?)?;
     module.add_function(wrap_pyfunction!(parse_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(split_rows, module)?)

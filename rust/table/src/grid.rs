@@ -191,6 +191,11 @@ impl<Text: AsRef<[u8]> + Sync> Grid<Text> {
     }
 }
 
+/// The number of line ends.
+pub fn count_lines(text: &[u8]) -> usize {
+    memchr_iter(b'\n', text).count()
+}
+
 /// The `lines` and `bounds` of a [`Grid`], from parts of about `size` bytes that end with a line.
 fn split(
     text: &[u8],
@@ -205,8 +210,8 @@ fn split(
         let least = text.len().min(cut + size);
         cuts.push(memchr(b'\n', &text[least..]).map_or(text.len(), |end| least + end + 1));
     }
-    let count_lines = |cut: &[usize]| memchr_iter(b'\n', &text[cut[0]..cut[1] - 1]).count() + 1;
-    let heights: Vec<usize> = cuts.par_windows(2).map(count_lines).collect();
+    let height = |cut: &[usize]| count_lines(&text[cut[0]..cut[1] - 1]) + 1;
+    let heights: Vec<usize> = cuts.par_windows(2).map(height).collect();
 
     let stride = layout.width + 1;
     let room = heights.iter().sum::<usize>().saturating_mul(stride);

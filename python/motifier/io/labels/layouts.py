@@ -14,7 +14,7 @@ _BINOMIAL = re.compile(r"(?:Candidatus )?\[?[A-Z][a-z]+\]? (?!bacterium|archaeon
 _SAMPLE = 15
 
 
-def _without_strain(lineage: str) -> str:
+def without_strain(lineage: str) -> str:
     """SILVA ends with the name that the submitter gave. Only a species' name in it is a taxon."""
     ranks, _, organism = lineage.rpartition(";")
     if " " not in organism.strip():
@@ -58,7 +58,7 @@ LAYOUTS = (
         rf"^(?:[^|]*\|){{4}}({TOP_TAXON}\|.*)",
         lambda ranks: ranks.replace("|", LINEAGE_SEPARATOR),
     ),
-    Layout("SILVA", rf"^\w+\.\d+\.\d+ ({TOP_TAXON};.*)", _without_strain),
+    Layout("SILVA", rf"^\w+\.\d+\.\d+ ({TOP_TAXON};.*)", without_strain),
     Layout("DADA2", rf"^(?=[^\s;]*;)((?:{TOP_TAXON}|[A-Za-z_-]+);[^=]*)$"),
     Layout("GTDB", rf"^(?:RS_|GB_)?GC[AF]_\S+ ({TOP_TAXON};.*?){_TAIL}"),
     Layout("Greengenes", rf"(?<!;)\s(k__[^;]*;.*?){_TAIL}"),

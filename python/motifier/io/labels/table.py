@@ -8,9 +8,10 @@ from itertools import chain, islice
 
 from motifier.base.label_lists import LIST_SEPARATOR, find_lists
 from motifier.base.lineages import LINEAGE_SEPARATOR, taxa
-from motifier.io.delimited import NUMBER, SAMPLE_ROWS, iter_rows, split_header
+from motifier.io.delimited import NUMBER, SAMPLE_ROWS, Row, iter_rows, split_header
 from motifier.io.formats import open_stream
 from motifier.io.headings import key_columns, label_columns, listed, named, plain
+from motifier.io.labels.layouts import without_strain
 from motifier.io.streams import Source
 
 # An accession of the INSDC or of RefSeq, before its version; and one of CARD.
@@ -18,6 +19,8 @@ _VERSIONED = re.compile(r"([A-Z]{1,6}_?[A-Z]{0,6}\d{5,})\.\d+")
 _ACCESSION = re.compile(rf"{_VERSIONED.pattern}|ARO:\d+")
 # So many records show which column has their ids.
 _SAMPLE_IDS = 1000
+# How SILVA's taxmap starts. The organism's name comes next.
+_TAXMAP = ("primaryaccession", "start", "stop", "path")
 
 
 def _keys(identifier: str) -> Iterator[str]:
@@ -48,6 +51,15 @@ def find_id(identifier: str, keys: Container[str]) -> str | None:
 def label_of(cells: Sequence[str]) -> str:
     """The label in a row's one cell, or the lineage in its cells for each rank."""
     return cells[0] if len(cells) == 1 else LINEAGE_SEPARATOR.join(taxa(cells))
+
+
+def _taxmap_rows(rows: Iterator[Row], width: int) -> Iterator[Row]:
+    """Rows with the id that SILVA's FASTA headers have and, in a further cell, their lineage."""
+    for line, cells in rows:
+        accession, start, stop, path, organism = [*cells, *[""] * 5][:5]
+        lineage = without_strain(f"{path.removesuffix(';')};{organism}")
+        rest = [*cells, *[""] * width][1:width]
+        yield line, [f"{accession}.{start}.{stop}", *rest, lineage]
 
 
 class _Index:
@@ -93,13 +105,15 @@ class LabelTable:
         rows = iter_rows(stream.blocks, self.name)
         sample = list(islice(rows, SAMPLE_ROWS))
         header, _ = split_header(iter(sample), self.name)
+        self._rows: Iterator[Row] = chain(sample, rows)
+        if tuple(map(plain, header[:4])) == _TAXMAP:
+            header, self._rows = [*header, "lineage"], _taxmap_rows(self._rows, len(header))
         self._keys, self._values = keys, values = self._columns(header, column)
         self.key = None if NUMBER.fullmatch(header[keys[0]]) else header[keys[0]] or None
         # Two columns may have no header.
         place = "the second column" if values == [1] else "the first column"
         is_headed = len(header) > 2 or column is not None
         self.origin = f"{named(header, values) if is_headed else place} of {self.name}"
-        self._rows = chain(sample, rows)
         self._indexes: list[_Index] = []
         self._used: set[str] = set()
 

@@ -47,7 +47,7 @@ def parse_sequence_table(stream: Stream, label_column: str | None) -> Iterator[R
             sequences = grid.sequences(sequence)
         numbers = range(done + 1, done + len(grid) + 1)
         ids = list(map(str, numbers)) if identifier is None else grid.column(identifier)
-        cells = list(map(grid.column, columns)) or [[""] * len(grid)]
+        cells = list(map(grid.labels, columns)) or [[""] * len(grid)]
         labels = cells[0] if len(cells) == 1 else map(label_of, zip(*cells, strict=True))
         yield Records(ids, sequences, Labels(labels, origin=origin))
         done += len(grid)

@@ -180,6 +180,10 @@ def _iter_rows(
         hierarchical = part.hierarchical if isinstance(part, Arff) else None
         wanted = hierarchical if label_column is None else label_column
         roles = assign_roles(part.names, wanted, known, lookup.key if lookup else None, stream.name)
+        if isinstance(part, Sheet) and part.descriptions:
+            roles = roles._replace(
+                features=[i for i in roles.features if i not in part.descriptions]
+            )
         features, ids = _features_and_ids(part, roles, bool(known), needs_ids, lookup)
         is_declared = [part.names[column] for column in roles.labels] == [hierarchical]
         columns = list(map(part.texts, roles.labels))

@@ -34,7 +34,11 @@ def iter_sheets(
         raise ValueError(
             f"{stream.name} has one column: separate cells by commas, semicolons or tabs"
         )
-    if _lacks_header(layout):
+    if layout.descriptions and not transpose:
+        raise ValueError(
+            f"{stream.name} is a GCT file, with a row for each feature: add --transpose"
+        )
+    if not layout.descriptions and _lacks_header(layout):
         raise ValueError(f"{stream.name} starts with a row of data: add a header of column names")
     decimal_comma = has_decimal_commas(layout, stream.name)
     kind = TransposedSheet if transpose else Sheet
@@ -42,7 +46,7 @@ def iter_sheets(
         # A column may hold only whole numbers for any number of rows.
         if not decimal_comma and (further := grid.numbers_with_commas()):
             decimal_comma = has_decimal_commas(layout, stream.name, further)
-        yield kind(stream.name, layout.header, grid, decimal_comma, like)
+        yield kind(stream.name, layout, grid, decimal_comma, like)
 
 
 def _lacks_header(layout: Layout) -> bool:
@@ -72,10 +76,14 @@ class Sheet:
     ----------
     names : list of str
         The column names. A repeated one is numbered, as ``name.1``.
+    descriptions : range
+        The columns that may give labels, but are no features.
     """
 
+    descriptions = range(0)
+
     def __init__(
-        self, file: str, header: list[str], grid: Grid, decimal_comma: bool, like: Schema | None
+        self, file: str, layout: Layout, grid: Grid, decimal_comma: bool, like: Schema | None
     ) -> None:
         self._file, self._grid, self._decimal_comma = file, grid, decimal_comma
         self._records = np.arange(len(grid), dtype=np.uintp)
@@ -83,7 +91,9 @@ class Sheet:
         untyped = {name for name, values in categories.items() if values == UNTYPED}
         self._known = set(like.names or ()) - untyped if like else set()
         self._nominal = {name: kind for name, kind in categories.items() if name not in untyped}
-        self.names = _distinct(header)
+        self.names = _distinct(layout.header)
+        declared = {name for i, name in enumerate(self.names) if i in layout.categorical}
+        self._nominal |= {name: [] for name in declared - self._known}
 
     def texts(self, column: int) -> Nominal:
         """A column as it was written."""
@@ -103,7 +113,7 @@ class Sheet:
         others = [columns[place] for place in places]
         coded = {}
         for place, column, (codes, texts) in zip(places, others, self._texts(others), strict=True):
-            if trained := self._nominal.get(self.names[column]):
+            if (trained := self._nominal.get(self.names[column])) is not None:
                 present = _present(texts, trained)
             else:
                 present = self._categories(column, codes, texts)
@@ -153,13 +163,15 @@ class TransposedSheet(Sheet):
     """A file with a record in each column. Its header becomes column 0, and row i column i + 1."""
 
     def __init__(
-        self, file: str, header: list[str], grid: Grid, decimal_comma: bool, like: Schema | None
+        self, file: str, layout: Layout, grid: Grid, decimal_comma: bool, like: Schema | None
     ) -> None:
-        super().__init__(file, header, grid, decimal_comma, like)
-        if not grid:
+        super().__init__(file, layout, grid, decimal_comma, like)
+        header, start = layout.header, tuple(map(plain, layout.header[1:10]))
+        usual = sum(len(known) for known in ANNOTATIONS if start[: len(known)] == known)
+        columns, rows = layout.descriptions or (usual, 0)
+        if len(grid) <= rows:
             raise ValueError(f"{file} has no rows of features under its header")
-        start = tuple(map(plain, header[1:10]))
-        skipped = 1 + sum(len(known) for known in ANNOTATIONS if start[: len(known)] == known)
+        skipped, self.descriptions = 1 + columns, range(1, 1 + rows)
         self._records = np.arange(skipped, len(header), dtype=np.uintp)
         self._ids = header[skipped:]
         self.names = _distinct(["", *grid.column(0)])
@@ -167,13 +179,14 @@ class TransposedSheet(Sheet):
 
     def _refuse_annotations(self) -> None:
         """Refuse a record of text among records of numbers, such as a column of gene symbols."""
-        columns = np.arange(1, min(len(self.names), _FIRST_CELLS), dtype=np.uintp)
+        columns = np.arange(self.descriptions.stop, len(self.names), dtype=np.uintp)[:_FIRST_CELLS]
         numbers = self._numbers(self._records, columns)
         is_text = np.isinf(numbers)
         are_text = 2 * is_text.sum(axis=1) > len(columns)
         if are_text.any() and (2 * np.isfinite(numbers).sum(axis=1) > len(columns)).any():
             record = int(are_text.argmax())
-            example = self._grid.column(int(self._records[record]))[is_text[record].argmax()]
+            row = columns[is_text[record].argmax()] - 1
+            example = self._grid.column(int(self._records[record]))[row]
             raise ValueError(
                 f"{self._file}: the column {self._ids[record]!r} holds text, such as {example!r}: "
                 "keep only the features' names and a column of plain numbers for each record"

@@ -6,7 +6,16 @@ const MISSING: [&[u8]; 8] = [b"", b"?", b"na", b"n/a", b"#n/a", b"<na>", b"nan",
 /// The value of a cell that is a finite number and nothing else.
 #[inline]
 pub fn plain_number(cell: &[u8]) -> Option<f64> {
-    fast_float2::parse(cell).ok().filter(|number: &f64| number.is_finite())
+    short_count(cell).or_else(|| fast_float2::parse(cell).ok().filter(|n: &f64| n.is_finite()))
+}
+
+/// The value of one or two digits, which most cells of many tables are. Their number varies too
+/// much for a branch on it to be foreseen.
+#[inline]
+fn short_count(cell: &[u8]) -> Option<f64> {
+    let (tens, ones) = (cell.first()?.wrapping_sub(b'0'), cell.last()?.wrapping_sub(b'0'));
+    let is_short = (cell.len() <= 2) & (tens < 10) & (ones < 10);
+    is_short.then(|| f64::from(ones + 10 * tens * (cell.len() as u8 - 1)))
 }
 
 /// A cell's value: NaN if it is missing, and infinity if it is no finite number.
