@@ -67,3 +67,14 @@ def test_what_stands_in_place_of_a_model_is_named(cli, model, families, tmp_path
         archive.add(tmp_path / "a.hmm", "a.hmm")
     with pytest.raises(ValueError, match="a tar archive: unpack it"):
         motifier.import_hmms(tmp_path / "profiles.tar.gz")
+
+
+def test_a_library_may_have_any_line_ends(model, families, tmp_path):
+    motifier.export_hmms(motifier.load(model), plain := tmp_path / "plain.hmm")
+    (mac := tmp_path / "mac.hmm").write_bytes(plain.read_bytes().replace(b"\n", b"\r"))
+    assert motifier.load(mac).scan(families).equals(motifier.load(plain).scan(families))
+
+
+def test_labels_that_are_spelt_alike_are_pointed_out(cli, tmp_path):
+    (path := tmp_path / "a.csv").write_text("x,class\n1,ill\n2,Ill.\n3,well\n4,well\n")
+    assert "'Ill.' and 'ill' are two" in cli("train", path, "-o", tmp_path / "model").stderr

@@ -4,12 +4,13 @@ from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 import motifier
 from motifier.io.gff import write_gff
-from motifier.io.tsv import write_rows, write_tsv
+from motifier.io.tsv import write_lines, write_rows, write_tsv
 
 texts = st.text('a\t\n\r"é;=,%> \udce9', max_size=5)
 
@@ -26,6 +27,19 @@ def written(write, *arguments):
 def test_numbers_have_six_digits_as_in_python(numbers):
     expected = ["" if np.isnan(number) else f"{number:.6g}" for number in numbers]
     assert written(write_tsv, [{"x": np.array(numbers)}]).split("\n") == ["x", *expected, ""]
+
+
+@pytest.mark.parametrize("style", ["%9.2g", "%.3g", "%.1g", "%6.1f", "%-7.2f", "%.9g", "%.9f"])
+@given(st.lists(st.floats()))
+@example([0.05, 0.25, 0.95, 9.95, 99.5, 100.0, -0.04, -0.0, 0.995, 1e-5, 429496729.5, 1e300])
+@example((10 ** np.random.default_rng(0).uniform(-320, 308, 3000)).tolist())
+@example([digits / 1000 for digits in range(-3000, 3000)])
+def test_a_template_is_filled_as_in_python(style, numbers):
+    template = f"%-3s|%3s|%3d|{style}\n"
+    names = ["a" * (place % 5) for place in range(len(numbers))]
+    columns = names, names, np.arange(len(numbers)) - 2, np.array(numbers)
+    expected = [template % row for row in zip(*columns, strict=True)]
+    assert written(write_lines, template, columns).splitlines(keepends=True) == expected
 
 
 @given(st.lists(texts))

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
 
-__all__ = ["Alignment", "Column", "Reader", "format_rows"]
+__all__ = ["Alignment", "Column", "Reader", "format_lines", "format_rows"]
 
 @final
 class Column:
@@ -34,4 +34,5 @@ class Reader:
     def read(self, text: bytes) -> _Batch: ...
     def finish(self) -> _Batch: ...
 
+def format_lines(template: str, columns: list[list[Any] | NDArray[Any]]) -> bytes: ...
 def format_rows(columns: list[list[Any] | NDArray[Any]]) -> bytes: ...

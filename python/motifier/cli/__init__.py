@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import gc
 import logging
+import os
 import sys
 import warnings
 from typing import NoReturn
@@ -56,6 +57,9 @@ def main() -> None:
     # freezing spares the last collection.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Or OpenBLAS starts a thread on each core as NumPy loads, and each spins for a while. The
+    # baselines, which alone have use for them, ask for their own.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     log = logging.getLogger("motifier")
     log.addHandler(_Messages())
     warnings.showwarning = lambda message, *_, **__: log.warning("Warning: %s", message)

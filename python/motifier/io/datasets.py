@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -51,8 +52,20 @@ class Dataset:
         if lists := find_lists(labels, [LIST_SEPARATOR]):
             count = sum(label in lists for label in self.y)
             yield f"{count} records have several labels, such as {min(lists)!r}"
+        if twins := _twins(labels):
+            yield "The labels {!r} and {!r} are two classes, though spelt alike".format(*twins)
         if not has_tree and (separator := taxonomic_separator(labels)):
             yield f"To make calls at any rank of these lineages, add --hierarchy '{separator}'"
+
+
+def _twins(labels: set[str]) -> tuple[str, str] | None:
+    """Two labels that differ only in their case, their letters' width or a final full stop."""
+    first: dict[str, str] = {}
+    for label in sorted(labels):
+        twin = first.setdefault(normalize("NFKC", label).casefold().removesuffix("."), label)
+        if twin != label:
+            return twin, label
+    return None
 
 
 def read_dataset(

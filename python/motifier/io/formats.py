@@ -12,6 +12,7 @@ from itertools import chain
 from typing import IO, Any, Literal
 
 from motifier.io.streams import Source, read_blocks, read_open_file, source_name
+from motifier.io.text import whole_lines
 
 Format = Literal["empty", "fasta", "fastq", "stockholm", "arff", "delimited"]
 
@@ -87,7 +88,7 @@ def open_library(source: Source) -> Iterator[bytes]:
     if found in SEQUENCE_FORMATS or foreign not in (None, _PROFILES):
         what = _FOREIGN[foreign] if foreign else "a file of sequences: the model is named first"
         raise ValueError(f"{name} is not a motifier model file, nor a library. It is {what}")
-    return chain([head], blocks)
+    return whole_lines(chain([head], blocks))
 
 
 def _recognise(head: bytes) -> tuple[Format, bytes | None]:

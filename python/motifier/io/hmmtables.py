@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, BinaryIO, NamedTuple
 
-from motifier.io.tsv import write_text
+from motifier.io.tsv import write_lines, write_text
 
 
 class Field(NamedTuple):
@@ -82,8 +82,8 @@ def write_table(file: BinaryIO, layout: Layout, columns: Mapping[str, Any]) -> N
     """Write some rows. Blank text becomes `-`, so that every row has all its words."""
     template = " ".join(field.style for field in layout.fields) + " %s\n"
     arrays = [columns[name] for name in [*(field.name for field in layout.fields), "description"]]
-    cells = [[text or "-" for text in a] if a.dtype == object else a.tolist() for a in arrays]
-    write_text(file, "".join(template % row for row in zip(*cells, strict=True)))
+    cells = [[text or "-" for text in a.tolist()] if a.dtype == object else a for a in arrays]
+    write_lines(file, template, cells)
 
 
 def write_footer(file: BinaryIO, about: Mapping[str, str]) -> None:

@@ -1,9 +1,9 @@
-"""Writes the tab-separated tables that commands print."""
+"""Writes the tables that commands print: tab-separated, or by a template."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, BinaryIO
@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from xopen import xopen
 
-from motifier._core.records import format_rows
+from motifier._core.records import format_lines, format_rows
 from motifier.base.atomic import replacing
 from motifier.data.records import RowNumbers
 from motifier.io.streams import Source
@@ -45,9 +45,12 @@ def write_tsv(file: BinaryIO, parts: Iterable[Mapping[str, Any]]) -> None:
     for number, part in enumerate(parts):
         if number == 0:
             write_rows(file, list(part), [])
-        for start in range(0, max(map(len, part.values()), default=0), _BATCH_ROWS):
-            batch = slice(start, start + _BATCH_ROWS)
-            file.write(format_rows([_column(cells[batch]) for cells in part.values()]))
+        file.writelines(map(format_rows, _batches(part.values())))
+
+
+def write_lines(file: BinaryIO, template: str, columns: Collection[Any]) -> None:
+    """Write each row in a template of C's ``printf``, which starts with its first conversion."""
+    file.writelines(format_lines(template, batch) for batch in _batches(columns))
 
 
 def write_rows(file: BinaryIO, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -55,6 +58,11 @@ def write_rows(file: BinaryIO, headings: Sequence[str], rows: Iterable[Sequence[
     rows = chain([headings], rows)
     while batch := list(islice(rows, _BATCH_ROWS)):
         file.write(format_rows(list(map(list, zip(*batch, strict=True)))))
+
+
+def _batches(columns: Collection[Any]) -> Iterator[list[Any]]:
+    for start in range(0, max(map(len, columns), default=0), _BATCH_ROWS):
+        yield [_column(cells[start : start + _BATCH_ROWS]) for cells in columns]
 
 
 def _column(cells: Any) -> Any:

@@ -3,6 +3,7 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
+use motifier_records::printf::{Conversion, push_integer};
 use motifier_records::{self as core, Fasta, Fastq, Field, Records, Stockholm, tsv};
 use numpy::PyReadonlyArray1;
 use pyo3::exceptions::{PyIndexError, PyValueError};
@@ -224,36 +225,72 @@ impl<'py> OutputColumn<'py> {
     }
 }
 
-fn push_object(object: &Bound<'_, PyAny>, out: &mut Vec<u8>) -> PyResult<()> {
+/// Passes on an object's text, unless it is `None`.
+fn with_text(object: &Bound<'_, PyAny>, take: impl FnOnce(&[u8])) -> PyResult<()> {
     if let Some(text) = object.cast_exact::<PyString>().ok().and_then(|text| text.to_str().ok()) {
-        tsv::push_text(out, text.as_bytes());
+        take(text.as_bytes());
     } else if !object.is_none() {
         let bytes = object.str()?.call_method1("encode", ("utf-8", "surrogateescape"))?;
-        tsv::push_text(out, bytes.cast::<PyBytes>()?.as_bytes());
+        take(bytes.cast::<PyBytes>()?.as_bytes());
     }
     Ok(())
 }
 
-/// Equally long columns as the lines of a TSV file. `None` and NaN are empty cells.
-#[pyfunction]
-fn format_rows<'py>(
-    py: Python<'py>,
-    columns: Vec<OutputColumn<'py>>,
-) -> PyResult<Bound<'py, PyBytes>> {
+/// The cells of equally long columns, and that length.
+fn cells_of<'a, 'py>(columns: &'a [OutputColumn<'py>]) -> PyResult<(Vec<Cells<'a, 'py>>, usize)> {
     let (columns, heights): (Vec<_>, Vec<_>) =
         columns.iter().map(OutputColumn::cells).collect::<PyResult<_>>()?;
     if heights.iter().any(|&height| height != heights[0]) {
         return Err(PyValueError::new_err("the columns differ in length"));
     }
-    let mut out = Vec::new();
-    for row in 0..heights.first().copied().unwrap_or(0) {
+    Ok((columns, heights.first().copied().unwrap_or(0)))
+}
+
+/// Columns as the lines of a TSV file. `None` and NaN are empty cells.
+#[pyfunction]
+fn format_rows<'py>(
+    py: Python<'py>,
+    columns: Vec<OutputColumn<'py>>,
+) -> PyResult<Bound<'py, PyBytes>> {
+    let ((columns, height), mut out) = (cells_of(&columns)?, Vec::new());
+    for row in 0..height {
         for (index, cells) in columns.iter().enumerate() {
             match cells {
-                Cells::Objects(objects) => push_object(&objects.get_item(row)?, &mut out)?,
+                Cells::Objects(objects) => {
+                    with_text(&objects.get_item(row)?, |text| tsv::push_text(&mut out, text))?
+                }
                 Cells::Reals(reals) => tsv::push_real(&mut out, reals[row]),
-                Cells::Integers(integers) => tsv::push_integer(&mut out, integers[row]),
+                Cells::Integers(integers) => push_integer(&mut out, integers[row]),
             }
             out.push(if index + 1 < columns.len() { b'\t' } else { b'\n' });
+        }
+    }
+    Ok(PyBytes::new(py, &out))
+}
+
+/// Each row of some columns in a template of `printf`'s. `None` is no text.
+#[pyfunction]
+fn format_lines<'py>(
+    py: Python<'py>,
+    template: &str,
+    columns: Vec<OutputColumn<'py>>,
+) -> PyResult<Bound<'py, PyBytes>> {
+    let ((columns, height), mut out) = (cells_of(&columns)?, Vec::new());
+    let conversions = Conversion::all_of(template).map_err(to_python)?;
+    if conversions.len() != columns.len() {
+        return Err(PyValueError::new_err("a template needs a conversion for each column"));
+    }
+    for row in 0..height {
+        for (cells, conversion) in columns.iter().zip(&conversions) {
+            let start = out.len();
+            match cells {
+                Cells::Objects(objects) => {
+                    with_text(&objects.get_item(row)?, |text| out.extend_from_slice(text))?
+                }
+                Cells::Reals(reals) => conversion.push_real(&mut out, reals[row]),
+                Cells::Integers(integers) => push_integer(&mut out, integers[row]),
+            }
+            conversion.finish(&mut out, start);
         }
     }
     Ok(PyBytes::new(py, &out))
@@ -263,5 +300,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Alignment>()?;
     module.add_class::<Column>()?;
     module.add_class::<Reader>()?;
+    module.add_function(wrap_pyfunction!(format_lines, module)?)?;
     module.add_function(wrap_pyfunction!(format_rows, module)?)
 }

@@ -1,11 +1,13 @@
-//! Records in and out: parsers of FASTA, FASTQ and Stockholm, and the cells of TSV output.
+//! Records in and out: parsers of FASTA, FASTQ and Stockholm, and the cells of written tables.
 //!
 //! A parser is given a file line by line, and holds only the record or the alignment that it is
-//! in. It may take a plain record at once, which is several times as fast. Ids and labels stay bytes. Every error starts with the number of a line.
+//! in. It may take a plain record at once, which is several times as fast. Ids and labels stay
+//! bytes. Every error starts with the number of a line.
 
 mod alignment;
 mod fasta;
 mod fastq;
+pub mod printf;
 mod residues;
 mod stockholm;
 pub mod tsv;
