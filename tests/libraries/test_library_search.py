@@ -199,3 +199,34 @@ def test_letters_beyond_the_twenty(library, letter):
     if letter != "*":
         both = with_hmmer(found, hmmer_domains(library.profiles[:1], proteins))
         assert len(both) == 2 and are_close(both.score, both.score_hmmer).all()
+
+
+@pytest.mark.parametrize("exhaustive", [False, True])
+def test_composition_alone_is_no_hit_and_a_true_repeat_is_one(library, tmp_path, exhaustive):
+    random = np.random.default_rng(0)
+
+    def drawn(length, letters="EEKKQLAR"):
+        return "".join(random.choice(list(letters), length))
+
+    coil, collagen = drawn(100), "".join("G" + drawn(2, "PPAKE") for _ in range(20))
+    profiles = [build("coil", coil, random), build("collagen", collagen, random)]
+    (path := tmp_path / "biased.hmm").write_bytes(text_of(*profiles, *library.profiles))
+    proteins = {f"biased{n}": mutated(drawn(400), 0.3, random) for n in range(300)}
+    proteins |= {"coil": member(coil, 0.3, random), "collagen": mutated(collagen * 8, 0.15, random)}
+    found = motifier.import_hmms(path).scan(
+        proteins, evalue=10, keep_overlaps=True, exhaustive=exhaustive
+    )
+
+    def hits(**options):
+        table = parsed(*written("hmmsearch", profiles, proteins, Z=1, **options))[0]
+        return set(table.target)
+
+    ours = set(found.sequence[found.name.isin(["coil", "collagen"])])
+    assert {"coil", "collagen"} == hits() <= ours
+    assert len(ours) < 10 and len(hits(bias_filter=False)) > 100
+
+
+def test_predict_names_no_family_for_a_protein_without_a_hit(library):
+    random = np.random.default_rng(0)
+    proteins = [member(library.ancestors[5], 0.2, random), noise(200, random)]
+    assert library.model.predict(proteins).tolist() == ["GF00005", None]

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from motifier._core.patterns import Sequences
 
 __all__ = [
+    "FORWARD_PVALUE",
     "INDEX_LAYOUT",
     "Cache",
     "build_index",
@@ -24,6 +25,7 @@ _Floats = NDArray[np.float32]
 _Columns = dict[str, NDArray[Any]]
 _Heading = tuple[str, str | None, str | None, list[list[float]]]
 
+FORWARD_PVALUE: float
 INDEX_LAYOUT: tuple[int, int, int]
 
 @final

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from motifier.base import runtime
 from motifier.cli import options
 from motifier.cli.command import Command
 from motifier.cli.results import command_line
@@ -37,10 +36,6 @@ def _threshold(prefix: str, default: float, action: str) -> options.Decorator:
         ),
         click.option(score, f"{name}t", type=float, metavar="X", help=f"{action} from this score."),
     )
-
-
-def _set_cpu(context: click.Context, _: click.Parameter, count: int | None) -> None:
-    context.with_resource(runtime.threads(None if count is None else max(count, 1)))
 
 
 _arguments = options.together(
@@ -74,14 +69,7 @@ _arguments = options.together(
         help="That of significant targets, for domains.",
     ),
     click.option("--max", "unfiltered", is_flag=True, help="Turn every filter off. This is slow."),
-    click.option(
-        "--cpu",
-        type=click.IntRange(0, runtime.MAX_THREADS),
-        metavar="N",
-        expose_value=False,
-        callback=_set_cpu,
-        help="Threads. The default is every core that this process may use.",
-    ),
+    options.threads("--cpu", 0),
     *(
         click.option(
             flag, is_flag=True, expose_value=False, help="Accepted. The tables do not depend on it."

@@ -41,7 +41,7 @@ class RangeType(click.ParamType[tuple[int, int]]):
 
 
 def _set_threads(context: click.Context, _: click.Parameter, count: int | None) -> None:
-    context.with_resource(runtime.threads(count))
+    context.with_resource(runtime.threads(None if count is None else max(count, 1)))
 
 
 def _set_quiet(context: click.Context, _: click.Parameter, quiet: bool) -> None:
@@ -65,15 +65,21 @@ cluster = click.option(
     help="Run on the workers of this Dask scheduler.",
 )
 
-running = together(
-    click.option(
-        "--threads",
-        type=click.IntRange(1, runtime.MAX_THREADS),
+
+def threads(flag: str, least: int) -> Decorator:
+    """The option for the number of threads. HMMER's allows 0, which means one."""
+    return click.option(
+        flag,
+        type=click.IntRange(least, runtime.MAX_THREADS),
         metavar="N",
         expose_value=False,
         callback=_set_threads,
         help="Threads. The default is every core that this process may use.",
-    ),
+    )
+
+
+running = together(
+    threads("--threads", 1),
     click.option(
         "-q",
         "--quiet",

@@ -116,6 +116,11 @@ impl Aligner {
         with_lanes!(|simd| self.fill::<false>(simd, sequence, profile))
     }
 
+    /// The residues that the latest alignment's band touches.
+    pub fn positions(&self) -> Range<usize> {
+        self.layout.positions.clone()
+    }
+
     /// Of equal scores, that of the first position wins.
     fn best_end(&self, residues: usize, last_column: usize) -> End {
         let Layout { positions, high, .. } = &self.layout;

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use crate::index::{TALLY_RUN, TALLY_WIDTH};
-use crate::lanes::{Lanes, Words};
+use crate::lanes::{Lanes, Words, ones, to_word};
 
 /// Keeps one or two chance hits in a small profile from leading the vote.
 const MIN_VARIANCE: f32 = 30.0;
@@ -14,7 +14,10 @@ const MIN_VARIANCE: f32 = 30.0;
 /// vote with, and its bands cost little to filter.
 const SHORT_QUERY: f32 = 100.0;
 
-/// Scores are compared with the weakest leader's this many at a time.
+/// A vote that has saturated exceeds every limit.
+const MAX_LIMIT: f32 = 30_000.0;
+
+/// Scores are compared with that of the last top candidate this many at a time.
 const BATCH: usize = 32;
 
 /// A profile's length, and the vote that one cell of its matrix gets by chance.
@@ -66,6 +69,18 @@ impl Counts<'_> {
         simd.add_words(tallies.as_chunks().0[0], tallies[1..].as_chunks().0[0])
     }
 
+    /// A bit for each of those bands that exceeds `limit` and its neighbours.
+    #[inline(always)]
+    fn peaks(&self, simd: impl Lanes, first: usize, limit: i16) -> u32 {
+        let own = self.bands(simd, first);
+        let rising = match first {
+            0 => u32::MAX,
+            _ => simd.words_above(own, self.bands(simd, first - 1)),
+        };
+        let falling = !simd.words_above(self.bands(simd, first + 1), own);
+        simd.words_above(own, [limit; TALLY_RUN]) & rising & falling
+    }
+
     #[inline(always)]
     fn band(&self, tally: usize) -> i16 {
         self.tallies[tally].saturating_add(self.tallies[tally + 1])
@@ -74,13 +89,12 @@ impl Counts<'_> {
 
 /// Finds the bands above a threshold.
 #[derive(Debug, Default)]
-pub struct Threshold {
+pub struct PassingBands {
+    /// The vote that each profile's bands must exceed.
     limits: Vec<i16>,
-    /// The runs that have a band above their limit, with a bit for each such band.
-    passed: Vec<(u32, u32)>,
 }
 
-impl Threshold {
+impl PassingBands {
     /// Shows `visit` each band that beats its neighbours and its profile's `least_z`: the profile,
     /// and the first of its two tallies.
     #[inline(always)]
@@ -91,59 +105,53 @@ impl Threshold {
         least_z: &[f32],
         visit: &mut impl FnMut(u32, usize),
     ) {
+        self.set_limits(counts, &least_z[counts.first..]);
+        let limits = &self.limits[..];
+        let runs = counts.starts[0] / TALLY_RUN..counts.starts[limits.len()] / TALLY_RUN;
+        for (chunk, owners) in counts.owners[runs].chunks(u64::BITS as usize).enumerate() {
+            // Few runs pass, so they are noted in a mask, which spares a branch.
+            let start = |run: usize| (chunk * u64::BITS as usize + run) * TALLY_RUN;
+            let mut passed = 0;
+            for (run, &owner) in owners.iter().enumerate() {
+                let limit = [limits[owner as usize - counts.first]; TALLY_RUN];
+                let above = simd.words_above(counts.bands(simd, start(run)), limit);
+                passed |= u64::from(above != 0) << run;
+            }
+            for run in ones(passed) {
+                let profile = owners[run] as usize - counts.first;
+                for lane in ones(counts.peaks(simd, start(run), limits[profile]).into()) {
+                    let tally = counts.starts[0] + start(run) + lane;
+                    visit(owners[run], tally - counts.starts[profile]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn set_limits(&mut self, counts: &Counts, least_z: &[f32]) {
         let leniency = (0.5 + 0.5 * counts.residues as f32 / SHORT_QUERY).min(1.0);
         self.limits.resize(counts.chance.len(), 0);
-        for ((limit, chance), z) in
-            self.limits.iter_mut().zip(counts.chance).zip(&least_z[counts.first..])
-        {
+        for ((limit, chance), z) in self.limits.iter_mut().zip(counts.chance).zip(least_z) {
             let (mean, deviation) = chance.of_band(counts.residues, 0.0);
-            // Adding a power of two leaves the whole part in the lowest bits, which vectorises.
-            *limit = ((mean + leniency * z * deviation - 0.5).clamp(0.0, 30_000.0) + 8_388_608.0)
-                .to_bits() as i16;
-        }
-
-        // Few runs pass, so each is written and few are kept, which spares a branch.
-        let (first_run, limits) = (counts.starts[0] / TALLY_RUN, &self.limits[..]);
-        let owners = &counts.owners[first_run..counts.starts[limits.len()] / TALLY_RUN];
-        self.passed.resize(owners.len(), (0, 0));
-        let (passed, mut count) = (&mut self.passed[..], 0);
-        for (run, &owner) in owners.iter().enumerate() {
-            let limit = [limits[owner as usize - counts.first]; TALLY_RUN];
-            let lanes = simd.words_above(counts.bands(simd, run * TALLY_RUN), limit);
-            passed[count] = (run as u32, lanes);
-            count += usize::from(lanes != 0);
-        }
-        for &(run, lanes) in &passed[..count] {
-            let (start, owner) = (run as usize * TALLY_RUN, owners[run as usize]);
-            let [before, own, after] = [start.max(1) - 1, start, start + 1].map(
-                #[inline(always)]
-                |tally| counts.bands(simd, tally),
-            );
-            let rising = if start == 0 { u32::MAX } else { simd.words_above(own, before) };
-            let mut peaks = lanes & rising & !simd.words_above(after, own);
-            while peaks != 0 {
-                let tally = counts.starts[0] + start + peaks.trailing_zeros() as usize;
-                visit(owner, tally - counts.starts[owner as usize - counts.first]);
-                peaks &= peaks - 1;
-            }
+            *limit = to_word((mean + leniency * z * deviation - 0.5).clamp(0.0, MAX_LIMIT));
         }
     }
 }
 
-/// The profiles that lead so far.
+/// The profiles with the best votes so far.
 #[derive(Debug, Default)]
 pub struct TopCandidates {
     count: usize,
-    /// The score that a new leader must beat.
+    /// The score that a further one must beat.
     least: f32,
-    leaders: Vec<Leader>,
+    kept: Vec<Ranked>,
     peaks: Vec<i16>,
     scores: Vec<f32>,
 }
 
 /// Sorts best first. Ties go to the first profile.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Leader {
+struct Ranked {
     /// The score's bits, inverted: positive floats sort as their bits do.
     rank: u32,
     profile: u32,
@@ -151,16 +159,16 @@ struct Leader {
 }
 
 impl TopCandidates {
-    /// Starts a vote that keeps `count` leaders.
+    /// Starts a vote that keeps `count` candidates.
     pub fn restart(&mut self, count: usize) {
         (self.count, self.least) = (count, 0.0);
-        self.leaders.clear();
+        self.kept.clear();
     }
 
-    /// The leaders, best first: z-score, profile, and the first tally of its best pair.
-    pub fn leaders(&mut self) -> impl Iterator<Item = (f32, u32, usize)> {
-        self.leaders.sort_unstable();
-        self.leaders.iter().map(|l| (f32::from_bits(!l.rank), l.profile, l.tally as usize))
+    /// The candidates, best first: z-score, profile, and the first tally of its best pair.
+    pub fn sorted(&mut self) -> impl Iterator<Item = (f32, u32, usize)> {
+        self.kept.sort_unstable();
+        self.kept.iter().map(|c| (f32::from_bits(!c.rank), c.profile, c.tally as usize))
     }
 
     /// Lets further profiles compete.
@@ -186,31 +194,31 @@ impl TopCandidates {
             if scores.iter().fold(false, |any, &z| any | (z > self.least)) {
                 for (profile, &z) in (first + start..).zip(scores).filter(|(_, z)| **z > self.least)
                 {
-                    self.leaders.push(Leader {
+                    self.kept.push(Ranked {
                         rank: !z.to_bits(),
                         profile: profile as u32,
                         tally: 0,
                     });
                 }
-                if self.leaders.len() > 2 * self.count + 8 {
+                if self.kept.len() > 2 * self.count + 8 {
                     self.trim();
                 }
             }
         }
         self.trim();
-        for leader in &mut self.leaders {
-            if let Some(profile) = (leader.profile as usize).checked_sub(first) {
+        for candidate in &mut self.kept {
+            if let Some(profile) = (candidate.profile as usize).checked_sub(first) {
                 let own = starts[profile] - starts[0];
                 let best = (own..).find(|&tally| counts.band(tally) == self.peaks[profile]);
-                leader.tally = best.map_or(0, |tally| tally - own) as u32;
+                candidate.tally = best.map_or(0, |tally| tally - own) as u32;
             }
         }
     }
 
     fn trim(&mut self) {
-        if self.leaders.len() > self.count {
-            self.least = f32::from_bits(!self.leaders.select_nth_unstable(self.count).1.rank);
-            self.leaders.truncate(self.count);
+        if self.kept.len() > self.count {
+            self.least = f32::from_bits(!self.kept.select_nth_unstable(self.count).1.rank);
+            self.kept.truncate(self.count);
         }
     }
 }

@@ -1,11 +1,8 @@
 //! The search for every hit above a threshold: the vote, the [filters](crate::filters), and then
-//! Forward and Backward.
+//! Forward and Backward for the candidates that no [rival](crate::rivals) outdoes.
 //!
 //! The vote takes one sequence at a time. The later stages take one profile at a time, with the
 //! candidates that many sequences gave it, so that its scores stay in the nearest cache.
-//!
-//! Where only the better of two rivals will be reported, a candidate waits if another seems far
-//! better on the same residues, and is dropped if that proves so.
 
 use std::ops::Range;
 
@@ -14,11 +11,11 @@ use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
 use crate::domains::{Domain, Scored, Scorer};
-use crate::filters::{Demand, Filter, Margins, Sketch};
+pub use crate::filters::FORWARD_PVALUE;
+use crate::filters::{Filter, Margins, Space, Target, Thresholds, Traced};
 use crate::hmm::Hmms;
 use crate::lanes::{BYTES, Lanes, with_lanes};
-use crate::overlaps::stretches;
-use crate::statistics::Overhead;
+use crate::rivals;
 use crate::vote::{Counter, Prefilter};
 
 /// Sequences vote in groups of about this many residues, which threads take in turn.
@@ -35,12 +32,6 @@ const TASKS: usize = 256;
 
 /// A thread scores at most this many candidates of a profile before it looks for more work.
 const SCORED_AT_ONCE: usize = 32;
-
-/// A rival is far better if it has this share of each stretch, and a score that exceeds a sketch's
-/// by this factor and these bits, which is more than Forward adds to one.
-const RIVAL_SHARE: f32 = 0.6;
-const RIVAL_FACTOR: f32 = 1.25;
-const RIVAL_BITS: f32 = 20.0;
 
 /// Which diagonals reach the ungapped filter.
 #[derive(Debug, Clone, Copy)]
@@ -91,19 +82,22 @@ struct Group {
     bands: Ragged<Band>,
 }
 
-/// A pair that has passed the filters. It has a sketch only if it has rivals to fear.
+/// A pair that has passed the filters.
 #[derive(Debug, Clone)]
-struct Candidate {
-    sequence: u32,
-    profile: u32,
-    sketch: Sketch,
+pub(crate) struct Candidate {
+    pub sequence: u32,
+    pub profile: u32,
+    /// The Forward score that it needs.
+    least_bits: f32,
+    /// Empty unless profiles have rivals.
+    pub traced: Traced,
 }
 
 /// The hits that reach their cut-off, by sequence and then by profile.
-pub fn search(
+pub fn search<'a>(
     hmms: &Hmms,
     filters: Filters,
-    sequences: &Sequences,
+    sequences: &'a Sequences,
     criteria: Criteria,
     job: &Job,
 ) -> Result<Vec<Hit>> {
@@ -118,12 +112,14 @@ pub fn search(
         Filters::Voted(_) => Margins::EVERY_HIT,
         Filters::Exhaustive | Filters::Off => Margins::EXHAUSTIVE,
     };
-    let demands = (hmms.statistics.iter().zip(criteria.least_bits))
-        .map(|(statistics, &bits)| Demand::new(bits, statistics.viterbi, margins))
+    let thresholds = (hmms.statistics.iter().zip(criteria.least_bits))
+        .map(|(&statistics, &bits)| Thresholds::new(bits, statistics, margins))
         .collect();
-    let overheads =
-        sequences.iter().map(|residues| Overhead::of_sequence(residues.len())).collect();
-    let search = Search { hmms, filters, sequences, criteria, demands, overheads, job };
+    let target = |(residues, &foreign): (&'a [u8], &bool)| {
+        (!residues.is_empty() && !foreign).then(|| Target::new(residues))
+    };
+    let targets = sequences.iter().zip(&sequences.foreign).map(target).collect();
+    let search = Search { hmms, filters, sequences, targets, criteria, thresholds, job };
 
     let groups = groups(sequences);
     let per_round =
@@ -134,34 +130,12 @@ pub fn search(
     for round in groups.chunks(groups.len().div_ceil(rounds).max(1)) {
         let mut candidates = search.filter(&search.vote(round)?)?;
         candidates.sort_unstable_by_key(|candidate| (candidate.sequence, candidate.profile));
-        let (leading, mut waiting): (Vec<_>, Vec<_>) = (candidates
-            .chunk_by(|a, b| a.sequence == b.sequence))
-        .flat_map(|all| all.iter().map(move |candidate| (candidate, all)))
-        .partition(|(candidate, all)| {
-            let rivals = all.iter().flat_map(|other| {
-                other
-                    .sketch
-                    .stretches
-                    .iter()
-                    .map(|stretch| (other.profile, other.sketch.bits, stretch.clone()))
-            });
-            !search.is_outdone(candidate, rivals)
-        });
-        let mut found = search.score(leading.into_iter().map(|pair| pair.0).collect())?;
+        let (first, mut waiting) = rivals::split(&candidates, &criteria);
+        let mut found = search.score(first)?;
         found.sort_unstable_by_key(|hit| hit.sequence);
-        waiting.retain(|(candidate, _)| {
-            let own = &found[found.partition_point(|hit| hit.sequence < candidate.sequence)..];
-            let own = &own[..own.partition_point(|hit| hit.sequence == candidate.sequence)];
-            let domains = own
-                .iter()
-                .flat_map(|hit| hit.domains(&criteria).map(|domain| (hit.profile, domain)));
-            let rivals = domains.flat_map(|(profile, domain)| {
-                stretches(&domain.runs).map(move |stretch| (profile, domain.bits, stretch))
-            });
-            !search.is_outdone(candidate, rivals)
-        });
+        rivals::drop_outdone(&mut waiting, &found, &criteria);
         hits.extend(found);
-        hits.extend(search.score(waiting.into_iter().map(|pair| pair.0).collect())?);
+        hits.extend(search.score(waiting)?);
     }
     hits.sort_unstable_by_key(|hit| (hit.sequence, hit.profile));
     Ok(hits)
@@ -181,55 +155,61 @@ struct Search<'a> {
     hmms: &'a Hmms<'a>,
     filters: Filters<'a>,
     sequences: &'a Sequences,
+    /// Each sequence, unless it is empty or of another alphabet.
+    targets: Vec<Option<Target<'a>>>,
     criteria: Criteria<'a>,
-    demands: Vec<Demand>,
-    /// Each sequence's part.
-    overheads: Vec<Overhead>,
+    thresholds: Vec<Thresholds>,
     job: &'a Job,
 }
 
 impl Search<'_> {
+    /// The targets among some sequences, with their numbers.
+    fn targets(&self, sequences: &Range<usize>) -> impl Iterator<Item = (u32, Target<'_>)> {
+        sequences.clone().filter_map(|number| Some((number as u32, self.targets[number]?)))
+    }
+
     fn vote(&self, groups: &[Range<usize>]) -> Result<Vec<Group>> {
-        let least_z: Vec<f32> = self.demands.iter().map(|demand| demand.z).collect();
+        let least_z: Vec<f32> = self.thresholds.iter().map(|thresholds| thresholds.z).collect();
         let space = || (Counter::default(), Vec::new(), Vec::new());
         let voted =
             groups.iter().par_bridge().map_init(space, |(counter, profiles, bands), group| {
                 profiles.clear();
                 bands.clear();
                 if let Filters::Voted(prefilter) = self.filters {
-                    for sequence in group.clone() {
+                    for (sequence, target) in self.targets(group) {
+                        let list = |profile, first| {
+                            profiles.push(profile);
+                            bands.push(Band { sequence, first });
+                        };
                         counter.bands_above(
                             prefilter,
-                            &self.sequences[sequence],
+                            &target.residues,
                             &least_z,
                             self.job,
-                            |profile, first| {
-                                profiles.push(profile);
-                                bands.push(Band { sequence: sequence as u32, first });
-                            },
+                            list,
                         )?;
                     }
                 }
                 let bands =
-                    Ragged::group(profiles, self.hmms.len()).map(|index| bands[index as usize]);
-                self.job
-                    .advance(self.hmms.len())
-                    .map(|()| Group { sequences: group.clone(), bands })
+                    Ragged::group(profiles, self.hmms.len()).map(|band| bands[band as usize]);
+                self.job.advance(self.hmms.len())?;
+                Ok(Group { sequences: group.clone(), bands })
             });
         voted.collect()
     }
 
     fn filter(&self, groups: &[Group]) -> Result<Vec<Candidate>> {
-        let per_share = groups.len().div_ceil(TASKS.div_ceil(self.hmms.len())).min(CACHED_GROUPS);
+        let profiles = self.hmms.len();
+        let per_share = groups.len().div_ceil(TASKS.div_ceil(profiles)).min(CACHED_GROUPS);
         let shares: Vec<_> = groups.chunks(per_share).collect();
-        let tasks = (0..self.hmms.len() * shares.len()).par_bridge();
-        let passed = tasks.map_init(Filter::default, |filter, task| {
-            let (profile, share, mut passed) =
-                (task % self.hmms.len(), shares[task / self.hmms.len()], Vec::new());
-            let is_voted = matches!(self.filters, Filters::Voted(_));
+        let is_voted = matches!(self.filters, Filters::Voted(_));
+        let tasks = (0..profiles * shares.len()).par_bridge();
+        let passed = tasks.map_init(Space::default, |space, task| {
+            let (profile, share) = (task % profiles, shares[task / profiles]);
+            let mut passed = Vec::new();
             for group in share.iter().filter(|group| !is_voted || !group.bands[profile].is_empty())
             {
-                with_lanes!(|simd| self.filter_group(simd, filter, profile, group, &mut passed));
+                with_lanes!(|simd| self.filter_group(simd, space, profile, group, &mut passed));
                 self.job.check()?;
             }
             self.job.advance(share.len()).map(|()| passed)
@@ -241,100 +221,66 @@ impl Search<'_> {
     fn filter_group(
         &self,
         simd: impl Lanes,
-        filter: &mut Filter,
-        number: usize,
+        space: &mut Space,
+        profile: usize,
         group: &Group,
         passed: &mut Vec<Candidate>,
     ) {
-        let (profile, demand) = (self.hmms.profile(number), self.demands[number]);
-        let of_model = Overhead::of_model(profile.columns);
-        let query =
-            |sequence: usize| (&self.sequences[sequence], self.overheads[sequence] + of_model);
-        let mut admit = |filter: &mut Filter, sequence: usize| {
-            let residues = &self.sequences[sequence];
-            if !residues.is_empty() && !self.sequences.foreign[sequence] {
-                let has_rivals =
-                    self.criteria.groups.is_some() && !matches!(self.filters, Filters::Off);
-                let sketch = if has_rivals {
-                    filter.sketch(profile, demand, residues)
-                } else {
-                    Sketch::default()
-                };
-                passed.push(Candidate {
-                    sequence: sequence as u32,
-                    profile: number as u32,
-                    sketch,
-                });
-            }
+        let mut filter = Filter::new(self.hmms, profile, self.thresholds[profile], space);
+        let mut pass = |sequence, least_bits, traced| {
+            passed.push(Candidate { sequence, profile: profile as u32, least_bits, traced });
+        };
+        let trace = |filter: &mut Filter, target| {
+            self.criteria.groups.map_or_else(Traced::default, |_| filter.trace(target))
         };
         match self.filters {
             Filters::Voted(_) => {
-                for bands in group.bands[number].chunk_by(|a, b| a.sequence == b.sequence) {
-                    let (sequence, firsts) =
-                        (bands[0].sequence as usize, bands.iter().map(|band| band.first as isize));
-                    if filter.passes::<1>(simd, profile, demand, query(sequence), firsts) {
-                        admit(filter, sequence);
+                for bands in group.bands[profile].chunk_by(|a, b| a.sequence == b.sequence) {
+                    let sequence = bands[0].sequence;
+                    let firsts = bands.iter().map(|band| band.first as isize);
+                    if let Some(target) = self.targets[sequence as usize]
+                        && let Some(least_bits) = filter.check::<1>(simd, target, firsts)
+                    {
+                        pass(sequence, least_bits, trace(&mut filter, target));
                     }
                 }
             }
             Filters::Exhaustive => {
-                for sequence in group.sequences.clone() {
-                    let residues = &self.sequences[sequence];
-                    let firsts =
-                        (1 - residues.len() as isize..profile.columns as isize).step_by(2 * BYTES);
-                    if filter.passes::<2>(simd, profile, demand, query(sequence), firsts) {
-                        admit(filter, sequence);
+                for (sequence, target) in self.targets(&group.sequences) {
+                    let diagonals =
+                        1 - target.residues.len() as isize..self.hmms.columns[profile] as isize;
+                    if let Some(least_bits) =
+                        filter.check::<2>(simd, target, diagonals.step_by(2 * BYTES))
+                    {
+                        pass(sequence, least_bits, trace(&mut filter, target));
                     }
                 }
             }
-            Filters::Off => group.sequences.clone().for_each(|sequence| admit(filter, sequence)),
+            Filters::Off => {
+                for (sequence, _) in self.targets(&group.sequences) {
+                    pass(sequence, self.criteria.least_bits[profile], Traced::default());
+                }
+            }
         }
-    }
-
-    /// Whether each of a candidate's stretches has a far better rival among some of the same
-    /// sequence, which come as their profile, their bits and their residues.
-    fn is_outdone(
-        &self,
-        candidate: &Candidate,
-        rivals: impl Iterator<Item = (u32, f32, Range<u32>)>,
-    ) -> bool {
-        let Some(groups) = self.criteria.groups else { return false };
-        let Candidate { profile, sketch: Sketch { bits, stretches }, .. } = candidate;
-        let mut open = stretches.clone();
-        let is_far_better = |(other, rival, _): &(u32, f32, _)| {
-            groups[*other as usize] == groups[*profile as usize]
-                && *rival >= RIVAL_FACTOR * bits.max(0.0) + RIVAL_BITS
-        };
-        rivals.filter(is_far_better).any(|(_, _, taken)| {
-            let shared = |own: &Range<u32>| {
-                own.end.min(taken.end).saturating_sub(own.start.max(taken.start))
-            };
-            open.retain(|own| (shared(own) as f32) < RIVAL_SHARE * own.len() as f32);
-            open.is_empty()
-        })
     }
 
     fn score(&self, mut candidates: Vec<&Candidate>) -> Result<Vec<Hit>> {
         let thorough = !matches!(self.filters, Filters::Voted(_));
         candidates.sort_by_key(|candidate| candidate.profile);
-        let tasks = candidates
-            .chunk_by(|a, b| a.profile == b.profile)
-            .flat_map(|all| all.chunks(SCORED_AT_ONCE));
+        let by_profile = candidates.chunk_by(|a, b| a.profile == b.profile);
+        let tasks = by_profile.flat_map(|own| own.chunks(SCORED_AT_ONCE));
         let scored = tasks.par_bridge().map_init(Scorer::default, |scorer, task| {
-            let (number, mut hits) = (task[0].profile as usize, Vec::new());
+            let number = task[0].profile as usize;
+            let cutoff = self.criteria.cutoffs[number][0];
+            let mut hits = Vec::new();
             scorer.load(self.hmms.get(number));
-            for &&Candidate { sequence, profile, .. } in task {
-                let (residues, cutoff) =
-                    (&self.sequences[sequence as usize], self.criteria.cutoffs[number][0]);
+            for &&Candidate { sequence, profile, least_bits, .. } in task {
+                let residues = &self.sequences[sequence as usize];
                 self.job.check()?;
-                if scorer.forward(residues, residues.len()) >= self.criteria.least_bits[number] {
-                    hits.extend(
-                        scorer.domains(residues, cutoff, thorough, self.job)?.map(|scored| Hit {
-                            sequence,
-                            profile,
-                            scored,
-                        }),
-                    );
+                if scorer.forward(residues, residues.len()) >= least_bits
+                    && let Some(scored) = scorer.domains(residues, cutoff, thorough, self.job)?
+                {
+                    hits.push(Hit { sequence, profile, scored });
                 }
             }
             Ok(hits)

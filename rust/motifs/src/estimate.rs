@@ -23,6 +23,12 @@ const INSERTION_CLOSE: f32 = 0.33;
 const DELETION_CLOSE: f32 = 0.4;
 const GAP_PRIOR_WEIGHT: f32 = 1.5;
 
+/// A longer insertion is another domain, and says nothing more of how insertions extend.
+const MAX_COUNTED_INSERTION: u32 = 30;
+
+/// The least weight of going straight on. Members that both insert and delete would leave it none.
+const LEAST_CONTINUATION: f32 = 0.25;
+
 // What a column's own counts weigh against the substitution matrix's. More tells related families
 // apart, and loses remote members.
 const PROTEIN_TRUST: f32 = 0.025;
@@ -137,7 +143,8 @@ fn count(
         member.matches().for_each(|(column, residue)| counts[column].letters[residue] += weight);
         for pair in member.path.windows(2) {
             let (next, landing) = (pair[0].column as usize + 1, pair[1].column as usize);
-            let inserted = (pair[1].position - pair[0].position - 1).min(30) as f32;
+            let inserted =
+                (pair[1].position - pair[0].position - 1).min(MAX_COUNTED_INSERTION) as f32;
             counts[next].continued += weight;
             counts[next].insertions += weight * inserted.min(1.0);
             counts[next].inserted += weight * inserted;
@@ -285,6 +292,6 @@ impl Counts {
         let md = blend(self.deletions, self.continued, GAP_OPEN);
         let im = blend(self.insertions, self.inserted, INSERTION_CLOSE);
         let dm = blend(self.landings, self.deleted, DELETION_CLOSE);
-        [(1.0 - mi - md).max(0.25), mi, md, im, 1.0 - im, dm, 1.0 - dm]
+        [(1.0 - mi - md).max(LEAST_CONTINUATION), mi, md, im, 1.0 - im, dm, 1.0 - dm]
     }
 }

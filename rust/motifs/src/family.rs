@@ -34,6 +34,11 @@ const MATCH_BONUS: u8 = 3;
 const SETTLED_BITS: f32 = 60.0;
 const MARGIN: isize = 16;
 
+/// A sequence joins a group with these bits more than chance gives, and these for each residue, so
+/// that the profile can stand for all of it. Less merges unrelated members, and more splits families.
+const ADMISSION_BITS: f32 = 3.0;
+const ADMISSION_PER_RESIDUE: f32 = 0.1;
+
 /// Longer nucleotides are genomes. The members alone classify those, and profiles of them would
 /// take ten times as long to train. One piece of `GENOME_PIECE` bases stands for them all.
 const MAX_GENE: usize = 10_000;
@@ -212,8 +217,8 @@ impl<'a> Class<'a> {
     }
 }
 
-/// The bits that admit a sequence to a group: more than chance gives, and enough for its length
-/// that the profile can stand for all of it.
+/// The bits that admit a sequence to a group.
 fn admission(residues: usize, columns: usize) -> f32 {
-    (log2((residues * columns) as f32) + 3.0).max(0.1 * residues as f32)
+    (log2((residues * columns) as f32) + ADMISSION_BITS)
+        .max(ADMISSION_PER_RESIDUE * residues as f32)
 }

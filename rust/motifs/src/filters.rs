@@ -3,16 +3,17 @@
 //! Their margins were chosen on Pfam and TIGRFAMs. Each bit more roughly halves what a filter lets
 //! through, and doubles the hits that it loses.
 
+use std::iter::once;
 use std::ops::Range;
 
 use crate::align::{Aligner, Band, Bonus, Match};
 use crate::domains::Run;
-use crate::hmm::{UNITS_PER_BIT, log2};
+use crate::hmm::{Hmm, Hmms, UNITS_PER_BIT, log2};
 use crate::lanes::Lanes;
 use crate::overlaps::stretches;
 use crate::profile::Profile;
-use crate::statistics::Overhead;
-use crate::ungapped::{self, Runs};
+use crate::statistics::{Overhead, Statistics};
+use crate::ungapped::{self, Checked, Runs};
 
 /// How far the filters reach for a hit of `WEAK_BITS`.
 #[derive(Debug, Clone, Copy)]
@@ -24,14 +25,20 @@ pub struct Margins {
     viterbi: f32,
     /// The diagonals that are aligned on each side of one that has passed.
     reach: isize,
+    /// The most bits of the bias filter that count against Viterbi. A band holds one alignment, and
+    /// a repeat such as collagen beats its bias only with many.
+    viterbi_bias: f32,
 }
 
 impl Margins {
-    pub const EVERY_HIT: Self = Self { z: 3.2, ungapped: 4.0, viterbi: 11.0, reach: 48 };
+    pub const EVERY_HIT: Self =
+        Self { z: 3.2, ungapped: 4.0, viterbi: 11.0, reach: 48, viterbi_bias: 18.0 };
     /// Most hits that are hard to find are of a relative's profile, and would lose to a rival.
-    pub const BEST_HITS: Self = Self { z: 3.75, ungapped: 5.0, viterbi: 12.0, reach: 30 };
-    /// An exhaustive search is meant to lose nothing. Its Viterbi is as strict as HMMER's.
-    pub const EXHAUSTIVE: Self = Self { z: 0.0, ungapped: 2.5, viterbi: 9.5, reach: 100 };
+    pub const BEST_HITS: Self =
+        Self { z: 3.75, ungapped: 5.0, viterbi: 12.0, reach: 30, viterbi_bias: 18.0 };
+    /// An exhaustive search is meant to lose nothing.
+    pub const EXHAUSTIVE: Self =
+        Self { z: 0.0, ungapped: 2.5, viterbi: LEAST_VITERBI, reach: 100, viterbi_bias: 0.0 };
 }
 
 /// The least gathering cut-off that is usual.
@@ -50,33 +57,64 @@ const VITERBI_SHARE: f32 = 0.15;
 const FULL_SUPPORT: u8 = 40;
 const IDLE_SECOND: u8 = 72;
 
+/// HMMER asks that Forward's score, less the bias filter's, be as unlikely as this by chance.
+pub const FORWARD_PVALUE: f64 = 1e-5;
+
+/// The bits beyond chance that HMMER asks of Viterbi.
+const LEAST_VITERBI: f32 = 9.5;
+
+/// HMMER asks as many on top of the bias filter's. A band gets by with these, as it may hold only a
+/// part of an alignment.
+const UNBIASED_VITERBI: f32 = 5.0;
+
 /// What each stage asks of a profile's candidates: a vote's z-score, and then scores in bits.
 #[derive(Debug, Clone, Copy)]
-pub struct Demand {
+pub struct Thresholds {
     pub z: f32,
     ungapped: f32,
     viterbi: f32,
-    reach: isize,
+    forward: f32,
+    /// What Viterbi and Forward need on top of the bias filter's score.
+    unbiased_viterbi: f32,
+    unbiased_forward: f32,
+    margins: Margins,
 }
 
-impl Demand {
-    /// For hits of `forward` bits. A random sequence's best alignment is likeliest to score `chance`.
-    pub fn new(forward: f32, chance: f32, margins: Margins) -> Self {
-        let Margins { z, ungapped, viterbi, reach } = margins;
-        let (doublings, excess) = (log2((forward / WEAK_BITS).max(1.0)), forward - WEAK_BITS);
-        let viterbi = (viterbi + VITERBI_SHARE * excess).max(Margins::EXHAUSTIVE.viterbi);
+impl Thresholds {
+    /// For hits of `forward` bits.
+    pub fn new(forward: f32, statistics: Statistics, margins: Margins) -> Self {
+        let Margins { z, ungapped, viterbi, .. } = margins;
+        let chance = statistics.viterbi;
+        let doublings = log2((forward / WEAK_BITS).max(1.0));
+        let viterbi = viterbi + VITERBI_SHARE * (forward - WEAK_BITS);
         Self {
             z: z + Z_PER_DOUBLING * doublings,
             ungapped: chance + ungapped + UNGAPPED_PER_DOUBLING * doublings,
-            viterbi: chance + viterbi,
-            reach,
+            viterbi: chance + viterbi.max(LEAST_VITERBI),
+            forward,
+            unbiased_viterbi: chance + UNBIASED_VITERBI,
+            unbiased_forward: forward.min(statistics.forward_bits(FORWARD_PVALUE as f32)),
+            margins,
         }
     }
 }
 
-/// What the filters saw of a pair's alignments.
+/// A sequence, with its part of every alignment's overhead.
+#[derive(Debug, Clone, Copy)]
+pub struct Target<'a> {
+    pub residues: Checked<'a>,
+    overhead: Overhead,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(residues: &'a [u8]) -> Self {
+        Self { residues: Checked::new(residues), overhead: Overhead::of_sequence(residues.len()) }
+    }
+}
+
+/// What Viterbi saw of a pair's alignments.
 #[derive(Debug, Clone, Default)]
-pub struct Sketch {
+pub struct Traced {
     /// The sequence's score by those alignments.
     pub bits: f32,
     /// The residues that they match.
@@ -85,66 +123,109 @@ pub struct Sketch {
 
 /// One thread's working space, which holds what is known of the latest pair.
 #[derive(Debug, Default)]
-pub struct Filter {
+pub struct Space {
     /// The diagonals that have passed the ungapped filter.
     diagonals: Vec<isize>,
     aligner: Aligner,
     path: Vec<Match>,
 }
 
-impl Filter {
-    /// Runs the ungapped filter on the bands that start at `firsts`, and Viterbi on what is left.
+/// The filters of one profile.
+#[derive(Debug)]
+pub struct Filter<'a> {
+    hmm: Hmm<'a>,
+    profile: &'a Profile,
+    thresholds: Thresholds,
+    overhead: Overhead,
+    space: &'a mut Space,
+}
+
+impl<'a> Filter<'a> {
+    pub fn new(
+        hmms: &Hmms<'a>,
+        number: usize,
+        thresholds: Thresholds,
+        space: &'a mut Space,
+    ) -> Self {
+        let (hmm, profile) = (hmms.get(number), hmms.profile(number));
+        Self { hmm, profile, thresholds, overhead: Overhead::of_model(profile.columns), space }
+    }
+
+    /// Filters the bands that start at `firsts`. If the target passes, gives the Forward score that
+    /// it needs.
     #[inline(always)]
-    pub fn passes<const VECTORS: usize>(
+    pub fn check<const VECTORS: usize>(
         &mut self,
         simd: impl Lanes,
-        profile: &Profile,
-        demand: Demand,
-        (residues, overhead): (&[u8], Overhead),
+        target: Target,
         firsts: impl Iterator<Item = isize>,
-    ) -> bool {
-        let (least, mut best) =
-            ((((demand.ungapped + overhead.first) * UNITS_PER_BIT) as u8).max(1), 0);
-        self.diagonals.clear();
+    ) -> Option<f32> {
+        let overhead = self.overhead + target.overhead;
+        let least = (((self.thresholds.ungapped + overhead.first) * UNITS_PER_BIT) as u8).max(1);
+        let mut best = 0;
+        self.space.diagonals.clear();
         for first in firsts {
-            let runs: Runs<VECTORS> = ungapped::runs(simd, profile, residues, first);
+            let runs: Runs<VECTORS> = ungapped::runs(simd, self.profile, target.residues, first);
             if runs.best >= least
                 && runs.best.saturating_add(support(runs.second()))
                     >= least.saturating_add(FULL_SUPPORT)
             {
-                self.diagonals.extend(runs.reaching(least));
+                self.space.diagonals.extend(runs.reaching(least));
                 best = best.max(runs.best);
             }
         }
-        if self.diagonals.is_empty() {
-            return false;
-        }
-        self.diagonals.sort_unstable();
-        f32::from(best) / UNITS_PER_BIT - overhead.first >= demand.viterbi || {
-            let scores = bands(&self.diagonals, demand.reach)
-                .map(|band| self.aligner.score(residues, profile, band));
-            totals(scores, overhead).any(|bits| bits >= demand.viterbi)
-        }
+        if best == 0 { None } else { self.check_gapped(&target.residues, overhead, best) }
     }
 
-    /// Traces the alignments of the pair that has just passed.
-    pub fn sketch(&mut self, profile: &Profile, demand: Demand, residues: &[u8]) -> Sketch {
-        let (overhead, mut traced) = (Overhead::new(residues.len(), profile.columns), Vec::new());
-        for band in bands(&self.diagonals, demand.reach) {
-            let score = self.aligner.align(residues, profile, band, Bonus::default());
-            self.aligner.trace(residues, profile, &mut self.path);
-            traced.push((score, Run::of_path(&self.path)));
+    /// Viterbi and the bias filter. No band is aligned once the `best_run` or an earlier one suffices.
+    fn check_gapped(&mut self, residues: &[u8], overhead: Overhead, best_run: u8) -> Option<f32> {
+        let Self { hmm, profile, thresholds, .. } = *self;
+        let Space { diagonals, aligner, .. } = self.space;
+        diagonals.sort_unstable();
+        let aligned = bands(diagonals, thresholds.margins.reach)
+            .map(|band| aligner.score(residues, profile, band));
+        let ungapped = f32::from(best_run) / UNITS_PER_BIT - overhead.first;
+        let mut rising = once(ungapped).chain(totals(aligned, overhead));
+
+        let reached = rising.find(|&bits| bits >= thresholds.viterbi)?;
+        let bias = profile.bias(hmm).bits(residues);
+        let least = thresholds.unbiased_viterbi + bias.min(thresholds.margins.viterbi_bias);
+        once(reached).chain(rising).find(|&bits| bits >= least)?;
+        if bias > WEAK_BITS && self.has_unbiased_alignment(residues, overhead) {
+            return Some(thresholds.forward);
         }
-        let best = traced.iter().map(|&(score, _)| score).max().unwrap_or(0);
+        Some(thresholds.forward.max(thresholds.unbiased_forward + bias))
+    }
+
+    /// Whether an alignment clearly beats the bias of its own residues. HMMER does not ask, and loses
+    /// plain domains to a long repeat elsewhere in their protein.
+    fn has_unbiased_alignment(&mut self, residues: &[u8], overhead: Overhead) -> bool {
+        let Space { diagonals, aligner, .. } = self.space;
+        bands(diagonals, self.thresholds.margins.reach).any(|band| {
+            let bits = f32::from(aligner.score(residues, self.profile, band)) / UNITS_PER_BIT;
+            let bias = self.profile.bias(self.hmm).bits(&residues[aligner.positions()]);
+            bits - overhead.first - bias >= WEAK_BITS
+        })
+    }
+
+    /// Traces the alignments of the sequence that has just passed.
+    pub fn trace(&mut self, target: Target) -> Traced {
+        let Space { diagonals, aligner, path } = self.space;
+        let overhead = self.overhead + target.overhead;
+        let mut traced = Vec::new();
+        for band in bands(diagonals, self.thresholds.margins.reach) {
+            let score = aligner.align(&target.residues, self.profile, band, Bonus::default());
+            aligner.trace(&target.residues, self.profile, path);
+            traced.push((score, Run::of_path(path)));
+        }
+        let scores = traced.iter().map(|&(score, _)| score);
+        let best = scores.clone().max().unwrap_or(0);
         let counts =
             |score: u16| score == best || f32::from(score) / UNITS_PER_BIT > overhead.further;
-        Sketch {
-            bits: totals(traced.iter().map(|&(score, _)| score), overhead).last().unwrap_or(0.0),
-            stretches: traced
-                .iter()
-                .filter(|(score, _)| counts(*score))
-                .flat_map(|(_, runs)| stretches(runs))
-                .collect(),
+        let counted = traced.iter().filter(|(score, _)| counts(*score));
+        Traced {
+            bits: totals(scores, overhead).last().unwrap_or(0.0),
+            stretches: counted.flat_map(|(_, runs)| stretches(runs)).collect(),
         }
     }
 }

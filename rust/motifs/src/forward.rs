@@ -12,7 +12,7 @@ use motifier_patterns::alphabet::{CODES, UNKNOWN};
 use motifier_runtime::simd::each;
 
 use crate::hmm::{Hmm, Transitions, log2};
-use crate::lanes::{FLOATS, Floats, Lanes};
+use crate::lanes::{FLOATS, Floats, Lanes, with_lanes};
 use crate::substitution::{Substitution, sum};
 
 /// When a row's sum passes this power of two, the row is divided by it.
@@ -44,7 +44,7 @@ pub fn columns(hmm: Hmm, columns: &mut Vec<Column>) {
     columns.clear();
     for column in 0..count {
         let (entry, letters) = (hmm.transitions(column), hmm.odds(column));
-        occupancy = occupancy * (entry.mm + entry.mi) + (1.0 - occupancy) * entry.dm;
+        occupancy = entry.occupancy(occupancy);
         starts += occupancy * (count - column) as f32;
         let mut odds = each(|code| letters.get(code).copied().unwrap_or_default());
         odds[UNKNOWN as usize] = sum(each(|a| background[a] * log2(letters[a]))).exp2();
@@ -203,122 +203,150 @@ pub struct Cells {
     pub ending: Floats,
 }
 
-/// Working space for the recurrence, which holds the result of the latest run.
+/// Working space for the recurrence, which holds the result of the latest pass.
 #[derive(Debug, Default)]
 pub struct Forward {
     /// For each vector, what flows on to the next diagonal, and into the next row's insert states.
     state: Vec<[Vector; 2]>,
     /// A row for each prefix, the empty one included.
     pub rows: Vec<Row>,
-    /// For each residue, the part of its cells that was asked for.
+    /// For each residue, the part of its cells that was kept.
     pub matrix: Vec<Vector>,
+}
+
+/// The recurrence on its way through some residues.
+#[derive(Debug)]
+struct Pass<'a> {
+    model: &'a Striped,
+    flanks: Flanks,
+    space: &'a mut Forward,
+    /// The residues that have been read.
+    position: usize,
+    /// The deletions that enter each lane from the lanes before, which `state` still lacks.
+    crossing: Floats,
+    beginning: f32,
+}
+
+impl Pass<'_> {
+    /// Reads a residue. If its cells are `KEPT`, one `part` of them goes into the matrix.
+    #[inline(always)]
+    fn advance<const KEPT: bool>(
+        &mut self,
+        simd: impl Lanes,
+        residue: u8,
+        part: impl Fn(Cells) -> Floats,
+    ) {
+        let Self { model, crossing, beginning, .. } = *self;
+        let stripes = &model.stripes[..];
+        let width = stripes.len();
+        let emissions = model.emissions(residue);
+        let state = &mut self.space.state[..width];
+        let kept =
+            if KEPT { &mut self.space.matrix[self.position * width..][..width] } else { &mut [] };
+
+        let corner = simd.mul_add(crossing, stripes[width - 1].reach, state[width - 1][0].0);
+        let mut diagonal = simd.shift::<1>(corner);
+        let (mut deleting, mut ended) = ([0.0; FLOATS], [0.0; FLOATS]);
+        for vector in 0..width {
+            let [Vector(onward), Vector(inserting)] = &mut state[vector];
+            let stripe = &stripes[vector];
+            let arriving = simd.add(diagonal, [beginning; FLOATS]);
+            let matched = simd.mul(arriving, emissions[vector].0);
+            let ending = simd.mul(matched, stripe.exit);
+            diagonal = simd.mul_add(crossing, stripe.reach, *onward);
+            *onward = simd.add(simd.add(matched, *inserting), deleting);
+            *inserting =
+                simd.mul_add(*inserting, stripe.insert_extend, simd.mul(matched, stripe.insert));
+            deleting =
+                simd.mul_add(deleting, stripe.delete_extend, simd.mul(matched, stripe.delete));
+            ended = simd.add(ended, ending);
+            if KEPT {
+                kept[vector].0 = part(Cells { arriving, matched, ending });
+            }
+        }
+        deleting = simd.mul_add(simd.shift::<1>(deleting), model.spans[0], deleting);
+        if model.has_long_deletions {
+            deleting = simd.mul_add(simd.shift::<2>(deleting), model.spans[1], deleting);
+            deleting = simd.mul_add(simd.shift::<4>(deleting), model.spans[2], deleting);
+        }
+        self.crossing = simd.shift::<1>(deleting);
+        self.end_row(simd, simd.sum(ended));
+    }
+
+    /// Records the row in which domains of this weight end.
+    #[inline(always)]
+    fn end_row(&mut self, simd: impl Lanes, ending: f32) {
+        let Flanks { stay, leave, share, repeat } = self.flanks;
+        let mut row = self.space.rows[self.position];
+        (row.before, row.after) = (row.before * stay, row.after * stay);
+        // The next row waits for `beginning`, so all but its last term is ready beforehand.
+        let waiting = (row.before + row.after * repeat) * leave;
+        let repeating = share * repeat * leave;
+        self.beginning = (waiting as f32).max(NEGLIGIBLE) + ending * repeating as f32;
+        row.ending = ending.into();
+        row.after += row.ending * share;
+        row.beginning = waiting + row.ending * repeating;
+
+        if row.ending > power_of_two(RESCALE_BITS) {
+            let scale = power_of_two(-RESCALE_BITS);
+            for weight in [&mut row.before, &mut row.ending, &mut row.after, &mut row.beginning] {
+                *weight *= scale;
+            }
+            for Vector(cells) in self.space.state.as_flattened_mut() {
+                *cells = simd.mul(*cells, [scale as f32; FLOATS]);
+            }
+            self.crossing = simd.mul(self.crossing, [scale as f32; FLOATS]);
+            self.beginning = (self.beginning * scale as f32).max(NEGLIGIBLE);
+            row.exponent += RESCALE_BITS;
+        }
+        self.position += 1;
+        self.space.rows[self.position] = row;
+    }
 }
 
 impl Forward {
     /// Reads some residues, and keeps only `rows`.
-    #[inline(always)]
     pub fn run<'r>(
         &mut self,
-        simd: impl Lanes,
         model: &Striped,
         flanks: Flanks,
         residues: impl ExactSizeIterator<Item = &'r u8>,
     ) {
-        self.read::<false>(simd, model, flanks, residues, |cells| cells.ending);
+        with_lanes!(|simd| {
+            let mut pass = self.start(model, flanks, residues.len());
+            for &residue in residues {
+                pass.advance::<false>(simd, residue, |cells| cells.ending);
+            }
+        });
     }
 
     /// Reads some residues, and keeps one `part` of their cells in `matrix`.
-    #[inline(always)]
     pub fn fill<'r>(
         &mut self,
-        simd: impl Lanes,
         model: &Striped,
         flanks: Flanks,
         residues: impl ExactSizeIterator<Item = &'r u8>,
         part: impl Fn(Cells) -> Floats,
     ) {
-        self.read::<true>(simd, model, flanks, residues, part);
+        self.matrix
+            .resize(self.matrix.len().max(residues.len() * model.width()), Vector::default());
+        with_lanes!(|simd| {
+            let mut pass = self.start(model, flanks, residues.len());
+            for &residue in residues {
+                pass.advance::<true>(simd, residue, &part);
+            }
+        });
     }
 
     #[inline(always)]
-    fn read<'r, const KEPT: bool>(
-        &mut self,
-        simd: impl Lanes,
-        model: &Striped,
-        flanks: Flanks,
-        residues: impl ExactSizeIterator<Item = &'r u8>,
-        part: impl Fn(Cells) -> Floats,
-    ) {
-        let (stripes, width) = (&model.stripes[..], model.width());
-        let kept_width = if KEPT { width } else { 0 };
-        self.matrix
-            .resize(self.matrix.len().max(residues.len() * kept_width + width), Vector::default());
+    fn start<'a>(&'a mut self, model: &'a Striped, flanks: Flanks, residues: usize) -> Pass<'a> {
+        let empty = Row { before: 1.0, beginning: flanks.leave, ..Row::default() };
         self.state.clear();
-        self.state.resize(width, Default::default());
-        let mut row = Row { before: 1.0, beginning: flanks.leave, ..Row::default() };
+        self.state.resize(model.width(), Default::default());
         self.rows.clear();
-        self.rows.resize(residues.len() + 1, row);
-
-        // The deletions that enter each lane from the lanes before, which `state` still lacks.
-        let mut crossing = [0.0; FLOATS];
-        let (state, mut beginning) = (&mut self.state[..width], row.beginning as f32);
-        for (position, (&residue, recorded)) in residues.zip(&mut self.rows[1..]).enumerate() {
-            let (emissions, kept) =
-                (model.emissions(residue), &mut self.matrix[position * kept_width..][..width]);
-            let corner = simd.mul_add(crossing, stripes[width - 1].reach, state[width - 1][0].0);
-            let (mut diagonal, mut deleting, mut ended) =
-                (simd.shift::<1>(corner), [0.0; FLOATS], [0.0; FLOATS]);
-            for vector in 0..width {
-                let ([Vector(onward), Vector(inserting)], stripe) =
-                    (&mut state[vector], &stripes[vector]);
-                let arriving = simd.add(diagonal, [beginning; FLOATS]);
-                let matched = simd.mul(arriving, emissions[vector].0);
-                let ending = simd.mul(matched, stripe.exit);
-                diagonal = simd.mul_add(crossing, stripe.reach, *onward);
-                *onward = simd.add(simd.add(matched, *inserting), deleting);
-                *inserting = simd.mul_add(
-                    *inserting,
-                    stripe.insert_extend,
-                    simd.mul(matched, stripe.insert),
-                );
-                deleting =
-                    simd.mul_add(deleting, stripe.delete_extend, simd.mul(matched, stripe.delete));
-                ended = simd.add(ended, ending);
-                if KEPT {
-                    kept[vector].0 = part(Cells { arriving, matched, ending });
-                }
-            }
-            deleting = simd.mul_add(simd.shift::<1>(deleting), model.spans[0], deleting);
-            if model.has_long_deletions {
-                deleting = simd.mul_add(simd.shift::<2>(deleting), model.spans[1], deleting);
-                deleting = simd.mul_add(simd.shift::<4>(deleting), model.spans[2], deleting);
-            }
-            crossing = simd.shift::<1>(deleting);
-
-            // The next row waits for `beginning`, so all but its last term is ready beforehand.
-            (row.before, row.after) = (row.before * flanks.stay, row.after * flanks.stay);
-            let (waiting, ending) =
-                ((row.before + row.after * flanks.repeat) * flanks.leave, simd.sum(ended));
-            let repeating = flanks.share * flanks.repeat * flanks.leave;
-            beginning = (waiting as f32).max(NEGLIGIBLE) + ending * repeating as f32;
-            row.ending = ending.into();
-            (row.after, row.beginning) =
-                (row.after + row.ending * flanks.share, waiting + row.ending * repeating);
-            if ending > power_of_two(RESCALE_BITS) as f32 {
-                let scale = power_of_two(-RESCALE_BITS);
-                for weight in [&mut row.before, &mut row.ending, &mut row.after, &mut row.beginning]
-                {
-                    *weight *= scale;
-                }
-                for cells in state.as_flattened_mut().iter_mut().map(|cells| &mut cells.0) {
-                    *cells = simd.mul(*cells, [scale as f32; FLOATS]);
-                }
-                crossing = simd.mul(crossing, [scale as f32; FLOATS]);
-                (beginning, row.exponent) =
-                    ((beginning * scale as f32).max(NEGLIGIBLE), row.exponent + RESCALE_BITS);
-            }
-            *recorded = row;
-        }
+        self.rows.resize(residues + 1, empty);
+        let beginning = flanks.leave as f32;
+        Pass { model, flanks, space: self, position: 0, crossing: [0.0; FLOATS], beginning }
     }
 
     #[inline(always)]
@@ -351,7 +379,6 @@ mod tests {
 
     use super::*;
     use crate::hmm::generated;
-    use crate::lanes::with_lanes;
 
     /// The textbook recurrence, with every state by itself.
     fn plain(columns: &[Column], sequence: &[u8], flanks: Flanks) -> f64 {
@@ -398,7 +425,7 @@ mod tests {
             let expected = plain(&model, &sequence, flanks);
             for (columns, reversed) in [(&model, false), (&mirrored, true)] {
                 striped.load(columns, reversed);
-                with_lanes!(|simd| forward.run(simd, &striped, flanks, sequence.iter()));
+                forward.run(&striped, flanks, sequence.iter());
                 assert!((forward.bits(flanks) - expected).abs() < 1e-3, "{expected}");
                 sequence.reverse();
             }

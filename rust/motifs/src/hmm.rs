@@ -45,6 +45,12 @@ impl Transitions {
     pub fn to_array(self) -> [f32; 7] {
         [self.mm, self.mi, self.md, self.im, self.ii, self.dm, self.dd]
     }
+
+    /// The share of the members that have a residue in the next column, given that in this one.
+    #[inline(always)]
+    pub fn occupancy(self, before: f32) -> f32 {
+        before * (self.mm + self.mi) + (1.0 - before) * self.dm
+    }
 }
 
 /// The odds of `mi`, `md`, `ii` and `dd` against the transition to the next match state.

@@ -2,20 +2,25 @@
 //!
 //! The file holds negative natural logarithms of probabilities, with `*` for a probability of zero.
 
-use std::f32::consts::{LN_2, LOG2_E};
-use std::fmt::Write;
+mod writer;
+
+use std::f32::consts::LOG2_E;
 
 use memchr::memmem;
 use motifier_patterns::Alphabet;
 use motifier_runtime::{Error, Job, Result, vectorized};
 use rayon::prelude::*;
 
-use crate::hmm::{Hmm, HmmArrays, MAX_COLUMNS, Transitions};
+pub use self::writer::write;
+use crate::hmm::{HmmArrays, MAX_COLUMNS, Transitions};
 use crate::statistics::Statistics;
-use crate::substitution::{PerLetter, Substitution, sum};
+use crate::substitution::{PerLetter, sum};
 
 /// Starts the line that ends a profile.
 const END: &[u8] = b"\n//";
+
+/// So much of an unfinished record is enough to tell that it is no profile.
+const SIGNATURE_BYTES: usize = 100;
 
 /// What `*` is read as, in bits.
 const NEVER: f32 = -100.0;
@@ -53,7 +58,9 @@ pub fn read(
     }
     // A file of another kind may have no line that ends a profile, however long it is.
     let rest = without_preamble(&text[taken..]).trim_ascii_end();
-    if !rest.is_empty() && (last || (rest.len() > 100 && check_signature(rest).is_err())) {
+    if !rest.is_empty()
+        && (last || (rest.len() > SIGNATURE_BYTES && check_signature(rest).is_err()))
+    {
         records.push(rest);
     }
     let parsed = records.par_iter().enumerate().map(|(index, record)| {
@@ -304,67 +311,6 @@ fn parse_header(lines: &mut Lines, heading: &mut Heading) -> Parsed<(usize, Opti
     let statistics =
         || Some(Statistics { msv: msv?, viterbi: viterbi?, forward: forward?, lambda: lambda? });
     Ok((columns, statistics()))
-}
-
-/// One protein profile in format 3/f.
-pub fn write(heading: &Heading, hmm: Hmm, statistics: Statistics) -> String {
-    let mut text = String::new();
-    let mut line =
-        |line: std::fmt::Arguments| writeln!(text, "{line}").expect("a string takes any text");
-    let cells = |probabilities: &[f32]| {
-        let cell = |&p: &f32| {
-            if p > 0.0 {
-                format!(" {:8.5}", (p.log2() * LN_2).abs())
-            } else {
-                format!(" {:>8}", '*')
-            }
-        };
-        probabilities.iter().map(cell).collect::<String>()
-    };
-    line(format_args!("HMMER3/f [motifier {}]\nNAME  {}", env!("CARGO_PKG_VERSION"), heading.name));
-    heading.accession.iter().for_each(|accession| line(format_args!("ACC   {accession}")));
-    heading.description.iter().for_each(|description| line(format_args!("DESC  {description}")));
-    line(format_args!(
-        "LENG  {}\nALPH  amino\nRF    no\nMM    no\nCONS  yes\nCS    no\nMAP   no",
-        hmm.columns()
-    ));
-    for (tag, cutoff) in CUTOFF_TAGS.iter().zip(heading.cutoffs) {
-        cutoff.iter().for_each(|[sequence, domain]| {
-            line(format_args!("{tag}    {sequence:.2} {domain:.2}"))
-        });
-    }
-    let Statistics { msv, viterbi, forward, lambda } = statistics;
-    for (kind, value) in [("MSV", msv), ("VITERBI", viterbi), ("FORWARD", forward)] {
-        line(format_args!("STATS LOCAL {kind:8} {value:8.4} {lambda:8.5}"));
-    }
-    let letters: String =
-        Alphabet::Protein.letters().iter().map(|&a| format!("     {}   ", char::from(a))).collect();
-    line(format_args!("HMM     {letters}"));
-    line(format_args!("            m->m     m->i     m->d     i->m     i->i     d->m     d->d"));
-
-    let emissions: Vec<PerLetter> =
-        (0..hmm.columns()).map(|column| hmm.probabilities(column)).collect();
-    let mean = |letter: usize| {
-        emissions.iter().map(|column| column[letter]).sum::<f32>() / emissions.len() as f32
-    };
-    let inserts = cells(&Substitution::of(Alphabet::Protein).background);
-    line(format_args!("  COMPO {}", cells(&std::array::from_fn::<_, 20, _>(mean))));
-    for (column, emissions) in emissions.iter().enumerate() {
-        let mut entry = hmm.transitions(column);
-        if column == 0 {
-            (entry.dm, entry.dd) = (1.0, 0.0);
-        }
-        let best = (0..20).max_by(|&a, &b| emissions[a].total_cmp(&emissions[b])).unwrap_or(0);
-        let letter = Alphabet::Protein.letter(best as u8);
-        let consensus = if emissions[best] >= 0.5 { letter } else { letter.to_ascii_lowercase() };
-        line(format_args!("        {inserts}\n        {}", cells(&entry.to_array())));
-        line(format_args!(" {:6} {}      - {consensus} - - -", column + 1, cells(emissions)));
-    }
-    line(format_args!(
-        "        {inserts}\n        {}\n//",
-        cells(&[0.99, 0.01, 0.0, 0.5, 0.5, 1.0, 0.0])
-    ));
-    text
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::hmm::Hmms;
 use crate::lanes::with_lanes;
 use crate::seed::SpacedSeed;
-use crate::words::{Speller, Thresholds};
+use crate::words::{DenseWords, Thresholds};
 
 /// The low bits of a posting hold its weight.
 pub const WEIGHT_BITS: u32 = 4;
@@ -86,12 +86,12 @@ pub fn build(
     let (thresholds, part_bits) =
         (within_budget(profiles, seed, listing), PART_BITS.min(seed.word_bits));
     job.begin("Indexing patterns", profiles.len());
-    let spelt = blocks(profiles.len()).map(|block| {
-        let mut speller = Speller::new(seed, profiles.alphabet, thresholds);
+    let listed = blocks(profiles.len()).map(|block| {
+        let mut words = DenseWords::new(seed, profiles.alphabet, thresholds);
         let (mut parts, mut chance) = (vec![Vec::new(); 1 << part_bits], Vec::new());
         for profile in block {
             let (origin, mut moments) = (starts[profile] * TALLY_WIDTH + window, [0.0; 2]);
-            with_lanes!(|simd| speller.spell(simd, profiles.get(profile), |column, word| {
+            with_lanes!(|simd| words.list(simd, profiles.get(profile), |column, word| {
                 let (weight, probability) = word.vote();
                 let posting = ((origin + column) as u32) << WEIGHT_BITS | weight;
                 parts[seed.bucket(word.key, part_bits) as usize].push((word.key, posting));
@@ -105,7 +105,7 @@ pub fn build(
         Ok((parts, chance))
     });
     let (mut parts, mut chance) = (vec![Vec::new(); 1 << part_bits], Vec::new());
-    for (entries, moments) in spelt.collect::<Result<Vec<_>>>()? {
+    for (entries, moments) in listed.collect::<Result<Vec<_>>>()? {
         parts.iter_mut().zip(entries).for_each(|(part, entries)| part.push(entries));
         chance.extend(moments);
     }
@@ -163,14 +163,14 @@ fn within_budget(profiles: &Hmms, seed: &SpacedSeed, listing: Listing) -> Thresh
     let mut thresholds = Thresholds::new(listing.min_density, listing.min_bits);
     // Densities in a column sum to 1, which bounds its words.
     if profiles.total_columns() as f32 / listing.min_density > listing.max_postings as f32 {
-        let (mut speller, mut densities) =
-            (Speller::new(seed, profiles.alphabet, thresholds), Vec::new());
+        let (mut words, mut densities) =
+            (DenseWords::new(seed, profiles.alphabet, thresholds), Vec::new());
         let sample = (0..profiles.len())
             .step_by(profiles.len() / 128 + 8)
             .map(|profile| profiles.get(profile));
         let columns: usize = sample.clone().map(|hmm| hmm.columns()).sum();
         for hmm in sample {
-            with_lanes!(|simd| speller.spell(simd, hmm, |_, word| densities.push(word.density)));
+            with_lanes!(|simd| words.list(simd, hmm, |_, word| densities.push(word.density)));
         }
         let affordable = (listing.max_postings as f64 * columns as f64
             / profiles.total_columns() as f64) as usize;

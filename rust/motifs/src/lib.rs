@@ -9,6 +9,7 @@
 //! classes. Neither does work proportional to queries times profiles but a pass over the tallies.
 
 mod align;
+mod bias;
 mod candidates;
 pub mod cascade;
 pub mod detail;
@@ -27,6 +28,7 @@ pub mod overlaps;
 pub mod profile;
 pub mod rank;
 pub mod report;
+mod rivals;
 pub mod seed;
 pub mod statistics;
 mod substitution;

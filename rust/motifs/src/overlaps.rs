@@ -91,24 +91,24 @@ pub fn resolve(mut claims: Vec<Claim>, bits: impl Fn(u32, &[Run]) -> f32) -> Vec
 }
 
 /// Takes a host's alignment out of another domain, if it has only strayed there.
-fn withdraw_from(guest: &Claim, host: &mut Claim, bits: impl Fn(u32, &[Run]) -> f32) {
-    let (own, taken) = (positions(&host.runs), positions(&guest.runs));
+fn withdraw_from(nested: &Claim, host: &mut Claim, bits: impl Fn(u32, &[Run]) -> f32) {
+    let (own, taken) = (positions(&host.runs), positions(&nested.runs));
     let shared = own.start.max(taken.start)..own.end.min(taken.end);
-    if shared.is_empty() || guest.is_weak() {
+    if shared.is_empty() || nested.is_weak() {
         return;
     }
     let [strayed, earned] =
-        [&*host, guest].map(|claim| bits(claim.profile, &trimmed(&claim.runs, shared.clone())));
+        [&*host, nested].map(|claim| bits(claim.profile, &trimmed(&claim.runs, shared.clone())));
     if earned < STRAY_FACTOR * strayed.max(0.0) + STRAY_BITS {
         return;
     }
-    // What lies beyond the guest may have strayed too.
+    // What lies beyond the nested may have strayed too.
     let sides = [0..taken.start, taken.end..u32::MAX].map(|side| trimmed(&host.runs, side));
     let kept = sides.into_iter().filter(|side| bits(host.profile, side) >= STRAY_BITS);
     let runs: Vec<Run> = kept.flatten().collect();
     if !runs.is_empty() {
         host.runs = runs;
-        // What is left of a mere relative of the guest must not stand on the score of the whole.
+        // What is left of a mere relative of the nested must not stand on the score of the whole.
         if shared.len() as f32 >= LOST_SHARE * own.len() as f32 {
             host.cutoff += strayed.max(0.0);
         }

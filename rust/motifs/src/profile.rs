@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use motifier_patterns::alphabet::{CODES, UNKNOWN};
-use motifier_runtime::simd::each;
 use motifier_runtime::vectorized;
 
+use crate::bias::BiasFilter;
 use crate::hmm::{Hmm, Transitions, UNITS_PER_BIT, log2};
 use crate::lanes::{BYTES, Bytes, WORDS, Words};
 
@@ -44,11 +44,12 @@ pub struct Profile {
     pub columns: usize,
     /// In [`UNITS_PER_BIT`].
     scores: Vec<i8>,
-    /// Where the row of each byte starts. A byte that is no residue code has the unknown letter's.
-    rows: [u32; 256],
+    /// From one residue's row to the next.
+    stride: usize,
     pub gaps: Vec<Gaps>,
     /// For each prefix of the columns, the bits that a typical member gets there.
     typical: OnceLock<Vec<f32>>,
+    bias: OnceLock<BiasFilter>,
 }
 
 impl Profile {
@@ -63,8 +64,8 @@ impl Profile {
             across: 0,
         };
         let (scores, gaps) = (vec![i8::MIN; PADDING + CODES * stride], vec![closed; blocks]);
-        let rows = each(|code| (PADDING + code.min(UNKNOWN.into()) * stride) as u32);
-        let mut profile = Self { columns, scores, rows, gaps, typical: OnceLock::new() };
+        let mut profile =
+            Self { columns, scores, stride, gaps, typical: OnceLock::new(), bias: OnceLock::new() };
         vectorized!(profile.fill(hmm));
         profile
     }
@@ -90,23 +91,25 @@ impl Profile {
             }
             let paid = owed as i8;
             owed -= f32::from(paid);
-            for (row, score) in self.rows.iter().zip(hmm.scores(column)) {
-                self.scores[*row as usize + column] = score.saturating_sub(paid);
+            let rows = self.scores[PADDING..].chunks_exact_mut(self.stride);
+            for (row, score) in rows.zip(hmm.scores(column)) {
+                row[column] = score.saturating_sub(paid);
             }
-            self.scores[self.rows[UNKNOWN as usize] as usize + column] = UNKNOWN_SCORE;
+            self.scores[PADDING + UNKNOWN as usize * self.stride + column] = UNKNOWN_SCORE;
         }
     }
 
     /// A residue's scores, from the first column on.
     #[inline(always)]
     pub fn row(&self, residue: u8) -> &[i8] {
-        &self.scores[self.rows[residue as usize] as usize..]
+        &self.scores[PADDING + residue as usize * self.stride..]
     }
 
     /// Some vectors of a residue's scores, from a column on.
     ///
     /// # Safety
-    /// They must overlap the profile's columns, and may reach into the padding on either side.
+    /// The residue must be below `CODES`. The vectors must overlap the profile's columns, and may
+    /// reach into the padding on either side.
     #[inline(always)]
     pub unsafe fn overhanging<const VECTORS: usize>(
         &self,
@@ -115,9 +118,14 @@ impl Profile {
     ) -> [Bytes; VECTORS] {
         const { assert!(VECTORS * BYTES <= PADDING) };
         debug_assert!((1 - (VECTORS * BYTES) as isize..self.columns as isize).contains(&column));
-        let first = self.rows[residue as usize] as isize + column;
+        let first = (PADDING + residue as usize * self.stride) as isize + column;
         // SAFETY: every row has `PADDING` bytes before its first column and after its last.
         unsafe { self.scores.as_ptr().offset(first).cast::<[Bytes; VECTORS]>().read_unaligned() }
+    }
+
+    /// The bias filter of this profile's model.
+    pub fn bias(&self, hmm: Hmm) -> &BiasFilter {
+        self.bias.get_or_init(|| vectorized!(BiasFilter::new(hmm)))
     }
 
     /// The bits that a typical member of this profile's model gets in some columns.

@@ -7,6 +7,10 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::hmm::{Hmm, log2};
 
+/// Over a model's bits of information, this is what its finite length adds to the slope.
+const EDGE_EFFECT: f32 = 1.44;
+const MAX_EDGE_EFFECT: f32 = 0.03;
+
 /// A model's `STATS LOCAL` lines: where the scores of random sequences lie, in bits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -34,7 +38,7 @@ impl Statistics {
         };
         let [msv, viterbi, forward] =
             [[-2.65, -0.977, 0.43], [-2.76, -1.041, 0.78], [1.14, -0.909, -1.31]].map(fitted);
-        Self { msv, viterbi, forward, lambda: LN_2 + (1.44 / bits).min(0.03) }
+        Self { msv, viterbi, forward, lambda: LN_2 + (EDGE_EFFECT / bits).min(MAX_EDGE_EFFECT) }
     }
 
     /// The natural logarithm of the chance that a random sequence's Forward score reaches `bits`.
@@ -42,7 +46,12 @@ impl Statistics {
         (self.lambda * (self.forward - bits)).min(0.0)
     }
 
-    /// The same for the score of the best alignment.
+    /// The Forward score that a random sequence reaches with this chance.
+    pub fn forward_bits(&self, pvalue: f32) -> f32 {
+        self.forward - pvalue.ln() / self.lambda
+    }
+
+    /// The logarithm of that chance for the score of the best alignment.
     pub fn viterbi_log_p(&self, bits: f32) -> f32 {
         (self.lambda * (self.viterbi - bits)).min(0.0)
     }

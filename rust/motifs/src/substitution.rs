@@ -7,6 +7,9 @@ use motifier_patterns::alphabet::UNKNOWN;
 use motifier_patterns::blosum::BLOSUM62;
 use motifier_runtime::simd::each;
 
+/// The scale of BLOSUM62 at which its odds suit this background.
+const BITS_PER_SCORE: f32 = 0.47;
+
 /// A number for each letter. Nucleotides leave all but the first four at zero.
 pub type PerLetter = [f32; UNKNOWN as usize];
 
@@ -22,7 +25,9 @@ pub struct Substitution {
 impl Substitution {
     pub fn of(alphabet: Alphabet) -> &'static Self {
         static PROTEIN: LazyLock<Substitution> = LazyLock::new(|| {
-            Substitution::new(AMINO_ACIDS, |a, b| (f32::from(BLOSUM62[a][b]) * 0.47).exp2())
+            Substitution::new(AMINO_ACIDS, |a, b| {
+                (f32::from(BLOSUM62[a][b]) * BITS_PER_SCORE).exp2()
+            })
         });
         static DNA: LazyLock<Substitution> = LazyLock::new(|| {
             // Transitions (A-G, C-T) are commoner than transversions.

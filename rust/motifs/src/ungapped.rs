@@ -3,8 +3,32 @@
 //! Each diagonal has a byte of a vector. The least byte stands for a score of zero, so saturation
 //! both restarts a run that has turned negative and caps one at about 32 bits.
 
+use std::ops::Deref;
+
+use motifier_patterns::alphabet::UNKNOWN;
+
 use crate::lanes::{BYTES, Bytes, Lanes};
 use crate::profile::Profile;
+
+/// A sequence whose codes have been checked once, so that the filter need not check each read.
+#[derive(Debug, Clone, Copy)]
+pub struct Checked<'a>(&'a [u8]);
+
+impl<'a> Checked<'a> {
+    pub fn new(residues: &'a [u8]) -> Self {
+        assert!(residues.iter().fold(0, |greatest, &code| code.max(greatest)) <= UNKNOWN);
+        Self(residues)
+    }
+}
+
+impl Deref for Checked<'_> {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        self.0
+    }
+}
 
 /// The best score on each of `VECTORS × BYTES` diagonals (column minus position).
 #[derive(Debug, Clone, Copy)]
@@ -36,7 +60,7 @@ impl<const VECTORS: usize> Runs<VECTORS> {
 pub fn runs<const VECTORS: usize>(
     simd: impl Lanes,
     profile: &Profile,
-    sequence: &[u8],
+    sequence: Checked,
     first: isize,
 ) -> Runs<VECTORS> {
     let inside = |position: isize| position.clamp(0, sequence.len() as isize) as usize;
@@ -44,7 +68,8 @@ pub fn runs<const VECTORS: usize>(
     let residues = &sequence[start..inside(profile.columns as isize - first)];
     let (mut runs, mut best) = ([[i8::MIN; BYTES]; VECTORS], [[i8::MIN; BYTES]; VECTORS]);
     for (column, &residue) in (first + start as isize..).zip(residues) {
-        // SAFETY: by the choice of `residues`, the vectors overlap the profile's columns.
+        // SAFETY: the codes are checked, and the choice of `residues` makes the vectors overlap the
+        // profile's columns.
         let scores: [Bytes; VECTORS] = unsafe { profile.overhanging(residue, column) };
         for vector in 0..VECTORS {
             runs[vector] = simd.add_bytes(runs[vector], scores[vector]);
@@ -86,8 +111,10 @@ mod tests {
             let sequence = [noise, generated::member(hmm, &mut random)].concat();
             let (profile, first) = (Profile::new(hmm), random.random_range(-220..120) as isize);
             let best = |width| (first..first + width).map(|d| plain(&profile, &sequence, d)).max();
-            let narrow = with_lanes!(|simd| runs::<1>(simd, &profile, &sequence, first));
-            let wide = with_lanes!(|simd| runs::<2>(simd, &profile, &sequence, first));
+            let narrow =
+                with_lanes!(|simd| runs::<1>(simd, &profile, Checked::new(&sequence), first));
+            let wide =
+                with_lanes!(|simd| runs::<2>(simd, &profile, Checked::new(&sequence), first));
             assert_eq!((Some(narrow.best), Some(wide.best)), (best(32), best(64)));
             let reaching = (first..first + 64).filter(|&d| plain(&profile, &sequence, d) >= 40);
             assert!(wide.reaching(40).eq(reaching));

@@ -12,7 +12,7 @@ use motifier_runtime::simd::each;
 use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result, ensure};
 
-use crate::candidates::{Chance, Counts, Threshold, TopCandidates};
+use crate::candidates::{Chance, Counts, PassingBands, TopCandidates};
 use crate::hmm::Hmms;
 use crate::index::{STRIDE, TALLY_RUN, TALLY_WIDTH, WEIGHT_BITS, tally_starts};
 use crate::lanes::{Lanes, with_lanes};
@@ -29,6 +29,10 @@ const STREAM_AHEAD: u32 = 128;
 
 /// Windows of a long query overlap by this many residues, so that no run of matches is cut in all.
 const OVERLAP: usize = 64;
+
+/// An estimate of a query's hits reads this many words, and counts at most so many for each.
+const SAMPLED_WORDS: usize = 64;
+const SAMPLED_POSTINGS: u32 = 16;
 
 /// The tallies of a cache block, which stay in the second cache.
 const CACHE_BLOCK: usize = 1 << 16;
@@ -114,16 +118,21 @@ impl<'a> Prefilter<'a> {
         ((tally * TALLY_WIDTH) as i64 - (self.window + part.start) as i64) as i32
     }
 
-    /// Roughly how many votes `sequence` would cast, from some of its words.
+    /// Roughly how many hits `sequence` would have, from some of its words.
     pub fn sampled_hits(&self, sequence: &[u8], counter: &mut Counter) -> usize {
         let Lookup { seed, offsets, .. } = &self.lookups[0];
         let bits = (offsets.len() - 1).ilog2();
         vectorized!(seed.words(sequence, &mut counter.groups, &mut counter.words));
-        let sample =
-            counter.words.iter().step_by(sequence.len() / 64 + 1).filter(|&&word| word != NO_WORD);
+        let sample = counter
+            .words
+            .iter()
+            .step_by(sequence.len() / SAMPLED_WORDS + 1)
+            .filter(|&&word| word != NO_WORD);
         let buckets = sample.map(|&word| seed.bucket(word, bits) as usize);
         buckets
-            .map(|bucket| offsets[bucket + 1].saturating_sub(offsets[bucket]).min(16) as usize)
+            .map(|bucket| {
+                offsets[bucket + 1].saturating_sub(offsets[bucket]).min(SAMPLED_POSTINGS) as usize
+            })
             .sum()
     }
 }
@@ -147,7 +156,7 @@ pub struct Counter {
     /// The tallies of the block that is voting.
     tallies: Vec<i16>,
     top: TopCandidates,
-    above: Threshold,
+    above: PassingBands,
 }
 
 impl Counter {
@@ -167,7 +176,7 @@ impl Counter {
             self.vote(prefilter, &sequence[part.clone()], |counts| {
                 with_lanes!(|simd| top.add(simd, counts))
             });
-            candidates.extend(top.leaders().map(|(z, profile, tally)| {
+            candidates.extend(top.sorted().map(|(z, profile, tally)| {
                 let diagonal = prefilter.first_diagonal(tally, &part) + TALLY_WIDTH as i32;
                 Candidate { z, profile, diagonal, reverse: false }
             }));
@@ -213,7 +222,7 @@ impl Counter {
             self.tallies.clear();
             self.tallies.resize(tallies.len() + 2, 0);
             for (seed, lookup) in prefilter.lookups.iter().enumerate() {
-                with_lanes!(|simd| self.cast(simd, lookup.postings, seed, &tallies));
+                with_lanes!(|simd| self.count(simd, lookup.postings, seed, &tallies));
             }
             read(&Counts {
                 first: block.start,
@@ -252,7 +261,7 @@ impl Counter {
     /// Adds one seed's votes to a block's tallies. Postings are in the order of their tallies,
     /// so each list gives up a prefix.
     #[inline(always)]
-    fn cast(&mut self, simd: impl Lanes, postings: &[u32], seed: usize, block: &Range<usize>) {
+    fn count(&mut self, simd: impl Lanes, postings: &[u32], seed: usize, block: &Range<usize>) {
         self.hits.resize(BUFFER + STRIDE, 0);
         let (hits, lists) = (&mut self.hits[..BUFFER + STRIDE], &mut self.lists[seed][..]);
         let (tallies, mut filled) = (&mut self.tallies[..], 0);
@@ -278,7 +287,7 @@ impl Counter {
                 hits[filled..filled + STRIDE].copy_from_slice(&shifted);
                 filled += taken as usize;
                 if filled >= BUFFER {
-                    raise(tallies, &hits[..std::mem::take(&mut filled)]);
+                    add_hits(tallies, &hits[..std::mem::take(&mut filled)]);
                 }
                 start += taken;
                 if taken < STRIDE as u32 {
@@ -287,7 +296,7 @@ impl Counter {
             }
             lists[index].start = start;
         }
-        raise(tallies, &hits[..filled]);
+        add_hits(tallies, &hits[..filled]);
     }
 }
 
@@ -299,7 +308,7 @@ fn windows(residues: usize, size: usize, overlap: usize) -> impl Iterator<Item =
 }
 
 #[inline(always)]
-fn raise(tallies: &mut [i16], hits: &[u32]) {
+fn add_hits(tallies: &mut [i16], hits: &[u32]) {
     for &hit in hits {
         if let Some(tally) = tallies.get_mut((hit >> WEIGHT_BITS) as usize / TALLY_WIDTH) {
             *tally = tally.saturating_add((hit % (1 << WEIGHT_BITS)) as i16);

@@ -14,7 +14,7 @@ use motifier_runtime::simd::each;
 
 use crate::hmm::{Hmm, log2};
 use crate::index::WEIGHT_BITS;
-use crate::lanes::{Lanes, WORDS, Words};
+use crate::lanes::{Lanes, WORDS, Words, ones, to_word};
 use crate::seed::{MAX_GROUPS, SpacedSeed};
 use crate::substitution::{PerLetter, Substitution};
 
@@ -29,8 +29,7 @@ const WEIGHT_SCALE: f32 = 1.3;
 
 #[inline(always)]
 fn steps(ratio: f32) -> i16 {
-    // Adding a power of two leaves the rounded value in the lowest bits, which vectorises.
-    ((log2(ratio) * STEPS).max(LEAST.into()) + 12_582_912.0).to_bits() as i16
+    to_word((log2(ratio) * STEPS).max(LEAST.into()))
 }
 
 /// The logarithms that a word's density, and its odds against chance, must exceed.
@@ -80,7 +79,7 @@ struct Choices {
 }
 
 #[derive(Debug)]
-pub struct Speller<'a> {
+pub struct DenseWords<'a> {
     seed: &'a SpacedSeed,
     /// The logarithm of each group's background frequency.
     chance: Words,
@@ -89,7 +88,7 @@ pub struct Speller<'a> {
     words: Vec<Word>,
 }
 
-impl<'a> Speller<'a> {
+impl<'a> DenseWords<'a> {
     pub fn new(seed: &'a SpacedSeed, alphabet: Alphabet, thresholds: Thresholds) -> Self {
         let chance = by_group(seed, alphabet, &Substitution::of(alphabet).background);
         Self { seed, chance, thresholds, columns: Vec::new(), words: Vec::new() }
@@ -97,7 +96,7 @@ impl<'a> Speller<'a> {
 
     /// Shows `emit` each dense word of a model with its column, from the first column on.
     #[inline(always)]
-    pub fn spell(&mut self, simd: impl Lanes, hmm: Hmm, mut emit: impl FnMut(usize, Word)) {
+    pub fn list(&mut self, simd: impl Lanes, hmm: Hmm, mut emit: impl FnMut(usize, Word)) {
         let Self { seed, chance, thresholds, columns, words } = self;
         columns.clear();
         for column in 0..hmm.columns() {
@@ -126,16 +125,14 @@ impl<'a> Speller<'a> {
                     let spare_density =
                         simd.sub_words([need.density - density; WORDS], choices.density);
                     let spare_odds = simd.sub_words([need.odds - odds; WORDS], choices.odds);
-                    let mut groups =
+                    let groups =
                         simd.words_above([0; WORDS], simd.max_words(spare_density, spare_odds));
-                    while groups != 0 {
-                        let group = groups.trailing_zeros() as usize % WORDS;
+                    for group in ones(groups.into()).map(|group| group % WORDS) {
                         words.push(Word {
                             key: key * seed.groups + group as u32,
                             density: density + choices.density[group],
                             odds: odds + choices.odds[group],
                         });
-                        groups &= groups - 1;
                     }
                 }
                 prefixes = prefixes.end..words.len();
@@ -171,9 +168,10 @@ mod tests {
         let arrays = generated::model(30, &mut Xoshiro256PlusPlus::seed_from_u64(0));
         let (alphabet, thresholds) = (Alphabet::Protein, Thresholds::new(2e-3, 2.0));
         let seed = SpacedSeed::new(alphabet, "AST C DN EQ FY G H ILMV KR P W", "1101").unwrap();
-        let (hmm, mut speller) = (arrays.last(alphabet), Speller::new(&seed, alphabet, thresholds));
+        let (hmm, mut dense) =
+            (arrays.last(alphabet), DenseWords::new(&seed, alphabet, thresholds));
         let mut listed = Vec::new();
-        with_lanes!(|simd| speller.spell(simd, hmm, |column, word| listed.push((column, word.key))));
+        with_lanes!(|simd| dense.list(simd, hmm, |column, word| listed.push((column, word.key))));
 
         let is_dense = |&(column, key): &(usize, u32)| {
             let letters = [key / 121, key / 11 % 11, key % 11].map(|group| group as usize);
@@ -181,7 +179,7 @@ mod tests {
                 by_group(&seed, alphabet, &hmm.probabilities(column + offset))[group]
             };
             let density: i16 = seed.offsets.iter().zip(letters).map(density).sum();
-            let chance: i16 = letters.iter().map(|&group| speller.chance[group]).sum();
+            let chance: i16 = letters.iter().map(|&group| dense.chance[group]).sum();
             density > thresholds.density && density - chance > thresholds.odds
         };
         let all = (0..27).flat_map(|column| (0..11 * 11 * 11).map(move |key| (column, key)));

@@ -14,14 +14,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from motifier._core.motifs import FORWARD_PVALUE
 from motifier._core.patterns import Sequences
 from motifier.base.model import Columns
 from motifier.base.voting import places
 from motifier.models.motif.options import Criteria
+from motifier.models.motif.orfs import rows_of
 from motifier.models.motif.search import ProfileModel, from_one
-
-# HMMER reports nothing whose Forward score is likelier than this by chance, unless under --max.
-_FORWARD_FILTER = 1e-5
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,8 @@ class Pipeline:
         else:
             least = np.full(len(profiles), threshold.bits, np.float32)
         cutoffs = np.column_stack([least, np.full_like(least, -np.inf)]).ravel()
-        if self.filtered:
-            least = np.maximum(least, profiles.bits_at(_FORWARD_FILTER))
+        if self.filtered:  # HMMER's last filter, which comes before any threshold.
+            least = np.maximum(least, profiles.bits_at(FORWARD_PVALUE))
         model = self.model.prepared(batch) if self.filtered else self.model
         return from_one(model.find_domains(batch, Criteria(least, cutoffs, None, self.filtered))[0])
 
@@ -112,9 +111,9 @@ class Pipeline:
             pvalues * (not by_score),
         )
         order = np.lexsort((*keys, queries))
-        rows = _take(found | {"sequence_evalue": targets * pvalues, "queries": queries}, order)
+        rows = rows_of(found | {"sequence_evalue": targets * pvalues, "queries": queries}, order)
         if not self.cutoff:
-            rows = _take(
+            rows = rows_of(
                 rows, self.report[0].admits(rows["sequence_bits"], rows["sequence_evalue"])
             )
 
@@ -134,9 +133,5 @@ class Pipeline:
         for name, counts in ("domains", None), ("reported", reported), ("included", included):
             rows[name] = np.bincount(hits, counts).astype(int)[hits]
 
-        domains = _take(rows, reported) | {"number": places(hits[reported]) + 1}
-        return _take(rows, np.lexsort((-bits, hits))[is_first]), domains
-
-
-def _take(columns: Columns, rows: NDArray[Any]) -> Columns:
-    return {name: column[rows] for name, column in columns.items()}
+        domains = rows_of(rows, reported) | {"number": places(hits[reported]) + 1}
+        return rows_of(rows, np.lexsort((-bits, hits))[is_first]), domains

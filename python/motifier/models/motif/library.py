@@ -50,11 +50,8 @@ class LibraryModel(ProfileModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         texts = self.names, self.accessions, self.descriptions, self.clans or self.names
-        if {*map(len, texts)} != {len(self.profiles)} or self.cutoffs.shape != (
-            len(self.names),
-            3,
-            2,
-        ):
+        count = len(self.profiles)
+        if {*map(len, texts)} != {count} or self.cutoffs.shape != (count, len(CUTOFFS), 2):
             raise ValueError("each profile needs one heading")
 
     def extended(self, classes: NDArray[Any], names: dict[Any, str], profiles: Profiles) -> Self:
@@ -118,6 +115,13 @@ class LibraryModel(ProfileModel):
     def rank(self, X: Any, top: int = 1) -> Ranking:
         _, batch = self.pack(X)
         return SequenceModel.rank(self.prepared(batch), batch, top)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The best family of each sequence, or None if it has no hit."""
+        ranking = self.rank(X)
+        labels = self.classes[ranking.classes[:, 0]].astype(object)
+        labels[np.isnan(ranking.extra["evalue"])] = None
+        return labels
 
     def _best(self, found: Columns) -> NDArray[np.intp]:
         """Of some domains, the best of each sequence and class, best classes first."""

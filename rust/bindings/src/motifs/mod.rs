@@ -4,10 +4,10 @@ mod arrays;
 mod files;
 mod search;
 
-use motifier_motifs::family;
 use motifier_motifs::hmm::{HmmArrays, Transitions, UNITS_PER_BIT};
 use motifier_motifs::index::{self, Listing};
 use motifier_motifs::seed::SpacedSeed;
+use motifier_motifs::{cascade, family};
 use motifier_patterns::Alphabet;
 use motifier_runtime::ensure;
 use motifier_runtime::simd::each;
@@ -107,6 +107,7 @@ fn column_scores<'py>(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("INDEX_LAYOUT", (index::TALLY_WIDTH, index::TALLY_RUN, index::WEIGHT_BITS))?;
+    module.add("FORWARD_PVALUE", cascade::FORWARD_PVALUE)?;
     module.add_class::<Cache>()?;
     module.add_function(wrap_pyfunction!(build_index, module)?)?;
     module.add_function(wrap_pyfunction!(column_scores, module)?)?;

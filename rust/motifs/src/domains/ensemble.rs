@@ -12,7 +12,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::Model;
 use crate::forward::{Flanks, Forward, Striped, Vector, power_of_two};
-use crate::lanes::{FLOATS, Lanes};
+use crate::lanes::{FLOATS, Floats};
 
 /// Two sampled domains are the same if they share this much of the shorter, in the sequence and in
 /// the model, and start or end within `NEAR_DIAGONALS` of each other.
@@ -23,6 +23,9 @@ const NEAR_DIAGONALS: u32 = 4;
 /// the end of its envelope.
 const CLUSTER_SHARE: f32 = 0.25;
 const END_SHARE: f32 = 0.02;
+
+/// Rounding in the sums of null2's odds must not take them to zero.
+const LEAST_ODDS: f32 = 1e-4;
 
 /// A sampled domain's first and last residue, and its first and last column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,13 +64,12 @@ impl Ensemble {
     #[inline(always)]
     pub fn divide(
         &mut self,
-        simd: impl Lanes,
         model: &Model,
         residues: &[u8],
         flanks: Flanks,
         samples: usize,
     ) -> Vec<Range<usize>> {
-        self.forward.fill(simd, &model.forward, flanks, residues.iter(), |cells| cells.matched);
+        self.forward.fill(&model.forward, flanks, residues.iter(), |cells| cells.matched);
         self.odds_before.clear();
         self.odds_before.push([0.0; CODES]);
         for (before, column) in model.columns.iter().enumerate() {
@@ -112,7 +114,7 @@ impl Ensemble {
         self.null2.push(bits);
         for (step, &residue) in steps.iter().zip(residues) {
             sums = each(|code| sums[code] + step[code]);
-            bits += f64::from((sums[residue as usize] / samples as f32).max(1e-4).log2());
+            bits += f64::from((sums[residue as usize] / samples as f32).max(LEAST_ODDS).log2());
             self.null2.push(bits);
         }
         envelopes(segments, samples)
@@ -133,8 +135,8 @@ struct Sampler<'a> {
     width: usize,
     /// The factor by which each residue's row was rescaled.
     rescaled: Vec<f64>,
-    /// For each residue that has ended a sample, the running sum over its cells of the ways to end.
-    endings: Vec<Vec<f32>>,
+    /// For each residue that has ended a sample, each lane's running sum of the ways to end.
+    endings: Vec<Vec<Floats>>,
     random: Xoshiro256PlusPlus,
 }
 
@@ -206,8 +208,10 @@ impl Sampler<'_> {
         if draw >= rows[prefix].after {
             return None;
         }
+        let per_residue = 1.0 / self.flanks.stay;
         (0..prefix).rev().find(|&position| {
-            draw /= self.rescaled[position] * self.flanks.stay;
+            draw *=
+                per_residue * power_of_two(rows[position + 1].exponent - rows[position].exponent);
             draw >= rows[position].after
         })
     }
@@ -216,17 +220,22 @@ impl Sampler<'_> {
     fn last_column(&mut self, position: usize) -> Place {
         let (width, sums) = (self.width, &mut self.endings[position]);
         if sums.is_empty() {
-            let mut total = 0.0;
-            for (cells, stripe) in self.matrix[position * width..].iter().zip(&self.model.stripes) {
-                sums.extend((0..FLOATS).map(|lane| {
-                    total += cells.0[lane] * stripe.exit[lane];
-                    total
-                }));
-            }
+            let mut total = [0.0; FLOATS];
+            let row = self.matrix[position * width..].iter().zip(&self.model.stripes);
+            sums.extend(row.map(|(cells, stripe)| {
+                total = each(|lane| total[lane] + cells.0[lane] * stripe.exit[lane]);
+                total
+            }));
         }
-        let draw = (1.0 - self.random.random::<f32>()) * sums[sums.len() - 1];
-        let cell = sums.partition_point(|&sum| sum < draw);
-        let (vector, lane) = (cell / FLOATS, cell % FLOATS);
+        let mut total = 0.0;
+        let lanes = sums[width - 1].map(|sum| {
+            total += sum;
+            total
+        });
+        let draw = (1.0 - self.random.random::<f32>()) * total;
+        let lane = lanes[..FLOATS - 1].iter().filter(|&&sum| sum < draw).count();
+        let draw = (1.0 - self.random.random::<f32>()) * sums[width - 1][lane];
+        let vector = sums[..width - 1].partition_point(|sum| sum[lane] < draw);
         Place { column: lane * width + vector, vector, lane }
     }
 

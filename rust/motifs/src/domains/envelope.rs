@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use motifier_patterns::alphabet::CODES;
 use motifier_runtime::simd::each;
+use motifier_runtime::vectorized;
 
 use super::{Model, Posterior, Run};
 use crate::forward::{Flanks, NEGLIGIBLE, Vector};
-use crate::lanes::{FLOATS, Lanes, with_lanes};
+use crate::lanes::{FLOATS, Lanes, ones, with_lanes};
 
 /// Less probable cells are left out of the alignment, unless the rest hold under `LISTED_SHARE` of
 /// the matches, as when a repeat fits in any register.
@@ -44,8 +45,8 @@ pub struct Decoder {
     usage: Vec<Vector>,
     /// The probability that each residue is in a match state.
     matched: Vec<f32>,
-    /// The vectors that hold a likely cell, each with a bit for those lanes.
-    likely: Vec<(u32, u16, u16)>,
+    /// For each vector of a row, a bit for each lane that holds a likely cell.
+    likely: Vec<u8>,
     cells: Vec<Cell>,
     /// A Fenwick tree over the columns, of the best chain that ends in each.
     chains: Vec<Chain>,
@@ -61,11 +62,8 @@ impl Decoder {
     ) -> Option<Decoded> {
         let (residues, flanks) = (&sequence[envelope.clone()], Flanks::unihit(sequence.len()));
         let Posterior { forward, backward, .. } = &mut self.posterior;
-        with_lanes!(|simd| {
-            forward.fill(simd, &model.forward, flanks, residues.iter(), |cells| cells.ending);
-            backward
-                .fill(simd, &model.backward, flanks, residues.iter().rev(), |cells| cells.arriving);
-        });
+        forward.fill(&model.forward, flanks, residues.iter(), |cells| cells.ending);
+        backward.fill(&model.backward, flanks, residues.iter().rev(), |cells| cells.arriving);
         for likely in [LIKELY, LISTED_SHARE / model.columns.len() as f32] {
             with_lanes!(|simd| self.multiply(simd, model.forward.width(), flanks, likely));
             let listed: f32 = self.cells.iter().map(|cell| cell.probability).sum();
@@ -77,7 +75,7 @@ impl Decoder {
         let (runs, right) = self.align(model.columns.len(), envelope.start as u32)?;
         Some(Decoded {
             bits: self.posterior.forward.bits(flanks),
-            null2: with_lanes!(|_simd| self.null2(model, residues)),
+            null2: vectorized!(self.null2(model, residues)),
             runs,
             accuracy: right / residues.len() as f32,
         })
@@ -86,50 +84,47 @@ impl Decoder {
     /// Multiplies Forward's cells with Backward's, and lists those that are more than `likely`.
     #[inline(always)]
     fn multiply(&mut self, simd: impl Lanes, width: usize, flanks: Flanks, likely: f32) {
-        let (Posterior { forward, backward, .. }, length) =
-            (&self.posterior, self.posterior.forward.rows.len() - 1);
-        self.usage.clear();
-        self.usage.resize(width, Vector::default());
-        self.matched.resize(length, 0.0);
-        self.likely.resize(self.likely.len().max(length * width), Default::default());
-        let scale = |position: usize| {
+        let Self { posterior: Posterior { forward, backward, .. }, usage, matched, cells, .. } =
+            self;
+        let length = forward.rows.len() - 1;
+        usage.clear();
+        usage.resize(width, Vector::default());
+        matched.resize(length, 0.0);
+        cells.clear();
+        self.likely.clear();
+        self.likely.resize(width.next_multiple_of(8), 0);
+
+        let ahead = forward.matrix[..length * width].chunks_exact(width);
+        let behind = backward.matrix[..length * width].rchunks_exact(width);
+        for (position, (ahead, behind)) in ahead.zip(behind).enumerate() {
             let exponent =
                 forward.rows[position].exponent + backward.rows[length - 1 - position].exponent;
-            (forward.normaliser(flanks, exponent) as f32).clamp(f32::MIN_POSITIVE, 1.0 / NEGLIGIBLE)
-        };
-        let (ahead, behind) =
-            (&forward.matrix[..length * width], &backward.matrix[..length * width]);
-        let (usage, slots, mut listed) = (&mut self.usage[..width], &mut self.likely[..], 0);
-        let rows = ahead.chunks_exact(width).zip(behind.rchunks_exact(width));
-        for (position, ((ahead, behind), matched)) in rows.zip(&mut self.matched).enumerate() {
-            let (scale, mut total) = (scale(position), [0.0; FLOATS]);
+            let scale = forward.normaliser(flanks, exponent) as f32;
+            let scale = scale.clamp(f32::MIN_POSITIVE, 1.0 / NEGLIGIBLE);
             let least = [NEGLIGIBLE / scale; FLOATS];
-            for vector in 0..width {
-                let ending = simd.mul(simd.max(ahead[vector].0, least), [scale; FLOATS]);
-                let posterior = simd.mul(ending, simd.reverse(behind[width - 1 - vector].0));
-                (usage[vector].0, total) =
-                    (simd.add(usage[vector].0, posterior), simd.add(total, posterior));
-                // Writing every vector and keeping few spares a branch that cannot be foreseen.
-                let lanes = simd.above(posterior, [likely; FLOATS]);
-                slots[listed] = (position as u32, vector as u16, lanes as u16);
-                listed += usize::from(lanes != 0);
+            let mut total = [0.0; FLOATS];
+            let factors = ahead.iter().zip(behind.iter().rev());
+            for ((ahead, behind), (usage, lanes)) in
+                factors.zip(usage.iter_mut().zip(&mut self.likely))
+            {
+                let ending = simd.mul(simd.max(ahead.0, least), [scale; FLOATS]);
+                let posterior = simd.mul(ending, simd.reverse(behind.0));
+                usage.0 = simd.add(usage.0, posterior);
+                total = simd.add(total, posterior);
+                *lanes = simd.above(posterior, [likely; FLOATS]) as u8;
             }
-            *matched = simd.sum(total);
-        }
+            matched[position] = simd.sum(total);
 
-        self.cells.clear();
-        for &(position, vector, mut lanes) in &slots[..listed] {
-            let cell = position as usize * width + vector as usize;
-            while lanes != 0 {
-                let lane = lanes.trailing_zeros() as usize % FLOATS;
-                let ending = ahead[cell].0[lane] * scale(position as usize);
-                let probability = ending * behind[ahead.len() - 1 - cell].0[FLOATS - 1 - lane];
-                self.cells.push(Cell {
-                    position,
-                    column: (lane * width) as u32 + u32::from(vector),
-                    probability,
-                });
-                lanes &= lanes - 1;
+            for (chunk, &lanes) in self.likely.as_chunks().0.iter().enumerate() {
+                for place in ones(u64::from_le_bytes(lanes)) {
+                    let (vector, lane) = (8 * chunk + place / FLOATS, place % FLOATS);
+                    let arriving = behind[width - 1 - vector].0[FLOATS - 1 - lane];
+                    cells.push(Cell {
+                        position: position as u32,
+                        column: (lane * width + vector) as u32,
+                        probability: ahead[vector].0[lane] * scale * arriving,
+                    });
+                }
             }
         }
     }

@@ -13,14 +13,13 @@ use std::ops::Range;
 
 use motifier_patterns::alphabet::{CODES, UNKNOWN};
 use motifier_runtime::simd::each;
-use motifier_runtime::{Job, Result};
+use motifier_runtime::{Job, Result, vectorized};
 
 use self::ensemble::Ensemble;
 use self::envelope::Decoder;
 use crate::align::Match;
 use crate::forward::{self, Column, Flanks, Forward, Striped};
 use crate::hmm::Hmm;
-use crate::lanes::with_lanes;
 use crate::statistics::null_bits;
 
 /// A region has a residue that lies in a domain with this probability, and reaches on both sides
@@ -194,7 +193,7 @@ impl Scorer {
     pub fn load(&mut self, hmm: Hmm) {
         let model = &mut self.model;
         model.letters = hmm.alphabet.size();
-        with_lanes!(|_simd| forward::columns(hmm, &mut model.columns));
+        vectorized!(forward::columns(hmm, &mut model.columns));
         model.forward.load(&model.columns, false);
         model.mirrored.clear();
     }
@@ -202,7 +201,7 @@ impl Scorer {
     /// The Forward score of some `residues` of a sequence of `length`, before null2.
     pub fn forward(&mut self, residues: &[u8], length: usize) -> f32 {
         let (flanks, forward) = (Flanks::multihit(length), &mut self.posterior.forward);
-        with_lanes!(|simd| forward.run(simd, &self.model.forward, flanks, residues.iter()));
+        forward.run(&self.model.forward, flanks, residues.iter());
         let outside = (length - residues.len()) as f64 * flanks.stay.log2();
         (forward.bits(flanks) + outside - null_bits(length)) as f32
     }
@@ -222,12 +221,7 @@ impl Scorer {
             model.backward.load(&model.mirrored, true);
         }
         let flanks = Flanks::multihit(sequence.len());
-        with_lanes!(|simd| posterior.backward.run(
-            simd,
-            &model.backward,
-            flanks,
-            sequence.iter().rev()
-        ));
+        posterior.backward.run(&model.backward, flanks, sequence.iter().rev());
         posterior.decode(flanks);
         let mut scored = self.define(sequence, SAMPLES[usize::from(thorough)], job)?;
         let is_near = (cutoff - SAMPLING_ERROR..LOW_BITS).contains(&scored.bits);
@@ -253,8 +247,7 @@ impl Scorer {
             let (residues, divided) = (&sequence[region.clone()], posterior.holds_several(&region));
             let mut envelopes = Vec::new();
             if divided {
-                envelopes =
-                    with_lanes!(|simd| ensemble.divide(simd, model, residues, flanks, samples));
+                envelopes = vectorized!(ensemble.divide(model, residues, flanks, samples));
                 all_null2 += ensemble.null2(0..residues.len());
             } else {
                 envelopes.push(0..residues.len());

@@ -1,11 +1,10 @@
 //! The operations in AVX2.
 
-use std::arch::x86_64::{__m128, __m128i, __m256i, _CMP_GT_OQ, _MM_HINT_T0};
+use std::arch::x86_64::{__m128, __m128i, _CMP_GT_OQ, _MM_HINT_T0};
 
-use motifier_runtime::simd::each;
 use pulp::cast;
 
-use super::{BYTES, Bytes, FLOATS, Floats, Lanes, WORDS, Words};
+use super::{Bytes, FLOATS, Floats, Lanes, WORDS, Words};
 
 /// Defines operations that are one instruction on two vectors.
 macro_rules! binary {
@@ -15,14 +14,6 @@ macro_rules! binary {
             cast(self.$set.$instruction(cast(a), cast(b)))
         }
     )*};
-}
-
-/// The byte shuffle that moves the words of each half up by `distance`, and repeats the first.
-#[inline(always)]
-fn raising(distance: usize) -> __m256i {
-    cast::<[u8; BYTES], _>(each(|byte| {
-        ((byte % 16 / 2).saturating_sub(distance) * 2 + byte % 2) as u8
-    }))
 }
 
 impl Lanes for pulp::x86::V3 {
@@ -57,11 +48,11 @@ impl Lanes for pulp::x86::V3 {
 
     #[inline(always)]
     fn running_max(self, a: Words) -> (Words, Words) {
-        // Shuffles stay within each half of the register, so the halves meet last.
-        let (avx2, mut a) = (self.avx2, cast(a));
-        a = avx2._mm256_max_epi16(a, avx2._mm256_shuffle_epi8(a, raising(1)));
-        a = avx2._mm256_max_epi16(a, avx2._mm256_shuffle_epi8(a, raising(2)));
-        a = avx2._mm256_max_epi16(a, avx2._mm256_shuffle_epi8(a, raising(4)));
+        // Shifts stay within each half of the register, so the halves meet last.
+        let (avx2, least, mut a) = (self.avx2, cast([i16::MIN; WORDS]), cast(a));
+        a = avx2._mm256_max_epi16(a, avx2._mm256_alignr_epi8::<14>(a, least));
+        a = avx2._mm256_max_epi16(a, avx2._mm256_alignr_epi8::<12>(a, least));
+        a = avx2._mm256_max_epi16(a, avx2._mm256_alignr_epi8::<8>(a, least));
         let halves = avx2._mm256_shuffle_epi8(a, cast([0x0f0e_u16; WORDS]));
         let swapped = avx2._mm256_permute2x128_si256::<0x01>(halves, halves);
         let lower = avx2._mm256_blend_epi32::<0x0f>(swapped, a);

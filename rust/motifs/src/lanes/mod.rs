@@ -54,6 +54,23 @@ pub trait Lanes: Copy {
     fn prefetch<T>(self, _value: &T) {}
 }
 
+/// The nearest word to a value that has one. Adding 1.5 × 2²³ leaves it in the lowest bits, which
+/// vectorises where rounding and casting do not.
+#[inline(always)]
+pub fn to_word(value: f32) -> i16 {
+    (value + 12_582_912.0).to_bits() as i16
+}
+
+/// The places of a mask's ones, from the lowest up.
+#[inline(always)]
+pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        place
+    })
+}
+
 /// Evaluates an expression with `$simd` bound to this processor's best [`Lanes`], compiled for them.
 macro_rules! with_lanes {
     (|$simd:ident| $body:expr) => {

@@ -1,32 +1,44 @@
-//! The search for a query's best classes, which takes the cascade only as far as it must.
+//! One query's search for its best classes.
 //!
 //! One seed votes first, and all do if that leaves doubt. Candidates are aligned in the order of
-//! their votes, until one has won beyond doubt and the rest trail it by too much to catch up. Only
-//! the winner reaches Forward, for its E-value.
+//! their votes, until one has won beyond doubt and the rest trail it by too much to catch up.
 
+use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::UNKNOWN;
-use motifier_patterns::ragged::blocks;
-use motifier_patterns::{Alphabet, Sequences};
-use motifier_runtime::{Job, Result, ensure};
-use rayon::prelude::*;
+use motifier_runtime::{Job, Result};
 
+use super::{Hit, MAX_RANKED, Model};
 use crate::align::{Aligner, Bonus, END_BONUS, Match};
 use crate::detail::Detail;
-use crate::domains::{Scorer, correction};
+use crate::domains::correction;
 use crate::hmm::{Hmms, UNITS_PER_BIT, log2};
 use crate::lanes::{BYTES, with_lanes};
 use crate::statistics::Overhead;
-use crate::ungapped;
-use crate::vote::{Candidate, Counter, Lookup, Prefilter};
+use crate::ungapped::{self, Checked};
+use crate::vote::{Candidate, Counter, Prefilter};
 
-/// The most classes reported for one query.
-pub const MAX_RANKED: usize = 16;
-
-/// The evidence, in bits, at which a hit is beyond doubt.
+/// The log-odds, in bits, at which a hit is beyond doubt.
 const SURE: f32 = 20.0;
 
 /// A nucleotide match of this many bits is taken for a marker gene; see [`unsequenced`].
 const MARKER_BITS: f32 = 500.0;
+
+/// The most that it is credited, as a share of its bits. More would favour short references.
+const MAX_UNSEQUENCED: f32 = 0.3;
+
+/// A strand votes alone in the quick pass if its words have this many times the other's hits, and
+/// these more.
+const STRAND_RATIO: usize = 2;
+const STRAND_HITS: usize = 32;
+
+/// A query of fewer residues is cheap to align and has few words to vote with, so it gets more
+/// candidates in proportion, up to `SHORT_CANDIDATES`.
+const SHORT_QUERY: usize = 100;
+const SHORT_CANDIDATES: usize = 200;
+
+/// Beyond this many profiles, more of them outvote a remote member by chance, and the candidates
+/// grow as the square root of their number.
+const FEW_PROFILES: usize = 500;
 
 /// How many candidates the quick pass may align.
 const QUICK_CANDIDATES: usize = 4;
@@ -37,24 +49,19 @@ const FORCED_CANDIDATES: usize = 4;
 /// A weaker vote hardly ever leads to a significant alignment.
 const PROMISING_Z: f32 = 5.0;
 
-/// The diagonals aligned on each side of a candidate's own.
+/// The diagonals aligned on each side of a candidate's own, and the residues that add one more.
 const REACH: usize = 24;
+const RESIDUES_PER_DIAGONAL: usize = 16;
 
 /// An alignment that stops this far from the ends of both may have met an insertion too long for
 /// its band, and is tried again with `WIDE_REACH`.
 const LOOSE_END: u32 = 30;
 const WIDE_REACH: isize = 250;
 
-/// Forward reads this many residues on each side of the winner's alignment.
-const FORWARD_MARGIN: usize = 30;
-
-/// The winners that a thread rescores before it looks for more work.
-const RESCORED_AT_ONCE: usize = 256;
-
 /// How hard each alphabet is searched.
 #[derive(Debug, Clone, Copy)]
 struct Thoroughness {
-    /// How many candidates the thorough pass may take, for a query of 100 residues or more.
+    /// How many candidates the thorough pass may take, unless the query is short.
     candidates: usize,
     /// The bits by which a candidate's best ungapped run must exceed chance for it to be aligned.
     ungapped: Option<f32>,
@@ -66,8 +73,7 @@ struct Thoroughness {
 
 impl Thoroughness {
     fn of(profiles: &Hmms) -> Self {
-        // With more profiles, more of them outvote a remote member by chance.
-        let crowding = (profiles.len() / 500).isqrt().max(1);
+        let crowding = (profiles.len() / FEW_PROFILES).isqrt().max(1);
         match profiles.alphabet {
             Alphabet::Protein => {
                 Self { candidates: 100 * crowding, ungapped: Some(3.0), extra_reach: 24, lead: 2.5 }
@@ -75,120 +81,6 @@ impl Thoroughness {
             // Four letters make a noisier vote, and classes of nucleotides lie closer together.
             Alphabet::Dna => Self { candidates: 120, ungapped: None, extra_reach: 0, lead: 6.0 },
         }
-    }
-}
-
-/// A trained model, borrowed from its arrays.
-#[derive(Debug)]
-pub struct Model<'a> {
-    pub profiles: Hmms<'a>,
-    pub classes: &'a [u32],
-    /// Bits added to each profile's score: for its members, against its length, and against the
-    /// size of the whole model.
-    priors: Vec<f32>,
-    quick: Prefilter<'a>,
-    thorough: Prefilter<'a>,
-    thoroughness: Thoroughness,
-    both_strands: bool,
-}
-
-impl<'a> Model<'a> {
-    /// The first of the `lookups` votes alone in the quick pass, and all do in the thorough one.
-    pub fn new(
-        profiles: Hmms<'a>,
-        classes: &'a [u32],
-        members: &[u32],
-        lookups: Vec<Lookup<'a>>,
-        window: usize,
-        both_strands: bool,
-    ) -> Result<Self> {
-        let columns = profiles.columns;
-        ensure!(
-            classes.len() == columns.len() && members.len() == columns.len(),
-            "the model's profiles are damaged"
-        );
-        let both_strands = both_strands && profiles.alphabet == Alphabet::Dna;
-        let total =
-            |counts: &[u32]| counts.iter().map(|&count| u64::from(count)).sum::<u64>() as f32;
-        let (all_members, usual) = (total(members), total(columns) / columns.len() as f32);
-        let prior = |(&members, &columns): (&u32, &u32)| {
-            let places =
-                log2(columns as f32) + 0.5 * log2(columns as f32 / usual) + f32::from(both_strands);
-            log2(members as f32 / all_members) - places
-        };
-        Ok(Self {
-            priors: members.iter().zip(columns).map(prior).collect(),
-            quick: Prefilter::new(lookups.iter().take(1).cloned().collect(), &profiles, window)?,
-            thorough: Prefilter::new(lookups, &profiles, window)?,
-            thoroughness: Thoroughness::of(&profiles),
-            profiles,
-            classes,
-            both_strands,
-        })
-    }
-
-    /// For each sequence, its classes, best first. Those that only had votes come last, if fewer
-    /// than `top` were aligned. Each sequence is kept from seeing its `hidden` class, if any.
-    /// A `top` of 0 asks for the classes alone, and spares Forward, which only refines an E-value.
-    pub fn rank(
-        &self,
-        sequences: &Sequences,
-        top: usize,
-        hidden: &[u32],
-        job: &Job,
-    ) -> Result<Vec<Vec<Hit>>> {
-        job.begin("Classifying", sequences.len());
-        let parts = blocks(sequences.len()).map_init(
-            || Searcher::new(self),
-            |searcher, block| {
-                let search = |index: usize| {
-                    let query = Query {
-                        top,
-                        hidden: hidden.get(index).copied(),
-                        ..Query::whole(&sequences[index])
-                    };
-                    searcher.search(query, job)
-                };
-                let ranked = block.clone().map(search).collect::<Result<Vec<_>>>()?;
-                job.advance(block.len()).map(|()| ranked)
-            },
-        );
-        let mut ranked: Vec<_> = parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        if top > 0 && self.profiles.alphabet == Alphabet::Protein {
-            self.rescore(sequences, &mut ranked, job)?;
-        }
-        Ok(ranked)
-    }
-
-    /// Gives each sequence's best hit the E-value of Forward, a profile at a time.
-    fn rescore(&self, sequences: &Sequences, ranked: &mut [Vec<Hit>], job: &Job) -> Result<()> {
-        let best = sequences
-            .iter()
-            .zip(ranked)
-            .filter_map(|(residues, hits)| Some((residues, hits.first_mut()?)));
-        let mut best: Vec<_> = best.collect();
-        best.sort_unstable_by_key(|(_, hit)| hit.place.profile);
-        best.par_chunks_mut(RESCORED_AT_ONCE).try_for_each_init(Scorer::default, |scorer, some| {
-            for won in some.chunk_by_mut(|a, b| a.1.place.profile == b.1.place.profile) {
-                let number = won[0].1.place.profile as usize;
-                scorer.load(self.profiles.get(number));
-                for (residues, hit) in won {
-                    let Detail { start, end, null2, .. } = hit.detail;
-                    let around = (start as usize).saturating_sub(FORWARD_MARGIN)
-                        ..residues.len().min(end as usize + FORWARD_MARGIN);
-                    let bits = scorer.forward(&residues[around], residues.len())
-                        - correction(null2.into()) as f32;
-                    hit.log_evalue =
-                        self.log_searches() + self.profiles.statistics[number].forward_log_p(bits);
-                }
-            }
-            job.check()
-        })
-    }
-
-    /// The natural logarithm of the searches that one query amounts to.
-    fn log_searches(&self) -> f32 {
-        ((self.profiles.len() << u32::from(self.both_strands)) as f32).ln()
     }
 }
 
@@ -211,26 +103,11 @@ impl<'q> Query<'q> {
     }
 }
 
-/// A query's match to a profile.
-#[derive(Debug, Clone)]
-pub struct Hit {
-    pub class: u32,
-    pub place: Candidate,
-    /// The alignment's score.
-    pub bits: f32,
-    /// The bits with the profile's prior, less what chance gives in a search of this size. Minus
-    /// infinity for a candidate that was not aligned.
-    pub log_odds: f32,
-    /// The natural logarithm of the E-value, for one query against the whole model.
-    pub log_evalue: f32,
-    /// Known for the best hit, and for those that are likelier than chance.
-    pub detail: Detail,
-}
-
 /// One thread's working space for searching.
 #[derive(Debug)]
 pub struct Searcher<'a> {
     model: &'a Model<'a>,
+    thoroughness: Thoroughness,
     counter: Counter,
     aligner: Aligner,
     /// The log-odds of the best hit so far.
@@ -245,6 +122,7 @@ impl<'a> Searcher<'a> {
     pub fn new(model: &'a Model<'a>) -> Self {
         Self {
             model,
+            thoroughness: Thoroughness::of(&model.profiles),
             counter: Counter::default(),
             aligner: Aligner::default(),
             best: f32::NEG_INFINITY,
@@ -257,33 +135,15 @@ impl<'a> Searcher<'a> {
 
     /// The best hit of each class, best first.
     pub fn search(&mut self, query: Query, job: &Job) -> Result<Vec<Hit>> {
-        let (model, residues) = (self.model, query.residues);
+        let model = self.model;
         self.hits.clear();
         self.best = f32::NEG_INFINITY;
-        let mut strands = &[false][..];
-        let mut likely = strands;
-        if model.both_strands {
-            self.complement.clear();
-            self.complement.extend(
-                residues.iter().rev().map(|&base| if base < 4 { 3 - base } else { UNKNOWN }),
-            );
-            // Ties go to the strand that sorts first, so either strand of a read gets the same call.
-            strands = if *self.complement < *residues { &[true, false] } else { &[false, true] };
-            let hits = [residues, &self.complement]
-                .map(|s| model.quick.sampled_hits(s, &mut self.counter));
-            likely = match hits {
-                [forward, reverse] if forward > 2 * reverse + 32 => &[false],
-                [forward, reverse] if reverse > 2 * forward + 32 => &[true],
-                _ => strands,
-            };
-        }
-
+        let [strands, likely] = self.strands(query.residues);
         self.pass(&model.quick, query, likely, QUICK_CANDIDATES, job)?;
         if self.best < SURE {
-            // Short queries are cheap to align, and have few words to vote with.
-            let least = model.thoroughness.candidates;
-            let count = (100 * least / residues.len().max(1)).clamp(least, least.max(200));
-            self.pass(&model.thorough, query, strands, count, job)?;
+            let usual = self.thoroughness.candidates;
+            let count = (usual * SHORT_QUERY / query.residues.len().max(1)).min(SHORT_CANDIDATES);
+            self.pass(&model.thorough, query, strands, count.max(usual), job)?;
         }
         self.hits.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
         if !self.hits.is_empty() {
@@ -298,6 +158,26 @@ impl<'a> Searcher<'a> {
             }
         }
         Ok(ranked)
+    }
+
+    /// The strands to search and the likely ones among them, each as whether it is the reverse.
+    fn strands(&mut self, residues: &[u8]) -> [&'static [bool]; 2] {
+        if !self.model.both_strands {
+            return [&[false]; 2];
+        }
+        let complement = |&base: &u8| if base < 4 { 3 - base } else { UNKNOWN };
+        self.complement.clear();
+        self.complement.extend(residues.iter().rev().map(complement));
+        // Ties go to the strand that sorts first, so either strand of a read gets the same call.
+        let both = if *self.complement < *residues { &[true, false] } else { &[false, true] };
+        let hits = |strand| self.model.quick.sampled_hits(strand, &mut self.counter);
+        match [residues, &self.complement].map(hits) {
+            [forward, reverse] if forward > STRAND_RATIO * reverse + STRAND_HITS => {
+                [both, &[false]]
+            }
+            [forward, reverse] if reverse > STRAND_RATIO * forward + STRAND_HITS => [both, &[true]],
+            _ => [both; 2],
+        }
     }
 
     /// Votes, and aligns up to `count` candidates.
@@ -329,19 +209,20 @@ impl<'a> Searcher<'a> {
             if place.z < least_z {
                 break;
             }
-            let tried =
-                self.hits.iter().find(|hit| hit.place.is_near(&place)).map(|hit| hit.log_odds);
-            let log_odds = match tried.ok_or_else(|| self.ungapped_shortfall(query, place)) {
-                Ok(log_odds) => log_odds,
-                Err(shortfall) if shortfall > 0.0 => {
-                    passed_over.push((shortfall - place.z, place));
-                    continue;
+            let log_odds = match self.hits.iter().find(|hit| hit.place.is_near(&place)) {
+                Some(tried) => tried.log_odds,
+                None => {
+                    let shortfall = self.ungapped_shortfall(query, place);
+                    if shortfall > 0.0 {
+                        passed_over.push((shortfall - place.z, place));
+                        continue;
+                    }
+                    self.add_hit(query, place)
                 }
-                Err(_) => self.add_hit(query, place),
             };
             if log_odds == self.best && self.best >= SURE {
                 // The noise in a vote grows as its square root.
-                least_z = least_z.max(place.z - model.thoroughness.lead * place.z.sqrt());
+                least_z = least_z.max(place.z - self.thoroughness.lead * place.z.sqrt());
             }
         }
         if query.forced && count > QUICK_CANDIDATES && self.best < SURE {
@@ -355,12 +236,17 @@ impl<'a> Searcher<'a> {
 
     /// The bits that a candidate's band lacks to pass the ungapped filter.
     fn ungapped_shortfall(&self, query: Query, place: Candidate) -> f32 {
-        let Some(margin) = self.model.thoroughness.ungapped else { return 0.0 };
+        let Some(margin) = self.thoroughness.ungapped else { return 0.0 };
         let (profiles, number) = (&self.model.profiles, place.profile as usize);
         let (profile, first) =
             (profiles.profile(number), place.diagonal as isize - BYTES as isize / 2);
-        let best =
-            with_lanes!(|simd| ungapped::runs::<1>(simd, profile, query.residues, first)).best;
+        let best = with_lanes!(|simd| ungapped::runs::<1>(
+            simd,
+            profile,
+            Checked::new(query.residues),
+            first
+        ))
+        .best;
         let chance = profiles.statistics[number].viterbi
             + Overhead::new(query.residues.len(), profile.columns).first;
         if best == u8::MAX { 0.0 } else { chance + margin - f32::from(best) / UNITS_PER_BIT }
@@ -368,13 +254,10 @@ impl<'a> Searcher<'a> {
 
     /// Aligns a candidate, and returns its log-odds.
     fn add_hit(&mut self, query: Query, place: Candidate) -> f32 {
-        let overlap =
-            query.residues.len().min(self.model.profiles.columns[place.profile as usize] as usize);
-        let hit = self.align(
-            query,
-            place,
-            (REACH + (overlap / 16).min(self.model.thoroughness.extra_reach)) as isize,
-        );
+        let columns = self.model.profiles.columns[place.profile as usize] as usize;
+        let extra = query.residues.len().min(columns) / RESIDUES_PER_DIAGONAL;
+        let hit =
+            self.align(query, place, (REACH + extra.min(self.thoroughness.extra_reach)) as isize);
         self.hits.push(hit);
         self.hits[self.hits.len() - 1].log_odds
     }
@@ -438,7 +321,7 @@ fn unsequenced(path: &[Match], residues: usize, columns: usize) -> f32 {
     let [first, .., last] = path else { return 0.0 };
     let beyond = first.position.saturating_sub(first.column)
         + (residues as u32 - last.position).saturating_sub(columns as u32 - last.column);
-    (beyond as f32 / path.len() as f32).min(0.3)
+    (beyond as f32 / path.len() as f32).min(MAX_UNSEQUENCED)
 }
 
 impl Hit {
