@@ -44,8 +44,9 @@ class FeatureClassifier(SequenceEstimator[FeatureModel], FeatureTrainer):
         For sequences: what a pattern's column holds.
     n_patterns : int, default 10000
         For sequences: the most patterns to keep. Classes take turns to pick their best.
-    both_strands : bool, default True
-        Turn each nucleotide query to the strand of the training sequences.
+    both_strands : bool, optional
+        Turn each nucleotide query to the strand of the training sequences. That is the default,
+        except for windows that are anchored on a site, if their words do not tell the strand.
     alphabet : {"protein", "dna"}, optional
         Recognised from the sequences by default.
     n_jobs : int, optional

@@ -35,8 +35,9 @@ class BSCClassifier(SequenceEstimator[RuleModel], BSCTrainer):
         How many of the best matching rules vote.
     match : {"density", "occurrence"}, default "density"
         Whether a rule matches a query as in training, or wherever its pattern occurs.
-    both_strands : bool, default True
-        Turn each nucleotide query to the strand of the training sequences.
+    both_strands : bool, optional
+        Turn each nucleotide query to the strand of the training sequences. That is the default,
+        except for windows that are anchored on a site, if their words do not tell the strand.
     max_patterns : int, default 20000000
         Fail on mining more patterns than this.
     alphabet : {"protein", "dna"}, optional
@@ -77,8 +78,9 @@ class SCISClassifier(SequenceEstimator[SCISModel], SCISTrainer):
         the number of classes.
     top_k : int, default 10
         How many of each class's matching rules, the most valuable, add to its score.
-    both_strands : bool, default True
-        Turn each nucleotide query to the strand of the training sequences.
+    both_strands : bool, optional
+        Turn each nucleotide query to the strand of the training sequences. That is the default,
+        except for windows that are anchored on a site, if their words do not tell the strand.
     max_patterns : int, default 20000000
         Fail on mining more patterns than this.
     alphabet : {"protein", "dna"}, optional

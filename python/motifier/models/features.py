@@ -102,7 +102,7 @@ class FeatureTrainer(SequenceTrainer[FeatureModel]):
     min_density: float = 0.0
     features: Literal["presence", "count", "density"] = "presence"
     n_patterns: int = 10000
-    both_strands: bool = True
+    both_strands: bool | None = None
     alphabet: Alphabet | None = None
     n_jobs: int | None = None
 

@@ -10,12 +10,52 @@ from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
 from motifier.base.model import Columns, Ranking, blank_unless
+from motifier.base.runtime import announce
 from motifier.models.sequence import Reason, SequenceModel
 
+# So many sequences show whether they are anchored, and whether their words tell the strand.
+_SAMPLE = 2000
+# Sequences are windows if this share of them has one length.
+_WINDOWS = 0.9
+# A base is anchored if it is commoner in one place than elsewhere by so many standard deviations.
+# Chance gives fewer in any window that could be trained on.
+_ANCHORED = 6
+# Each window that is turned wrongly may get a wrong call. Up to this share, that is a fair price
+# for reading either strand.
+_MISTURNED = 0.05
 
-def strand_weights(batch: Sequences, both_strands: bool) -> NDArray[np.uint8] | None:
+
+def strand_weights(batch: Sequences, both_strands: bool | None) -> NDArray[np.uint8] | None:
     """The `StrandedModel.strand_weights` of a model of these training sequences."""
-    return batch.word_weights() if both_strands and batch.alphabet == "dna" else None
+    if batch.alphabet != "dna":
+        return None
+    if both_strands is None and _are_anchored(batch) and _misturned_share(batch) > _MISTURNED:
+        announce(
+            "the given strand only, since the words of these anchored windows do not tell it "
+            "(--both-strands overrides this)"
+        )
+        return None
+    return batch.word_weights() if both_strands is None or both_strands else None
+
+
+def _are_anchored(batch: Sequences) -> bool:
+    """Whether the sequences are windows of one length, in which some place prefers a base."""
+    lengths, counts = np.unique(batch.lengths, return_counts=True)
+    if counts.max() < _WINDOWS * len(batch) or not (length := int(lengths[counts.argmax()])):
+        return False
+    rows = np.flatnonzero(batch.lengths == length)[:: len(batch) // _SAMPLE + 1]
+    text = "".join(batch.take(rows.astype(np.uint32)).texts())
+    windows = np.frombuffer(text.encode(), np.uint8).reshape(-1, length)
+    shares = np.array([(windows == base).mean(axis=0) for base in b"ACGT"])
+    usual = shares.mean(axis=1, keepdims=True)
+    return bool((shares - usual > _ANCHORED * np.sqrt(usual * (1 - usual) / len(windows))).any())
+
+
+def _misturned_share(batch: Sequences) -> float:
+    """The share of some held-out sequences that the others' words would turn."""
+    rows = np.random.RandomState(0).permutation(len(batch)).astype(np.uint32)
+    held, others = map(batch.take, np.split(rows, [min(_SAMPLE, len(batch) // 4 + 1)]))
+    return float(held.oriented(others.word_weights().ravel())[1].mean())
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

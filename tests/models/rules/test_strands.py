@@ -68,3 +68,30 @@ def test_the_command_line(cli, options, tmp_path):
     reverse = f">r\n{reverse_complement(READS[0])}\n".encode()
     row = cli("predict", tmp_path / "model", "-", stdin=reverse).stdout.splitlines()[1].split("\t")
     assert ("-" in row) == (not options)
+
+
+def windows(count, related):
+    """Random windows, or copies of one with a few changes. Every other has a box in one place."""
+    random = np.random.default_rng(0)
+    bases = random.choice(list("ACGT"), (count, 60))
+    if related:
+        bases = np.where(random.random(bases.shape) < 0.03, bases, bases[0])
+    bases[::2, 20:27] = list("TATAAAG")
+    return list(map("".join, bases)), ["box", "none"] * (count // 2)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        motifier.BSCClassifier(gap=(0, 0), max_length=6),
+        motifier.FeatureClassifier(motifier.NaiveBayes(), max_length=6),
+    ],
+)
+def test_anchored_windows_are_not_turned_by_words_that_do_not_tell(estimator):
+    X, y = windows(600, related=False)
+    calls = clone(estimator).fit(X[:400], y[:400]).classify(X[400:], min_confidence=0)
+    assert "strand" not in calls and (calls.label[::2] == "box").all()
+    assert "strand" in clone(estimator).set_params(both_strands=True).fit(X, y).classify(X[:1])
+    assert "strand" in clone(estimator).fit(*windows(400, related=True)).classify(X[:1])
+    unanchored = [text[row % 60 :] + text[: row % 60] for row, text in enumerate(X)]
+    assert "strand" in clone(estimator).fit(unanchored, y).classify(X[:1])

@@ -63,7 +63,7 @@ class BSCTrainer(SequenceTrainer[RuleModel]):
     min_rule_confidence: float = 0.5
     top_k: int = 10
     match: Literal["density", "occurrence"] = "density"
-    both_strands: bool = True
+    both_strands: bool | None = None
     max_patterns: int = MAX_PATTERNS
     alphabet: Alphabet | None = None
     random_state: int | None = 0

@@ -89,7 +89,7 @@ class SCISTrainer(SequenceTrainer[SCISModel]):
     min_interest: float = 0.02
     min_rule_confidence: float | None = None
     top_k: int = 10
-    both_strands: bool = True
+    both_strands: bool | None = None
     max_patterns: int = MAX_PATTERNS
     alphabet: Alphabet | None = None
     n_jobs: int | None = None
