@@ -233,7 +233,7 @@ def predict(folder):
         ("t", [letters], table.X),
     ]:
         whole = time_command(
-            *MOTIFIER, "predict", folder / model, *inputs, "-o", "/dev/null", repeats=2
+            *MOTIFIER, "predict", folder / model, *inputs, "-o", folder / "calls.tsv", repeats=2
         )
         own = time_call(partial(motifier.load(folder / model).calls, X), repeats=2)
         rows.append([inputs[0].name, len(X), whole.seconds, whole.peak_mib, own.seconds])

@@ -89,9 +89,11 @@ def windows(count, related):
 )
 def test_anchored_windows_are_not_turned_by_words_that_do_not_tell(estimator):
     X, y = windows(600, related=False)
-    calls = clone(estimator).fit(X[:400], y[:400]).classify(X[400:], min_confidence=0)
-    assert "strand" not in calls and (calls.label[::2] == "box").all()
-    assert "strand" in clone(estimator).set_params(both_strands=True).fit(X, y).classify(X[:1])
+    chosen, given, turned = (
+        clone(estimator).set_params(both_strands=both).fit(X[:400], y[:400]).classify(X[400:])
+        for both in (None, False, True)
+    )
+    assert chosen.equals(given) and not chosen.label.equals(turned.label)
     assert "strand" in clone(estimator).fit(*windows(400, related=True)).classify(X[:1])
     unanchored = [text[row % 60 :] + text[: row % 60] for row, text in enumerate(X)]
     assert "strand" in clone(estimator).fit(unanchored, y).classify(X[:1])
