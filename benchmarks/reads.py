@@ -185,7 +185,7 @@ def trained_models(folder, _):
         labels = dict(zip(training.ids, training.labels, strict=True))
         calls = {int(row[0]): labels[row[1]] for row in map(str.split, peer.result.splitlines())}
         rows.append([name, "diamond blastx", *measures(calls), peer.seconds, 1.0, peer.peak_mib])
-        for options in [(), ("--min-confidence", "0.2")]:
+        for options in [(), ("--min-confidence", "0.8"), ("--min-confidence", "0.2")]:
             timing, found = run("predict", model, fasta, *options)
             speed = timing.seconds, peer.seconds / timing.seconds, timing.peak_mib
             command = " ".join(["predict", *options])

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from Bio.Align import substitution_matrices
+from Bio.Align import PairwiseAligner
 from Bio.Seq import reverse_complement, translate
 
 import motifier
 from motifier._core.members import screen
 from motifier._core.patterns import Sequences
-from motifier.models.members import Members
+from motifier.models.members import Members, Queries
 from motifier.models.motif import fragments
 from motifier.models.motif.orfs import unshadowed
 
@@ -58,6 +58,16 @@ def test_random_reads_are_not_called_and_evalues_allow_for_the_frames(model, dna
     reads = [dna.bases(150) for _ in range(3000)]
     assert model.classify(reads).label.count() <= 1 and len(model.scan(reads)) <= 1
     assert 0 < len(model.scan(reads, evalue=0.05)) < 1.5 * 0.05 * len(reads)
+
+
+def test_only_a_short_read_is_called_from_even_odds(families, dna):
+    proteins = [text for text in families.proteins if len(text) > 110]
+    reads = [dna.gene(text[start : start + 22]) for text in proteins for start in range(0, 90, 5)]
+    calls, strict = (families.trained.classify(reads, least) for least in (None, 0.8))
+    assert calls.label.notna().equals(calls.confidence >= 0.5)
+    assert (strict.confidence >= 0.8).sum() == strict.label.count() < calls.label.count()
+    ranking = families.trained.rank([reads[0], dna.gene(proteins[0])])
+    assert ranking.details["min_confidence"].tolist() == [0.5, 0.8]
 
 
 def test_odd_records_among_reads_get_a_note(model, families, dna):
@@ -211,20 +221,33 @@ def test_reads_are_called_alike_after_a_look_at_the_members(families, dna, monke
     assert [one.label for one in model.explanations(called)] == calls.dropna().tolist()
 
 
-def test_the_screen_scores_the_best_ungapped_alignment(dna):
-    letters, blosum = "ACDEFGHIKLMNPQRSTVWY", substitution_matrices.load("BLOSUM62")
+def test_the_screen_finds_the_member_and_the_score_of_biopython(dna):
+    letters, aligner = "ACDEFGHIKLMNPQRSTVWY", PairwiseAligner(scoring="blastp", mode="local")
     texts = ["".join(dna.choices(letters, k=120)) for _ in range(30)]
-    members = Members.of(Sequences(texts, "protein"), np.zeros(30, np.uint32), [()])
-    originals = [text[i * 3 : i * 3 + 20 + i] for i, text in enumerate(texts)]
-    queries = [text[:14] + "W" + text[15:-1] + "C" for text in originals]
-    steps = np.r_[0, np.ones(29)].astype(np.uint32)
-    bits, member = screen(members, Sequences(queries, "protein"), steps, np.inf)
-    scores = [
-        [*map(blosum.get, zip(*pair, strict=True))] for pair in zip(queries, originals, strict=True)
-    ]
-    best = [max(sum(row[i:j]) for j in range(len(row) + 1) for i in range(j + 1)) for row in scores]
-    assert bits[0] == 0 and bits[1:] == pytest.approx(0.385 * np.array(best[1:]) + 4.6)
-    assert member[1:].tolist() == [*range(1, 30)]
+    members = Members.of(Sequences(texts, "protein"), np.arange(30, dtype=np.uint32), [()] * 30)
+    # Some reach past their member, into where the next one lies.
+    originals = [(text + text[::-1])[i * 3 : i * 3 + 24 + i] for i, text in enumerate(texts)]
+    queries = [text[:14] + "W" + text[15:] for text in originals]
+    found = screened(members, queries, words=1).drop_duplicates("row")
+    assert found.member.tolist() == [*range(30)]
+    best = np.array([*map(aligner.score, queries, texts)])
+    assert found.local_bits.to_numpy() == pytest.approx(0.385 * best + 4.6)
+
+
+def test_similar_words_find_a_member_that_shares_no_word(dna):
+    text = "".join(dna.choice("CGHP") + dna.choice("CGHP") + "I" for _ in range(15))
+    members = Members.of(Sequences([text], "protein"), np.zeros(1, np.uint32), [()])
+    assert members.index.mask == "11011"
+    # Every word reads an L, save those that have it in the middle, and those have a W.
+    query = "".join(c if i % 6 != 2 else "L" for i, c in enumerate(text))
+    query = "".join(c if i % 6 != 0 else "W" for i, c in enumerate(query))
+    assert len(screened(members, [query], words=1)) == 0
+    assert screened(members, [query], words=2).member.tolist() == [0]
+
+
+def screened(members, texts, words):
+    queries = Queries.of(Sequences(texts, "protein"))
+    return pd.DataFrame(screen(members, queries, np.full(len(texts), words, np.uint8), 30, 45))
 
 
 def test_a_hierarchy_of_proteins_translates(families, dna):

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 Columns = dict[str, NDArray[Any]]
 """A table as equally long columns. ``None`` and NaN are empty cells."""
 
+Threshold = float | NDArray[np.floating]
+"""The confidence that a call needs: the same for all records, or one for each."""
+
 EVEN_ODDS = 0.5
 """Above this chance, a thing is more likely than not."""
 
@@ -51,7 +54,8 @@ class Ranking:
         Further columns for the user, such as the strand.
     details : dict of ndarray
         Columns that the user does not see. The notes take two: a ``refusal`` says better why a
-        record is no member, and a ``remark`` is for any record.
+        record is no member, and a ``remark`` is for any record. A ``min_confidence`` takes the
+        place of the model's own.
     """
 
     classes: NDArray[np.integer]
@@ -102,14 +106,15 @@ class Ranking:
         """The chance that each record is a member of each of its `classes`; 0 if not scored."""
         return np.asarray(self.probability * (self.membership * self.scored)[:, None])
 
-    def called(self, threshold: float) -> NDArray[np.bool_]:
+    def called(self, threshold: Threshold) -> NDArray[np.bool_]:
         """Which records are sure enough of their best class."""
         return self.scored & (self.confidence[:, 0] >= threshold)
 
-    def notes(self, called: NDArray[np.bool_], threshold: float) -> NDArray[np.object_]:
+    def notes(self, called: NDArray[np.bool_], threshold: Threshold) -> NDArray[np.object_]:
         """Why each record that is not ``called`` has no call."""
         notes, unsure = self.note.copy(), self.scored & ~called
-        notes[unsure] = f"confidence below {threshold:g}"
+        for least in np.unique(threshold):
+            notes[unsure & (threshold == least)] = f"confidence below {least:g}"
         notes[unsure & (self.membership < EVEN_ODDS)] = "like none of the classes"
         if "refusal" in self.details:
             refused = unsure & self.details["refusal"].astype(bool)
@@ -218,7 +223,8 @@ class Model(modelfile.Saved, ABC):
         """The columns of `classify`."""
         if top < 1:
             raise ValueError(f"top must be at least 1; got {top}")
-        threshold, (X, remarks) = self.threshold(min_confidence), self.with_remarks(X)
+        threshold = None if min_confidence is None else self.threshold(min_confidence)
+        X, remarks = self.with_remarks(X)
         columns = self._calls(X, threshold, top)
         for row, remark in remarks:
             note = columns["note"][row]
@@ -229,17 +235,19 @@ class Model(modelfile.Saved, ABC):
         """The records in a form to rank, and what the notes of some rows should say of them."""
         return X, ()
 
-    def _calls(self, X: Any, threshold: float, top: int) -> Columns:
+    def _calls(self, X: Any, threshold: float | None, top: int) -> Columns:
         return self._ranked_calls(self.rank(X, max(top, self.most_labels)), threshold, top)
 
     def outcomes(self, X: Any) -> Columns:
         """What evaluation scores, from one pass: see `motifier.evaluation.validation.Outcome`."""
         ranking = self.rank(X, self.most_labels)
         best, confidence = self.classes[ranking.classes[:, 0]].astype(object), ranking.confidence
-        call = self._ranked_calls(ranking, self.min_confidence, 1)["label"]
+        call = self._ranked_calls(ranking, None, 1)["label"]
         return {"predicted": best, "best": best, "confidence": confidence[:, 0], "call": call}
 
-    def _ranked_calls(self, ranking: Ranking, threshold: float, top: int) -> Columns:
+    def _ranked_calls(self, ranking: Ranking, asked: float | None, top: int) -> Columns:
+        own = ranking.details.get("min_confidence", self.min_confidence)
+        threshold = own if asked is None else asked
         scored, confidence, called = ranking.scored, ranking.confidence, ranking.called(threshold)
         labels = self.classes[ranking.classes]
 
@@ -248,7 +256,8 @@ class Model(modelfile.Saved, ABC):
             "confidence": confidence[:, 0].copy(),
             "score": np.where(scored, ranking.score, np.nan),
         }
-        further = (ranking.further_labels() & (confidence >= threshold))[:, : self.most_labels]
+        is_sure = confidence >= np.reshape(threshold, (-1, 1))
+        further = (ranking.further_labels() & is_sure)[:, : self.most_labels]
         for row in np.flatnonzero(called & further.any(axis=1)):
             count = 1 + further[row].sum()
             columns["label"][row] = joined(labels[row, :count].tolist())
@@ -269,8 +278,8 @@ class Model(modelfile.Saved, ABC):
         ----------
         X : sequences in any container or file, or a table
         min_confidence : float, optional
-            No call is made below this. The default is the model's own; 0 names the best class of
-            every record that can be scored.
+            No call is made below this. The default is the model's own, or 0.5 for a short read
+            that is translated; 0 names the best class of every record that can be scored.
         top : int, default 1
             Also give the runners-up to this place, as ``label_2``, ``confidence_2`` and so on.
         mates : sequences in any container or file, optional

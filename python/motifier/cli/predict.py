@@ -26,7 +26,8 @@ _Files = tuple[str, ...]
 @options.inputs
 @options.output
 @options.min_confidence(
-    "Make no call below this. The default is the model's own; 0 always names the best class."
+    "Make no call below this. The default is the model's own, or 0.5 for a short read that is "
+    "translated; 0 always names the best class."
 )
 @click.option("--top", type=click.IntRange(1), default=1, metavar="N", help="Show N classes.")
 @click.option(

@@ -75,7 +75,7 @@ class SelectionModel(TableModel):
     def with_remarks(self, X: Any) -> tuple[Any, Iterable[tuple[int, str]]]:
         return X, self._selected(X).remarks() if self.schema.categories else ()
 
-    def _calls(self, X: Any, threshold: float, top: int) -> Columns:
+    def _calls(self, X: Any, threshold: float | None, top: int) -> Columns:
         return self.model._calls(self._selected(X), threshold, top)
 
     def explain(self, record: Any, top: int = 10) -> Explanation:

@@ -2,11 +2,13 @@
 
 use motifier_members::compare::{Candidate, Query};
 use motifier_members::index::{self, Index, Seed};
+use motifier_members::screen::{Effort, Words};
 use motifier_members::stems::Stems;
 use motifier_members::{Members, distances, repeats};
 use motifier_patterns::Ragged;
 use motifier_runtime::{Result, ensure};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
@@ -127,11 +129,39 @@ fn compare<'py>(
                 && hidden_groups[query].binary_search(&groups[member as usize]).is_err()
         })
     };
-    let query = |index: usize| Query { residues: queries[index], classes: &classes[index] };
+    let query =
+        |index: usize| Query { residues: queries[index], classes: &classes[index], effort: None };
     let found = run(py, |job| {
         motifier_members::compare::compare(&view, both_strands, queries.len(), query, visible, job)
     })?;
+    table(py, &found)
+}
 
+/// Like `compare`, for short proteins. `words` holds the number of each one's last `Words`.
+#[pyfunction]
+fn screen<'py>(
+    py: Python<'py>,
+    members: MemberArrays<'py>,
+    queries: QueryArrays<'py>,
+    words: PyReadonlyArray1<'py, u8>,
+    least_bits: f32,
+    sure_bits: f32,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (members, queries, words) = (members.view()?, queries.view()?, words.as_slice()?);
+    if words.len() != queries.len() || words.iter().any(|&w| usize::from(w) >= Words::ALL.len()) {
+        return Err(PyValueError::new_err("each query needs the number of its words"));
+    }
+    let query = |index: usize| {
+        let effort = Effort { words: Words::ALL[usize::from(words[index])], least_bits, sure_bits };
+        Query { residues: queries[index], classes: &[], effort: Some(effort) }
+    };
+    let found = run(py, |job| {
+        motifier_members::compare::compare(&members, false, queries.len(), query, |_, _| true, job)
+    })?;
+    table(py, &found)
+}
+
+fn table<'py>(py: Python<'py>, found: &Ragged<Candidate>) -> PyResult<Bound<'py, PyDict>> {
     let rows: Vec<(i64, &Candidate)> =
         (0..).zip(found.iter()).flat_map(|(row, own)| own.iter().map(move |c| (row, c))).collect();
     let table = columns!(py, for &(_, c) in rows.iter(),
@@ -140,7 +170,8 @@ fn compare<'py>(
         reverse: c.reverse,
         is_copy: c.is_copy,
         bits: c.likeness.bits,
-        null2: c.likeness.null2,
+        null2: c.null2,
+        local_bits: c.likeness.local_bits,
         identity: c.likeness.identity,
         coverage: c.likeness.coverage,
         overlap: c.likeness.overlap,
@@ -168,7 +199,8 @@ fn deciding_columns<'py>(
 ) -> PyResult<Vec<Vec<(u32, f32)>>> {
     let (members, queries, classes) =
         (members.view()?, queries.view()?, rows(&classes[0], &classes[1])?);
-    let query = |index: usize| Query { residues: queries[index], classes: &classes[index] };
+    let query =
+        |index: usize| Query { residues: queries[index], classes: &classes[index], effort: None };
     let found = run(py, |job| {
         motifier_members::compare::deciding_columns(&members, both_strands, &groups, query, job)
     })?;
@@ -217,22 +249,6 @@ fn repeat_shares<'py>(py: Python<'py>, queries: QueryArrays<'py>) -> PyResult<Ar
 #[pyfunction]
 fn stem_strengths<'py>(py: Python<'py>, queries: QueryArrays<'py>) -> PyResult<Array<'py, f32>> {
     measure(py, queries, Stems::strength)
-}
-
-/// Each query's best ungapped alignment to a member, or the first that has `enough` bits.
-#[pyfunction]
-fn screen<'py>(
-    py: Python<'py>,
-    members: MemberArrays<'py>,
-    queries: &Sequences,
-    steps: Numbers<'py>,
-    enough: f32,
-) -> PyResult<(Array<'py, f32>, Array<'py, u32>)> {
-    let (members, steps) = (members.view()?, steps.as_slice()?);
-    let found =
-        run(py, |job| motifier_members::screen::screen(&members, &queries.0, steps, enough, job))?;
-    let bits = PyArray1::from_iter(py, found.iter().map(|best| best.bits));
-    Ok((bits, PyArray1::from_iter(py, found.iter().map(|best| best.member))))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -32,14 +32,15 @@ impl Translator {
         let (orfs, proteins) =
             run(py, |job| self.0.translate(&batch.0, window[0]..window[1], shadow_codons, job))?;
         let table = columns!(py, for orf in orfs.iter(),
-            sequence: i64::from(orf.sequence),
-            start: i64::from(orf.start),
-            end: i64::from(orf.end),
-            reverse: orf.reverse,
-            is_cut_before: orf.is_cut[0],
-            is_cut_after: orf.is_cut[1],
-            coding: orf.coding,
-        );
+                    sequence: i64::from(orf.sequence),
+                    start: i64::from(orf.start),
+                    end: i64::from(orf.end),
+                    reverse: orf.reverse,
+                    is_cut_before: orf.is_cut[0],
+                    is_cut_after: orf.is_cut[1],
+                    coding: orf.coding,
+        rival: orf.rival,
+                );
         Ok((table, Sequences(proteins)))
     }
 }

@@ -9,6 +9,7 @@ use motifier_runtime::{Job, Result};
 pub use crate::contrast::Contrast;
 use crate::contrast::{DEPTH, Pile};
 use crate::pair::Pair;
+use crate::screen::Effort;
 use crate::search::{CHANCE_VOTES, Searcher, Target};
 use crate::{Likeness, Members};
 
@@ -37,6 +38,8 @@ pub struct Query<'q> {
     pub residues: &'q [u8],
     /// Classes that are to be compared even if the vote passes them over.
     pub classes: &'q [u32],
+    /// That of the screen, if it is to take the place of the vote.
+    pub effort: Option<Effort>,
 }
 
 /// A group, as its nearest member and its pile show it.
@@ -48,6 +51,8 @@ pub struct Candidate {
     /// Whether the query is that member, letter for letter.
     pub is_copy: bool,
     pub likeness: Likeness,
+    /// The bits that the compositions of the two explain.
+    pub null2: f32,
     /// Against the query's first candidate.
     pub contrast: Contrast,
     /// How many of the group's aligned members are about as near as the nearest.
@@ -88,6 +93,7 @@ pub fn compare<'q>(
                 reverse: searcher.is_reverse(target),
                 is_copy: searcher.is_copy(query.residues, target),
                 likeness,
+                null2: searcher.bias(target, &group.pairs[0].1),
                 contrast,
                 support: near.count().max(1) as u32,
             });
@@ -156,7 +162,10 @@ fn gather(
     job: &Job,
 ) -> Result<Vec<Group>> {
     let members = searcher.members;
-    let voted = searcher.vote(query.residues, &visible);
+    let voted = match query.effort {
+        Some(effort) => searcher.screen(query.residues, effort, &visible),
+        None => searcher.vote(query.residues, &visible),
+    };
     let mut groups: Vec<Group> = Vec::new();
     let add = |groups: &mut Vec<Group>, target: Target, pair: Pair| {
         let number = members.group(target.member);

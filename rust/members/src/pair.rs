@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use motifier_patterns::Alphabet;
-use motifier_patterns::alphabet::{CODES, UNKNOWN};
+use motifier_patterns::alphabet::UNKNOWN;
 
 use crate::align::{Aligner, Band, MAX_WIDTH, QueryScores, Run};
 use crate::scoring::Scoring;
@@ -33,9 +33,6 @@ const END_REACH: usize = 6;
 /// A diagonal needs no gap if at most one residue in this many differs, in all and at each end.
 const GAPLESS_SPACING: usize = 12;
 
-/// From this identity on, composition is not worth counting: it explains little of such a match.
-const UNBIASED_IDENTITY: f32 = 0.85;
-
 /// What a member has at a position of the query.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Column {
@@ -51,8 +48,9 @@ pub struct Likeness {
     pub bits: f32,
     /// The bits that the query's aligned residues would get against themselves.
     pub ideal_bits: f32,
-    /// The bits that the compositions of the two explain.
-    pub null2: f32,
+    /// Those of one local alignment that chance gives as seldom: without the ends to which this one
+    /// was continued, and less those that say where each part after the first lies.
+    pub local_bits: f32,
     /// The identical residues, and their share of the alignment's columns.
     pub matches: u32,
     pub identity: f32,
@@ -71,6 +69,18 @@ pub struct Pair {
     pub likeness: Likeness,
     pub first: usize,
     pub columns: Vec<Column>,
+    parts: Vec<Vec<Run>>,
+}
+
+impl Pair {
+    /// The residues that face each other, given the two sequences that were aligned.
+    pub fn residues<'a>(
+        &'a self,
+        query: &'a [u8],
+        member: &'a [u8],
+    ) -> impl Iterator<Item = (u8, u8)> + 'a {
+        self.parts.iter().flatten().flat_map(move |run| run.pairs(query, member))
+    }
 }
 
 /// The working space for comparing pairs.
@@ -79,7 +89,6 @@ pub struct Pairer {
     aligner: Aligner,
     bands: Vec<(usize, Band)>,
     alignments: Vec<(i16, Vec<Run>)>,
-    parts: Vec<Vec<Run>>,
 }
 
 impl Pairer {
@@ -97,7 +106,7 @@ impl Pairer {
         if let ([_], Some(middle)) = (&self.bands[..], anchors.get(anchors.len() / 2))
             && let Some(run) = Run::gapless(query, member, middle.diagonal as isize)
         {
-            return Some(measure(query, member, &mut [vec![run]], alphabet));
+            return Some(measure(query, member, vec![vec![run]], alphabet));
         }
         // Repeats give many bands, of which a member has room for few.
         self.bands.truncate(3 + member.len().min(query.len()) / 400);
@@ -109,19 +118,20 @@ impl Pairer {
         }
         self.alignments.sort_by_key(|alignment| Reverse(alignment.0));
 
-        self.parts.clear();
+        let mut parts = Vec::new();
         for (_, mut runs) in self.alignments.drain(..) {
             let is_worthwhile = |runs: &[Run]| {
                 let score: i32 = runs.iter().map(|run| run.score(query, member, scoring)).sum();
-                scoring.bits(score as f32) >= PART_BITS
+                let gaps: i32 = gaps(runs, query).map(|(_, length)| scoring.gap(length)).sum();
+                scoring.bits((score - gaps) as f32) >= PART_BITS
             };
-            keep_new(&mut runs, &self.parts, member.len());
-            if !runs.is_empty() && (self.parts.is_empty() || is_worthwhile(&runs)) {
-                self.parts.push(runs);
+            keep_new(&mut runs, &parts, member.len());
+            if !runs.is_empty() && (parts.is_empty() || is_worthwhile(&runs)) {
+                parts.push(runs);
             }
         }
-        self.parts.sort_by_key(|runs| runs[0].query);
-        (!self.parts.is_empty()).then(|| measure(query, member, &mut self.parts, alphabet))
+        parts.sort_by_key(|runs: &Vec<Run>| runs[0].query);
+        (!parts.is_empty()).then(|| measure(query, member, parts, alphabet))
     }
 
     /// Lists the bands, those with the most anchors first.
@@ -188,6 +198,16 @@ fn spans(runs: &[Run]) -> [Range<usize>; 2] {
     [first.query..last.query + last.length, first.member..last.member + last.length]
 }
 
+/// The position in the query and the length of each gap. A run of Ns seldom has the right length,
+/// so a gap in or beside one does not count.
+fn gaps<'a>(runs: &'a [Run], query: &'a [u8]) -> impl Iterator<Item = (usize, usize)> + 'a {
+    runs.windows(2).filter_map(|pair| {
+        let (end, next) = (pair[0].query + pair[0].length, pair[1]);
+        let length = next.query - end + next.member - pair[0].member - pair[0].length;
+        (!query[end - 1..=next.query].contains(&UNKNOWN)).then_some((end, length))
+    })
+}
+
 /// Cuts an alignment down to the query's residues that none of the `parts` has. Nothing is left
 /// if it mostly repeats the member's residues, or lies too far away to be of the same copy.
 fn keep_new(runs: &mut Vec<Run>, parts: &[Vec<Run>], member_length: usize) {
@@ -217,12 +237,15 @@ fn keep_new(runs: &mut Vec<Run>, parts: &[Vec<Run>], member_length: usize) {
 }
 
 /// Sums up the `parts`, which are in the order of the query.
-fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphabet) -> Pair {
+fn measure(query: &[u8], member: &[u8], mut parts: Vec<Vec<Run>>, alphabet: Alphabet) -> Pair {
     let scoring = Scoring::of(alphabet);
     let head = &mut parts[0][0];
     let before = head.query.min(head.member);
     let first = head.query - before;
+    let mut forced = 0;
     if before <= END_REACH {
+        forced += Run { query: first, member: head.member - before, length: before }
+            .score(query, member, scoring);
         *head = Run { query: first, member: head.member - before, length: head.length + before };
     }
     let start = head.query;
@@ -230,6 +253,8 @@ fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphab
     let after = (query.len() - tail.query).min(member.len() - tail.member) - tail.length;
     let last = tail.query + tail.length + after;
     if after <= END_REACH {
+        let end = Run { query: last - after, member: tail.member + tail.length, length: after };
+        forced += end.score(query, member, scoring);
         tail.length += after;
     }
     let end = tail.query + tail.length;
@@ -240,7 +265,7 @@ fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphab
     let known = |residues: &[u8]| residues.iter().filter(|&&residue| residue < UNKNOWN).count();
     let (mut score, mut matches, mut gapped, mut aligned, mut covered) = (0, 0, 0, 0, 0);
     let (mut compared, mut ideal) = (0, 0);
-    for runs in parts.iter() {
+    for runs in &parts {
         for run in runs {
             let columns = &mut columns[run.query - first..][..run.length];
             for (column, (a, b)) in columns.iter_mut().zip(run.pairs(query, member)) {
@@ -265,14 +290,9 @@ fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphab
             };
             (score, ideal) = (score + actual, ideal + perfect);
         }
-        for pair in runs.windows(2) {
-            let (end, next) = (pair[0].query + pair[0].length, pair[1]);
-            // A run of Ns seldom has the right length, so a gap in or beside one is no difference.
-            if !query[end - 1..=next.query].contains(&UNKNOWN) {
-                let length = next.query - end + next.member - pair[0].member - pair[0].length;
-                (score, gapped) = (score - scoring.gap(length), gapped + length);
-                columns[end - first] = Column::Differs;
-            }
+        for (position, length) in gaps(runs, query) {
+            (score, gapped) = (score - scoring.gap(length), gapped + length);
+            columns[position - first] = Column::Differs;
         }
         let [in_query, in_member] = spans(runs);
         aligned += known(&query[in_query]);
@@ -280,11 +300,12 @@ fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphab
     }
 
     let identity = matches as f32 / (compared + gapped).max(1) as f32;
-    let pairs = parts.iter().flatten().flat_map(|run| run.pairs(query, member));
+    let places = query.len() as f32 * member.len() as f32;
     let likeness = Likeness {
         bits: scoring.bits(score as f32),
         ideal_bits: scoring.bits(ideal as f32),
-        null2: if identity < UNBIASED_IDENTITY { null2(pairs, scoring) } else { 0.0 },
+        local_bits: scoring.bits((score - forced) as f32)
+            - (parts.len() - 1) as f32 * places.log2(),
         matches,
         identity,
         coverage: (covered as f32 / member.len() as f32).min(1.0),
@@ -292,23 +313,5 @@ fn measure(query: &[u8], member: &[u8], parts: &mut [Vec<Run>], alphabet: Alphab
         start: start as u32,
         end: end as u32,
     };
-    Pair { likeness, first, columns }
-}
-
-/// The bits that aligned residues would get beyond chance, in any order.
-fn null2(pairs: impl Iterator<Item = (u8, u8)>, scoring: &Scoring) -> f32 {
-    let mut counts = [[0i32; CODES]; 2];
-    pairs.for_each(|(a, b)| {
-        counts[0][usize::from(a)] += 1;
-        counts[1][usize::from(b)] += 1;
-    });
-    let known = &counts[0][..usize::from(UNKNOWN)];
-    let against = |row: &[i8; CODES]| -> i32 {
-        row.iter().zip(counts[1]).map(|(&s, n)| i32::from(s) * n).sum()
-    };
-    let shuffled: f32 = (known.iter().zip(&scoring.matrix))
-        .map(|(&count, row)| count as f32 * against(row) as f32)
-        .sum();
-    let [known, all] = [known, &counts[1]].map(|counts| counts.iter().sum::<i32>() as f32);
-    scoring.bits((shuffled / all - scoring.chance * known).max(0.0)) - scoring.bits(0.0)
+    Pair { likeness, first, columns, parts }
 }

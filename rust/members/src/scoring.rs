@@ -12,10 +12,10 @@ pub struct Scoring {
     pub gap_open: i16,
     pub gap_extend: i16,
     /// The bits in one unit of score, and those that any alignment starts with: λ / ln 2, −log₂ K.
-    bits_per_unit: f32,
+    pub bits_per_unit: f32,
     base_bits: f32,
-    /// The mean score of two unrelated residues.
-    pub chance: f32,
+    /// The λ of alignments without gaps, between sequences of the usual composition.
+    pub ungapped_lambda: f64,
 }
 
 impl Scoring {
@@ -27,7 +27,7 @@ impl Scoring {
             gap_extend: 1,
             bits_per_unit: 0.385,
             base_bits: 4.6,
-            chance: -0.95,
+            ungapped_lambda: 0.3176,
         };
         const DNA: Scoring = Scoring {
             matrix: matrix(Alphabet::Dna),
@@ -35,7 +35,7 @@ impl Scoring {
             gap_extend: 2,
             bits_per_unit: 0.902,
             base_bits: 1.3,
-            chance: -1.75,
+            ungapped_lambda: 0.634,
         };
         match alphabet {
             Alphabet::Protein => &PROTEIN,

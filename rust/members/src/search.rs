@@ -7,8 +7,10 @@ use motifier_patterns::alphabet::UNKNOWN;
 
 use crate::align::QueryScores;
 use crate::pair::{Pair, Pairer};
+use crate::scoring::Scoring;
+use crate::screen::{Effort, Screen};
 use crate::vote::{Anchor, Votes};
-use crate::{Likeness, Members, repeats};
+use crate::{Likeness, Members, composition, repeats};
 
 /// A member with less than one in this many of the leader's votes is not worth aligning.
 const VOTE_RATIO: u32 = 8;
@@ -41,6 +43,7 @@ pub struct Searcher<'a> {
     strands: Vec<Strand>,
     /// Whether the first strand is the reverse of the query as it was given.
     is_flipped: bool,
+    screen: Option<Screen>,
     pairer: Pairer,
     anchors: Vec<Anchor>,
 }
@@ -49,11 +52,42 @@ impl<'a> Searcher<'a> {
     pub fn new(members: &'a Members<'a>, both_strands: bool) -> Self {
         let count = if both_strands && members.alphabet == Alphabet::Dna { 2 } else { 1 };
         let strands = (0..count).map(|_| Strand::default()).collect();
-        Self { members, strands, is_flipped: false, pairer: Pairer::default(), anchors: Vec::new() }
+        Self {
+            members,
+            strands,
+            is_flipped: false,
+            screen: None,
+            pairer: Pairer::default(),
+            anchors: Vec::new(),
+        }
     }
 
     /// Takes a new query, and lists the `visible` members that it votes for, most votes first.
     pub fn vote(&mut self, query: &[u8], visible: impl Fn(u32) -> bool) -> Vec<Target> {
+        self.take(query);
+        for Strand { residues, votes, .. } in &mut self.strands {
+            votes.count(self.members, residues);
+        }
+        self.ranked(visible)
+    }
+
+    /// Like [`vote`](Self::vote), by the [screen](crate::screen) for short queries.
+    pub fn screen(
+        &mut self,
+        query: &[u8],
+        effort: Effort,
+        visible: impl Fn(u32) -> bool,
+    ) -> Vec<Target> {
+        self.take(query);
+        let screen = self.screen.get_or_insert_with(|| Screen::new(self.members));
+        for Strand { residues, votes, .. } in &mut self.strands {
+            screen.count(self.members, residues, effort, votes);
+        }
+        self.ranked(visible)
+    }
+
+    fn take(&mut self, query: &[u8]) {
+        self.strands.iter_mut().for_each(|strand| strand.is_scored = false);
         match &mut self.strands[..] {
             [first, second] => {
                 // The strand that sorts first comes first, so either strand gets the same result.
@@ -68,15 +102,13 @@ impl<'a> Searcher<'a> {
             }
             strands => query.clone_into(&mut strands[0].residues),
         }
+    }
 
+    fn ranked(&self, visible: impl Fn(u32) -> bool) -> Vec<Target> {
         // A protein's second domain may have few votes beside its first.
         let enough = if self.members.alphabet == Alphabet::Dna { u32::MAX } else { CHANCE_VOTES };
         let (mut voted, mut least) = (Vec::new(), 0);
-        for (strand, Strand { residues, votes, is_scored, .. }) in
-            self.strands.iter_mut().enumerate()
-        {
-            *is_scored = false;
-            votes.count(self.members, residues);
+        for (strand, Strand { votes, .. }) in self.strands.iter().enumerate() {
             for (member, votes) in votes.members() {
                 if votes > least && visible(member) {
                     least = least.max((votes / VOTE_RATIO).min(enough));
@@ -101,7 +133,7 @@ impl<'a> Searcher<'a> {
             let position = if self.is_reverse(target) { mirrored } else { anchor.position };
             !(aligned.start..aligned.end).contains(&position)
         });
-        2 * outside.count() as u32 > self.votes(target)
+        2 * outside.count() > votes.anchors(target.member).count()
     }
 
     /// Aligns a member around the words that voted for it.
@@ -172,6 +204,14 @@ impl<'a> Searcher<'a> {
             (likeness.start, likeness.end) = (length - likeness.end, length - likeness.start);
         }
         Some(pair)
+    }
+
+    /// The bits of a member's alignment that the compositions of the two explain.
+    pub fn bias(&self, target: Target, pair: &Pair) -> f32 {
+        let (query, scoring) =
+            (&self.strands[target.strand].residues, Scoring::of(self.members.alphabet));
+        let pairs = pair.residues(query, self.members.residues(target.member));
+        scoring.bits_per_unit * composition::bias(pairs, scoring)
     }
 
     /// Whether a member lies on the other strand of the query as it was given.

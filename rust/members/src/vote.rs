@@ -3,12 +3,13 @@
 //! The rarest words tell the nearest members from the rest, and cost the least, so the commonest
 //! are left out. A word votes only on a diagonal that another word has hit, which chance seldom does.
 
-use std::hint::black_box;
+use std::iter::successors;
 use std::ops::Range;
 
 use motifier_patterns::Alphabet;
 
 use crate::Members;
+use crate::index::preload;
 
 /// The postings that each word of the query may bring on average, of proteins and of nucleotides.
 /// More rank the members of a large family better, and cost time.
@@ -55,44 +56,52 @@ pub struct Votes {
     tallies: Vec<Tally>,
     voted: Vec<u32>,
     /// Each anchor, and the previous entry of its member.
-    anchors: Vec<(Anchor, u32)>,
+    anchors: Vec<(Anchor, Option<u32>)>,
 }
 
 impl Votes {
     pub fn count(&mut self, members: &Members, query: &[u8]) {
+        self.clear(members);
         self.choose_words(members, query);
-        // A first read of every list, with no branch between, lets the cache misses overlap.
-        let firsts = self.words.iter().map(|word| word.postings.start as usize);
-        black_box(
-            firsts.filter_map(|first| members.index.postings.get(first)).fold(0, |a, b| a | b),
-        );
-        self.hits.clear();
+        preload(members.index.postings, &self.words, |word| word.postings.start as usize);
         for Word { position, postings } in &self.words {
             let postings =
                 members.index.postings.get(postings.start as usize..postings.end as usize);
             self.hits.extend(postings.unwrap_or_default().iter().map(|&at| (*position, at)));
         }
 
-        self.tallies.resize(members.len(), Tally::default());
-        self.voted.drain(..).for_each(|member| self.tallies[member as usize].votes = 0);
-        self.anchors.clear();
         let slots = (2 * self.hits.len()).next_power_of_two().max(2);
         self.diagonals.clear();
         self.diagonals.resize(slots, u32::MAX);
-        for &(position, posting) in &self.hits {
+        for hit in 0..self.hits.len() {
+            let (position, posting) = self.hits[hit];
             let diagonal = posting.wrapping_sub(position) >> DIAGONAL_BITS;
             let slot = diagonal.wrapping_mul(0x9e37_79b9) >> (32 - slots.ilog2());
             if std::mem::replace(&mut self.diagonals[slot as usize], diagonal) == diagonal
                 && let Some(member) = members.owner(posting)
             {
-                let tally = &mut self.tallies[member as usize];
-                if tally.votes == 0 {
-                    self.voted.push(member);
-                }
-                self.anchors.push((Anchor::new(members, member, position, posting), tally.latest));
-                *tally = Tally { votes: tally.votes + 1, latest: self.anchors.len() as u32 - 1 };
+                self.add(member, Anchor::new(members, member, position, posting), 1);
             }
         }
+    }
+
+    pub fn clear(&mut self, members: &Members) {
+        self.tallies.resize(members.len(), Tally::default());
+        self.voted.drain(..).for_each(|member| self.tallies[member as usize].votes = 0);
+        self.hits.clear();
+        self.anchors.clear();
+    }
+
+    /// Gives a member some `votes`, and at least one.
+    #[inline(always)]
+    pub fn add(&mut self, member: u32, anchor: Anchor, votes: u32) {
+        let tally = &mut self.tallies[member as usize];
+        let previous = (tally.votes > 0).then_some(tally.latest);
+        if previous.is_none() {
+            self.voted.push(member);
+        }
+        *tally = Tally { votes: tally.votes + votes, latest: self.anchors.len() as u32 };
+        self.anchors.push((anchor, previous));
     }
 
     fn choose_words(&mut self, members: &Members, query: &[u8]) {
@@ -144,12 +153,10 @@ impl Votes {
 
     /// The words that voted for a member.
     pub fn anchors(&self, member: u32) -> impl Iterator<Item = Anchor> {
-        let Tally { votes, mut latest } = self.tallies[member as usize];
-        (0..votes).map(move |_| {
-            let anchor;
-            (anchor, latest) = self.anchors[latest as usize];
-            anchor
-        })
+        let Tally { votes, latest } = self.tallies[member as usize];
+        let entry = |number: Option<u32>| number.map(|number| self.anchors[number as usize]);
+        let entries = successors(entry((votes > 0).then_some(latest)), move |own| entry(own.1));
+        entries.map(|(anchor, _)| anchor)
     }
 
     /// Every word that some consecutive members share, even one that stands alone.

@@ -38,7 +38,9 @@ pub struct Orf {
     pub is_cut: [bool; 2],
     /// The log-odds, in bits, that its most gene-like stretch is coding.
     pub coding: f32,
-    /// The ends of that stretch. From stop to stop, an ORF may reach far into its neighbour.
+    /// The most coding bits of an ORF in another frame that it lies within, or 0.
+    pub rival: f32,
+    /// The ends of its own stretch. From stop to stop, an ORF may reach far into its neighbour.
     gene: [u32; 2],
 }
 
@@ -93,8 +95,10 @@ impl Translator {
                 job.check()?;
                 let owned = at..at + CHUNK;
                 self.find(&batch[index], index as u32, &owned, &mut found);
-                for orf in unshadowed(&found, shadow_codons) {
-                    if owned.contains(&(orf.start as usize)) {
+                find_rivals(&mut found);
+                for orf in found.iter().filter(|orf| owned.contains(&(orf.start as usize))) {
+                    let codons = (orf.end - orf.start) as usize / 3;
+                    if orf.rival <= orf.coding + SHADOW_BITS || codons >= shadow_codons {
                         self.spell(&batch[index], orf, &mut residues);
                         proteins.push(&residues);
                         kept.push(*orf);
@@ -138,7 +142,16 @@ impl Translator {
                     let (start, end, coding) =
                         (start as u32, end as u32, best as f32 / UNITS_PER_BIT);
                     let gene = gene.map(|at| at as u32);
-                    found.push(Orf { sequence, start, end, reverse, is_cut, coding, gene });
+                    found.push(Orf {
+                        sequence,
+                        start,
+                        end,
+                        reverse,
+                        is_cut,
+                        coding,
+                        rival: 0.0,
+                        gene,
+                    });
                 }
                 (start, is_cut_before) = (end + 3, is_cut_after);
             }
@@ -157,16 +170,18 @@ impl Translator {
     }
 }
 
-/// Of ORFs in the order of their starts, those that are no shadow or have enough `codons`.
-fn unshadowed(orfs: &[Orf], codons: usize) -> impl Iterator<Item = &Orf> {
-    let (mut genes, mut ahead) = (Vec::<&Orf>::new(), orfs.iter().peekable());
-    orfs.iter().filter(move |orf| {
-        let reach = orf.start + 3 * MIN_CODONS as u32;
-        while let Some(next) = ahead.next_if(|next| next.start < reach) {
-            genes.extend((next.coding > SHADOW_BITS).then_some(next));
+/// Sets the `rival` of ORFs that are in the order of their starts.
+fn find_rivals(orfs: &mut [Orf]) {
+    for first in 0..orfs.len() {
+        let Some((orf, later)) = orfs[first..].split_first_mut() else { break };
+        let end = orf.end;
+        for other in later.iter_mut().take_while(|other| other.start < end) {
+            if orf.covers(other) {
+                other.rival = other.rival.max(orf.coding);
+            }
+            if other.covers(orf) {
+                orf.rival = orf.rival.max(other.coding);
+            }
         }
-        genes.retain(|gene| gene.end > orf.start);
-        (orf.end - orf.start) as usize / 3 >= codons
-            || !genes.iter().any(|gene| gene.coding > orf.coding + SHADOW_BITS && gene.covers(orf))
-    })
+    }
 }

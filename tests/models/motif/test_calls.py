@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from Bio.Data.CodonTable import standard_dna_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +14,7 @@ from motifier.models.holdout import Holdout
 from motifier.models.members import near_copies
 
 AMINO_ACIDS, BASES = "ACDEFGHIKLMNPQRSTVWY", "ACGT"
+CODONS = standard_dna_table.back_table
 
 
 class Evolution:
@@ -317,3 +319,21 @@ def test_chance_alignments_to_members_get_no_small_evalue():
     model = fit(*evolution.classes({label: evolution.new(300) for label in "abcdef"}, 0.2, 10))
     calls = model.classify([evolution.new(800) for _ in range(500)])
     assert not (calls.evalue < 1e-6).any()
+    assert (calls.evalue < 0.01).sum() <= 15 and not calls.note.str.contains("relative").any()
+
+
+@pytest.mark.parametrize(
+    "letters", ["QQQQQPPSN", "LLLIIVVAAFFGMWST", "KKNNIIFFYYLLS", "AAAGGGPPPRRRVL"]
+)
+def test_members_of_the_same_unusual_composition_are_no_relatives(letters):
+    """Low complexity, a membrane's helices, and the proteins of AT-rich and of GC-rich genomes."""
+    usual, biased = Evolution(), Evolution(letters, seed=1)
+    founders = {label: usual.new(100) + biased.new(150) + usual.new(50) for label in "abcdef"}
+    model = fit(*usual.classes(founders, 0.2, 10))
+    proteins = model.classify([biased.new(300) for _ in range(300)])
+    reads = model.classify(["".join(map(CODONS.get, biased.new(50))) for _ in range(300)])
+    for calls in proteins, reads:
+        assert calls.label.count() == 0 and not calls.note.str.contains("relative").any()
+        assert (calls.evalue < 0.01).sum() <= 9 and not (calls.evalue < 1e-5).any()
+    members = [usual.mutant(founder, 0.2) for founder in founders.values()]
+    assert model.classify(members).label.tolist() == [*founders]

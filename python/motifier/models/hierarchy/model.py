@@ -135,7 +135,8 @@ class HierarchicalModel(Model):
         paths, confidences = self._lineages(ranking, *beliefs, threshold=0)
         return map(noted, explanations, paths, confidences, ranking.note)
 
-    def _calls(self, X: Any, threshold: float, top: int) -> Columns:
+    def _calls(self, X: Any, threshold: float | None, top: int) -> Columns:
+        threshold = self.threshold(threshold)
         batches = (self._beliefs(batch, top) for batch in self._batches(X))
         return concatenate([self._batch_calls(*b, threshold=threshold, top=top) for b in batches])
 

@@ -30,9 +30,9 @@ _RELATED_BITS = 35.0
 # A profile's hit that is this sure keeps its E-value, even if a member's is smaller.
 _SURE_EVALUE = 1e-3
 
-# The Karlin-Altschul lambda is smaller for sequences of unusual composition, where chance earns
-# more bits. A member's E-value allows for a lambda that is this share of the usual one.
-_LEAST_LAMBDA_RATIO = 0.5
+# The usual length of a chance alignment that is just significant. It has less room to start in a
+# short query than that query's length says: the edge effect of Altschul and Gish (1996).
+_CHANCE_LENGTH = {"protein": 100, "dna": 0}
 
 # The identities between which the members take over from the profiles. A large class is smoothed
 # less than a small one, so the profiles' bits mislead among close classes.
@@ -139,12 +139,19 @@ class Candidates:
         hidden: Hidden | None = None,
     ) -> Candidates:
         """Align the queries to the members, and join what their profile ``hits`` say."""
+        unseen = None if hidden is None else hidden.arrays()
+        found = core.compare(reference.members, queries, both_strands, hints(hits), unseen)
+        return cls.joined(reference, queries, found, hits)
+
+    @classmethod
+    def joined(
+        cls, reference: Reference, queries: Queries, found: Columns, hits: Hits
+    ) -> Candidates:
+        """From the Rust core's table of what was ``found`` among the members, and profile hits."""
         members = reference.members
-        found = core.compare(
-            members, queries, both_strands, hints(hits), None if hidden is None else hidden.arrays()
-        )
-        for name in ("start", "end"):
-            found[name] += queries.starts[found["row"]]
+        found = found | {
+            name: found[name] + queries.starts[found["row"]] for name in ("start", "end")
+        }
 
         # Each group takes the best hit of its classes. A hit that none takes brings its own group.
         evidence, rest = hits.evidence
@@ -243,8 +250,13 @@ class Candidates:
 
     @cached_property
     def is_related(self) -> NDArray[np.bool_]:
-        """Whether the alignment to the nearest member is beyond chance."""
-        return np.asarray((self.bits >= _RELATED_BITS) | self["is_copy"])
+        """Whether the alignment to the nearest member is beyond chance.
+
+        Its composition counts against it, unless the profile vouches for the relation.
+        """
+        is_vouched = self["hit_evidence"] > self["hit_bias"].clip(0)
+        bits = self["local_bits"] - self["null2"] * ~is_vouched
+        return np.asarray((bits >= _RELATED_BITS) | self["is_copy"])
 
     @cached_property
     def identity(self) -> Floats:
@@ -266,14 +278,17 @@ class Candidates:
 
     @cached_property
     def _member_significance(self) -> Floats:
-        cells = self.queries.lengths.clip(1) * float(len(self.reference.members.residues) + 1)
-        return np.where(self.is_related, self.bits - np.log2(cells)[self["row"]], -np.inf)
+        members, lengths = self.reference.members, self.queries.lengths.clip(1)
+        starts = lengths * (lengths / (lengths + _CHANCE_LENGTH[members.alphabet])) ** 2
+        cells = starts * (len(members.residues) + 1)
+        bits = self["local_bits"].astype(float) - self["null2"]
+        return np.where(self.is_related, bits - np.log2(cells)[self["row"]], -np.inf)
 
-    def evalue(self, lambda_ratio: float = _LEAST_LAMBDA_RATIO) -> Floats:
+    @property
+    def evalue(self) -> Floats:
         """That of the profile's hit or, if there is none or it is weaker, of the member."""
         of_profile = np.where(self["hit_bits"] > 0, self["hit_evalue"], np.nan)
-        significance = self._member_significance - (1 - lambda_ratio) * self.bits
-        of_member = np.where(self.is_related, np.exp2(-significance), np.nan)
+        of_member = np.where(self.is_related, np.exp2(-self._member_significance), np.nan)
         return np.where(of_profile < _SURE_EVALUE, of_profile, np.fmin(of_profile, of_member))
 
     @cached_property

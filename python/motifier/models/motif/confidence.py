@@ -61,12 +61,6 @@ class Hits:
         offsets = np.pad(self.columns["offsets"], (0, count - len(self.counts)), "edge")
         return Hits(self.columns | {"offsets": offsets}, self.class_count)
 
-    def naming(self, rows: NDArray[np.integer], classes: NDArray[np.integer], count: int) -> Hits:
-        """Hits of ``count`` queries that only name some classes, and hold no evidence for them."""
-        columns = {name: np.zeros(len(rows), v.dtype) for name, v in self.select(np.s_[:0]).items()}
-        columns["classes"][:], columns["evidence"][:] = classes, _NO_EVIDENCE
-        return Hits.of(rows, columns, count, self.class_count)
-
     def completed(self) -> Hits:
         """With an empty hit for each class that a query lacks, for models of few classes."""
         lacking = np.ones((len(self.counts), self.class_count), bool)

@@ -205,8 +205,7 @@ class Verdict:
             "identity": of(np.where(is_aligned, table["identity"], np.nan), np.nan),
             "coverage": of(np.where(is_aligned, table["coverage"], np.nan), np.nan),
             "fit": table.by_query(table.fit(self.winners), np.nan),
-            "evalue": of(table.evalue(), np.nan),
-            "nominal_evalue": of(table.evalue(lambda_ratio=1), np.nan),
+            "evalue": of(table.evalue, np.nan),
             "rival": self._rivals(),
             "closeness": of(table.closeness, 0),
             "matches": of(table["matches"] * table.is_related, 0),
@@ -274,9 +273,6 @@ def decide(
         "size",
         "kinship",
         "not_negative",
-        "nominal_evalue",
-        "start",
-        "end",
     )
     ranking.details = {name: found[name] for name in measures}
     ranking.details |= {"refusal": refusal, "remark": remark}

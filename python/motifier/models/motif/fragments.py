@@ -1,7 +1,8 @@
-"""Sorts the ORFs of reads by the search that each is worth. Most are worth none.
+"""Sorts the ORFs of reads by the search that each is worth. Most are worth next to none.
 
-A search of the profiles takes a hundred times as long as a look at the members. So an ORF that is
-plainly like a member goes to the members alone, and only one that may be goes to the profiles.
+A look at the members for an ORF's exact words is quick, and settles one that is plainly like a
+member. A deeper search takes ten times as long, and goes to about one ORF of each read, the
+likeliest gene. It is that of the profiles if they are few, and else one for similar words.
 """
 
 from __future__ import annotations
@@ -13,34 +14,48 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motifier._core import members as core
-from motifier.models.members import Numbers
+from motifier.base.model import Columns
+from motifier.base.probability import Floats
+from motifier.models.members import Queries
 from motifier.models.motif.decision import Weights
-from motifier.models.motif.orfs import Orfs
+from motifier.models.motif.orfs import Orfs, rows_of
 from motifier.models.motif.reference import Reference
 
 FRAGMENT_RESIDUES = 100
 """A longer ORF may hold a whole domain that is remote from all members, and is always searched."""
 
-# An ORF of fewer coding bits is seldom a gene. One in so many of its words is tried, which still
-# finds a close member.
-_LIKELY_CODING_BITS = 5.0
-_THINNING = 4
+FRAGMENT_CONFIDENCE = 0.5
+"""Reads are counted, where a missed one costs as much as a false one: by default, a fragment is
+called if that is more likely right than not."""
 
-# A member's bits that need no profile to confirm them.
+# An ORF's promise is its coding bits, and some for its length, less a share of its rival's. That
+# puts a tenth more of the genes among the most promising than the coding bits alone do.
+_CODONS_PER_BIT = 10
+_MOST_LENGTH_BITS = 5.0
+_RIVAL_WEIGHT = 0.5
+_USUAL_RIVAL_BITS = 4.0
+
+# The promise from which all of an ORF's words are tried, and not a sample, and from which it gets
+# the deeper search. Lower ones find genes of unusual composition, and cost time.
+_EXACT_PROMISE = 5.0
+_DEEP_PROMISE = 8.0
+
+# With more columns in all, the profiles take longer than similar words do.
+_AFFORDED_COLUMNS = 60_000
+
+# A member's bits that need no profile to confirm them, and no similar words to better them.
 _SURE_BITS = 45.0
+
+# An ungapped alignment of fewer bits is seldom part of a significant one.
+_PROMISING_BITS = 27.0
 
 # Chance matches grow with the members' residues, and the cost of each with the profiles' columns.
 # Asking for the logarithm of both, less this, keeps their cost at a few microseconds a read.
-_AFFORDED_BITS = 14.5
+_AFFORDED_BITS = 13.5
 
 # Nearly every ORF has the first of these by chance, so below it all go to the profiles. From the
 # second on, little but true matches is left, and the profiles would add nothing for their cost.
-_LEAST_BITS = (18.0, 30.0)
-
-# Each bit that is asked of a member stops some of the profiles' chance hits too: this many
-# halvings, up to a factor. Counting on more would call more random reads.
-_STRICTNESS_PER_BIT = 0.75
-_MOST_STRICTNESS = 10.0
+_LEAST_BITS = (19.0, 31.0)
 
 # A model's weights are fitted to whole sequences and to shares of their bits, and leave a fragment
 # far less sure of its class than it is right. More gives more calls among close classes.
@@ -55,15 +70,17 @@ def for_fragments(weights: Weights) -> Weights:
 
 @dataclass(frozen=True)
 class Triage:
-    """Which ORFs are ``close`` to their ``member``, and which are ``open`` to the profiles.
+    """Which ORFs are open to the profiles, and which are so ``close`` to a member as not to be.
 
-    ``strictness`` is 1 if every ORF is open, and grows as fewer chance matches are.
+    Attributes
+    ----------
+    found : dict of ndarray
+        The Rust core's table of candidates, whose rows count the ``close`` ORFs.
     """
 
-    is_close: NDArray[np.bool_]
     is_open: NDArray[np.bool_]
-    member: Numbers
-    strictness: float = 1.0
+    close: NDArray[np.intp]
+    found: Columns
 
     @classmethod
     def of(cls, orfs: Orfs, reference: Reference | None, columns: int) -> Triage:
@@ -72,9 +89,25 @@ class Triage:
         members = reference.members if reference else None
         least = log2(len(members.residues) * columns + 1) - _AFFORDED_BITS if members else 0
         if members is None or least < _LEAST_BITS[0]:
-            return cls(np.zeros(count, bool), np.ones(count, bool), np.zeros(count, np.uint32))
-        steps = np.where(orfs["coding"] >= _LIKELY_CODING_BITS, 1, _THINNING) * is_short
-        bits, member = core.screen(members, orfs.proteins, steps.astype(np.uint32), _SURE_BITS)
+            return cls(np.ones(count, bool), np.empty(0, np.intp), {})
+
+        promise, short = _promise(orfs), np.flatnonzero(is_short)
+        is_deep, is_afforded = promise >= _DEEP_PROMISE, columns <= _AFFORDED_COLUMNS
+        words = (promise >= _EXACT_PROMISE).astype(np.uint8) + (is_deep & (not is_afforded))
+        queries, enough = Queries.of(orfs.proteins, short), min(least, _PROMISING_BITS)
+        found = core.screen(members, queries, words[short], enough, _SURE_BITS)
+        rows, bits = short[found["row"]], np.zeros(count, np.float32)
+        np.maximum.at(bits, rows, found["local_bits"] - found["null2"])
+
         is_close = bits >= (_SURE_BITS if least < _LEAST_BITS[1] else _LEAST_BITS[1])
-        strictness = min(2 ** ((least - _LEAST_BITS[0]) * _STRICTNESS_PER_BIT), _MOST_STRICTNESS)
-        return cls(is_close, ~is_short | ((bits >= least) & ~is_close), member, strictness)
+        is_open = ~is_short | (~is_close & ((bits >= least) | (is_deep & is_afforded)))
+        close = np.flatnonzero(is_close)
+        found = rows_of(found | {"row": np.searchsorted(close, rows)}, is_close[rows])
+        return cls(is_open, close, found)
+
+
+def _promise(orfs: Orfs) -> Floats:
+    """Orders ORFs by the chance of being a gene. In a read, a gene's is mostly from 5 to 20."""
+    rivalry = _RIVAL_WEIGHT * np.maximum(orfs["rival"], _USUAL_RIVAL_BITS)
+    length = np.minimum(orfs.proteins.lengths / _CODONS_PER_BIT, _MOST_LENGTH_BITS)
+    return np.asarray(orfs["coding"] + length - rivalry)

@@ -80,6 +80,7 @@ class Orfs:
             **{name: self[name] for name in ("sequence", "reverse", "frame", "searches")},
             **dict(zip(("start", "end"), self.bases(start, end), strict=True)),
             "orf": np.array(self.proteins.texts(), object),
+            "orf_length": self.proteins.lengths,
             "orf_origin": np.where(self["reverse"], self["end"] - 1, self["start"]),
         }
 
@@ -123,7 +124,8 @@ def locate(ranking: Ranking, batch: Sequences, leading: Columns) -> Ranking:
         "end": leading["end"],
     }
     ranking.extra |= {name: blank_unless(is_found, by_sequence(v)) for name, v in shown.items()}
-    ranking.details |= {name: by_sequence(leading[name]) for name in ("orf", "orf_origin")}
+    kept = "orf", "orf_length", "orf_origin"
+    ranking.details |= {name: by_sequence(leading[name]) for name in kept}
     ranking.note[batch.lengths < 3 * MIN_CODONS] = "too short to translate"
     return ranking
 

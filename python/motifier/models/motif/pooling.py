@@ -25,10 +25,13 @@ RIVALS = 4
 # The chance that a partner which is a member of some class is of the leader's gene.
 _SAME_GENE = 0.9
 
-# A match is as likely chance as not at this E-value, in an ORF of so many coding bits. Every two
-# further bits halve the odds of chance, and fewer double them, up to a limit. A higher E-value
-# calls more remote genes, and more random reads.
-_EVEN_EVALUE = 2e-3
+# A match is as likely chance as not at this E-value for each class, since more classes cover more
+# of a sample, but within these bounds. A higher one calls more remote genes, and more random reads.
+_EVEN_EVALUE_PER_CLASS = 2e-6
+_EVEN_EVALUES = (5e-4, 5e-3)
+
+# That holds in an ORF of so many coding bits. Every two further bits halve the odds of chance, and
+# fewer double them, up to a limit.
 _EVEN_CODING_BITS = 6.0
 _MOST_CODING_BITS = 6.0
 
@@ -36,17 +39,12 @@ _MOST_CODING_BITS = 6.0
 _SUREST = 1 - 1e-9
 
 
-def weighed(orfs: Orfs, ranking: Ranking, strictness: float) -> tuple[Ranking, Columns]:
-    """The ranking of some ORFs, with allowance for the frames, and the table of their matches.
-
-    ``strictness`` is that of their `Triage`.
-    """
+def weighed(orfs: Orfs, ranking: Ranking, class_count: int) -> tuple[Ranking, Columns]:
+    """The ranking of some ORFs, with allowance for the frames, and the table of their matches."""
     evalue, lengths = ranking.extra["evalue"], orfs.proteins.lengths
     deficit = (_EVEN_CODING_BITS - orfs["coding"]).clip(-_MOST_CODING_BITS, _MOST_CODING_BITS)
-    # The reported E-value's allowance for composition would leave short reads without a call.
-    nominal = ranking.details.get("nominal_evalue", evalue)
-    chance = np.nan_to_num(nominal * orfs["searches"], nan=np.inf) * np.exp2(deficit / 2)
-    kinship = 1 / (1 + chance / strictness / _EVEN_EVALUE)
+    chance = np.nan_to_num(evalue * orfs["searches"], nan=np.inf) * np.exp2(deficit / 2)
+    kinship = 1 / (1 + chance / np.clip(_EVEN_EVALUE_PER_CLASS * class_count, *_EVEN_EVALUES))
     if "kinship" in ranking.details:
         # The model's own estimate holds for whole proteins, and their genes can be no surer.
         own, ranking.membership = _parts(ranking)

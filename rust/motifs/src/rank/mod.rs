@@ -122,8 +122,11 @@ impl<'a> Model<'a> {
                         ..residues.len().min(end as usize + FORWARD_MARGIN);
                     let bits = scorer.forward(&residues[around], residues.len())
                         - correction(null2.into()) as f32;
-                    hit.log_evalue =
+                    let summed =
                         self.log_searches() + self.profiles.statistics[number].forward_log_p(bits);
+                    // Null2 is that of one path. Composition explains as much of what Forward adds.
+                    let explained = (null2 / hit.bits.max(1.0)).clamp(0.0, 1.0);
+                    hit.log_evalue = summed + explained * (hit.log_evalue - summed).max(0.0);
                 }
             }
             job.check()
