@@ -4,14 +4,15 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import uniform
 from sklearn.datasets import load_wine
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.tree import DecisionTreeClassifier
 
 import motifier
 from motifier.base.registry import MODELS
 from motifier.evaluation import sample as sample_module
-from motifier.evaluation.grids import default_grid
+from motifier.evaluation.grids import default_grid, settings_of
 from motifier.evaluation.sample import Sample
 from motifier.mining.miner import Miner
 from motifier.models import features
@@ -90,6 +91,35 @@ def test_candidates_are_drawn_from_the_grid():
     found = motifier.tune("cart", *WINE, {"max_depth": range(1, 50)}, candidates=3)
     assert found.curve("max_depth")["max_depth"].is_monotonic_increasing
     assert len(found.candidates) == 3
+
+
+def test_settings_are_listed_and_drawn_without_repeats():
+    grid = [{"b": [1, 2, 3], "a": ["x", "y"]}, {}, {"c": range(4)}]
+    every = settings_of(grid)
+    assert every == list(ParameterGrid(grid)) == settings_of(grid, candidates=99)
+    draws = [[*map(every.index, settings_of(grid, 5, seed))] for seed in range(20)]
+    assert {len(set(drawn)) for drawn in draws} == {5}
+    assert {index for drawn in draws for index in drawn} == set(range(len(every)))
+    assert len(settings_of(dict.fromkeys("abc", range(10**5)), candidates=2)) == 2
+
+
+def test_candidates_may_come_from_a_distribution():
+    grid = {"min_gain": uniform(0, 0.1), "max_depth": [2, 3]}
+    drawn = settings_of(grid, candidates=20, seed=1)
+    assert drawn == settings_of(grid, candidates=20, seed=1)
+    assert len({setting["min_gain"] for setting in drawn}) == 20
+    assert {setting["max_depth"] for setting in drawn} == {2, 3}
+    with pytest.raises(TypeError, match="list of values for min_gain"):
+        settings_of(grid)
+
+
+@pytest.mark.parametrize("sequences", [["ACGTTGCAACGT", "GGCATTACGATC"], ["MKVLEEIF", "MPQWYHEL"]])
+def test_the_density_grid_holds_the_default_of_each_alphabet(sequences):
+    model, labels = motifier.DensityClassifier(), ["a", "b"]
+    lengths = [grid["max_length"][0] for grid in default_grid(model, sequences)]
+    assert model.fit(sequences, labels).model_.training["max_length"] in lengths
+    for length in lengths:
+        model.set_params(max_length=length).fit(sequences, labels)
 
 
 @pytest.mark.parametrize("name", sorted(set(MODELS) - {"auto", "motif"}))
