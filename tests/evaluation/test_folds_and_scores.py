@@ -14,6 +14,8 @@ from sklearn.preprocessing import StandardScaler
 import motifier
 from motifier.evaluation.folds import assign_folds, join_groups, read_groups
 from motifier.evaluation.scores import forced_scores
+from motifier.models.motif.model import MotifModel
+from motifier.models.motif.trainer import MotifTrainer
 from motifier.models.pipeline import compose
 
 pairs = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 9)), min_size=1, max_size=60)
@@ -177,3 +179,20 @@ def test_evaluating_a_sequence_model_does_without_scikit_learn_and_scipy(
     modules = {line.rpartition("|")[2].strip() for line in lines}
     assert "pandas" in modules
     assert not modules & {"sklearn", "scipy", "matplotlib"}
+
+
+@pytest.mark.parametrize("hierarchy", [None, "/"])
+def test_a_fold_is_trained_once_and_each_query_is_searched_once(hierarchy, monkeypatch):
+    trained, searched = [], []
+    learn, rank = MotifTrainer._learn, MotifModel._rank
+    monkeypatch.setattr(MotifTrainer, "_learn", lambda *all: trained.append(1) or learn(*all))
+    monkeypatch.setattr(
+        MotifModel, "_rank", lambda m, b, top: searched.append(len(b)) or rank(m, b, top)
+    )
+    records = motifier.generate_families(families=4, sequences=80)
+    labels = [f"{int(label[-1]) % 2}/{label}" for label in records.labels]
+    trainer = compose("motif", holds="sequences", hierarchy=hierarchy)
+    negatives = random_sequences(10)
+    scores = motifier.evaluate(trainer, records.sequences, labels, negatives=negatives, folds=2)
+    assert {"false_calls", "left_out_called"} < scores.keys()
+    assert (len(trained), sum(searched)) == (2, 80 + 10)
