@@ -17,6 +17,7 @@ from motifier.base.labels import encode_labels
 from motifier.base.runtime import threads
 from motifier.base.trainer import M, Trainer, layers
 from motifier.data.hierarchy import Hierarchy
+from motifier.data.records import Records
 from motifier.data.schema import Schema
 from motifier.estimators.pickling import PublicEstimator
 from motifier.models.sequence import SequenceModel
@@ -111,11 +112,14 @@ class Estimator(ClassifierMixin, PublicEstimator, Trainer[M]):
 class TakesNegatives(Estimator[M]):
     """A classifier whose model may be, or wrap, the motif model."""
 
-    def fit(self, X: Any, y: Any, *, negatives: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, negatives: Any = None) -> Self:
         """Learn from the records ``X`` and their labels ``y``. Blank labels are left out.
 
-        The motif model also learns from ``negatives``: sequences that belong to no class.
+        Without ``y``, the labels are those that `read_sequences` gave ``X``. The motif model also
+        learns from ``negatives``: sequences that belong to no class.
         """
+        if y is None and isinstance(X, Records):
+            y = X.labels
         return self._keep(self.train_against(X, y, negatives))
 
 
