@@ -5,7 +5,9 @@ from numpy.typing import NDArray
 
 from motifier._core.patterns import Sequences
 
-__all__ = ["Scorer", "nearest", "train"]
+__all__ = ["MAX_CLASSES", "Scorer", "nearest", "train"]
+
+MAX_CLASSES: int
 
 @final
 class Scorer:

@@ -7,13 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from motifier._core.traits import MAX_CLASSES
 from motifier.base.runtime import announce
 from motifier.models.density.relatives import are_families, relatives_would_help
-from motifier.models.density.trainer import DensityTrainer
+from motifier.models.density.trainer import DensityTrainer, Fit
 from motifier.models.holdout import FEW_CLASSES
 from motifier.models.motif.trainer import MotifTrainer
 from motifier.models.motif.trials import Pilot, Trials
 from motifier.models.sequence import Examples, SequenceModel, spare_bytes
+
+# The quick look for relatives is trusted from so many sequences on, in few classes. Otherwise the
+# motif model's pilot, which finds remoter ones, must agree that there are none.
+_MANY_SEQUENCES = 60
+
+# If most classes are smaller than this, nothing shows that they are not families.
+_MIN_CLASS_SIZE = 5
+
+# The pilot shows families if it matches this share of the held-out sequences, by so many bits more
+# than chance would. A smaller share would take more traits with a few homologues for families.
+_MATCHED_SHARE = 1 / 3
+_MATCHED_BITS = 5
 
 
 @dataclass(eq=False, kw_only=True)
@@ -29,31 +42,45 @@ class AutoTrainer(MotifTrainer):
         # Only the motif model learns from negatives, or from the alignment of each class.
         alignments = {row and row[0] for row in batch.alignment_rows()}
         is_aligned = None not in alignments and len(alignments) >= len(classes)
-        if examples.negatives or is_aligned or not 1 < len(classes) <= FEW_CLASSES:
+        if examples.negatives or is_aligned or not 1 < len(classes) <= MAX_CLASSES:
             return self._motif(self._pilot(examples))
         spare = spare_bytes(self.memory, batch)
         density = DensityTrainer(both_strands=self.both_strands, random_state=self.random_state)
-        if are_families(batch, codes, self.random_state):
+
+        is_scarce = np.median(np.bincount(codes)) < _MIN_CLASS_SIZE
+        is_few, seed, pilot = len(classes) <= FEW_CLASSES, self.random_state, None
+        is_related = is_scarce or (is_few and are_families(batch, codes, seed))
+        if is_related or not is_few or len(batch) < _MANY_SEQUENCES:
             pilot = self._pilot(examples)
-            is_better, reason = _compare(pilot, density, spare)
-            if not is_better:
-                return self._motif(pilot, reason)
-            fit = density.fit_within(spare, batch, codes, classes)
-        else:
-            fit, reason = density.fit_within(spare, batch, codes, classes), " (not families)"
-            # The motif model adds a density model's scores to its own, but reads both strands.
-            if not density.chose_strand(fit.model) and relatives_would_help(batch, codes, fit):
-                return self._motif(self._pilot(examples), " (relatives add to the density model)")
-        announce(f"--model density{reason}")
-        density.announce_strand(fit.model)
-        fit.model.training["chosen"] = "density"
-        return fit.model, None
+            if is_related or _finds_relatives(pilot):
+                is_better, reason = _compare(pilot, density, spare) if is_few else (False, "")
+                if not is_better:
+                    return self._motif(pilot, reason)
+                return _density(density, density.fit_within(spare, batch, codes, classes), reason)
+
+        fit = density.fit_within(spare, batch, codes, classes)
+        # The motif model adds a density model's scores to its own, but reads both strands.
+        if density.chose_strand(fit.model) or not relatives_would_help(batch, codes, fit):
+            return _density(density, fit, " (not families)")
+        return self._motif(pilot or self._pilot(examples), " (relatives add to the density model)")
 
     def _motif(self, pilot: Pilot, reason: str = "") -> tuple[SequenceModel, Trials]:
         announce(f"--model motif{reason}")
         model, trials = self._finish(pilot)
         model.training["chosen"] = "motif"
         return model, trials
+
+
+def _density(trainer: DensityTrainer, fit: Fit, reason: str) -> tuple[SequenceModel, None]:
+    announce(f"--model density{reason}")
+    trainer.announce_strand(fit.model)
+    fit.model.training["chosen"] = "density"
+    return fit.model, None
+
+
+def _finds_relatives(pilot: Pilot) -> bool:
+    is_matched = pilot.candidates.greatest(pilot.candidates.significance, -1) >= _MATCHED_BITS
+    return bool(is_matched.sum() >= _MATCHED_SHARE * len(is_matched))
 
 
 def _compare(pilot: Pilot, trainer: DensityTrainer, spare: float) -> tuple[bool, str]:

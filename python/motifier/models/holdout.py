@@ -14,6 +14,9 @@ from motifier.models.sequence import SequenceModel
 FEW_CLASSES = 32
 """With at most this many classes, composition alone can tell much about them."""
 
+# One cluster in this many is held out. More would judge the pilot better, and train it worse.
+_HELD_ONE_IN = 4
+
 
 class Holdout:
     """A slice of the training data, split so that a model can be tried on it.
@@ -48,7 +51,7 @@ class Holdout:
         sizes, place = np.bincount(codes[order]), places(codes[order])
         classes = random.permutation(np.flatnonzero(sizes))
         if len(classes) <= FEW_CLASSES:  # Each of so few matters, so they shrink instead.
-            per_class = min(per_class, max(size // len(classes), 4))
+            per_class = min(per_class, max(size // len(classes), _HELD_ONE_IN))
         fitting = np.searchsorted(np.cumsum(np.minimum(sizes, per_class)[classes]), size, "right")
         kept = np.isin(codes[order], classes[:fitting]) & (place < per_class)
 
@@ -70,7 +73,7 @@ class Holdout:
 def _split(codes: Codes, clusters: NDArray[np.integer]) -> tuple[NDArray[np.bool_], ...]:
     """Which sequences are held out, and which of them stand for a class in a cluster."""
     firsts = np.flatnonzero(places(clusters) == 0)
-    is_held = np.isin(clusters, clusters[firsts[places(codes[firsts]) % 4 == 1]])
+    is_held = np.isin(clusters, clusters[firsts[places(codes[firsts]) % _HELD_ONE_IN == 1]])
     # Clusters may span classes, and no class is to lose all that it has.
     is_held &= ~np.isin(clusters, clusters[~np.isin(codes, codes[~is_held])])
     return is_held, is_held & (places(clusters.astype(np.int64) << 32 | codes) == 0)

@@ -9,9 +9,10 @@ use motifier_traits::contrast::Patterns;
 use motifier_traits::findings::Findings;
 use motifier_traits::model::{Model, Sites};
 use motifier_traits::sites::{Bank, Column, LANES};
+use motifier_traits::sparse::Weights;
 use motifier_traits::train::{Data, Settings};
 use motifier_traits::words::{End, Table, Windows};
-use motifier_traits::{evidence, relatives};
+use motifier_traits::{MAX_CLASSES, evidence, relatives};
 use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -127,7 +128,8 @@ impl Scorer {
             patterns: model.patterns.into_iter().map(patterns).collect::<PyResult<_>>()?,
             sites: model.sites.iter().map(SiteFields::sites).collect::<PyResult<_>>()?,
             dense: model.weights.as_array().t().iter().copied().collect(),
-            sparse: model.pattern_weights.to_vec()?,
+            sparse: Weights::from_rows(model.pattern_weights.as_slice()?, model.intercepts.len()?)
+                .map_err(to_python)?,
             intercepts: model.intercepts.to_vec()?,
         };
         model.check().map(Self).map_err(to_python)
@@ -202,9 +204,9 @@ fn train<'py>(
         patterns: patterns.iter().map(|set| pattern_fields(py, set)).collect::<PyResult<Vec<_>>>()?,
         sites: sites.iter().map(|sites| site_fields(py, sites)).collect::<PyResult<Vec<_>>>()?,
         weights: dense.into_pyarray(py),
-        pattern_weights: sparse.into_pyarray(py),
+        pattern_weights: PyArray1::from_iter(py, (0..classes).flat_map(|class| sparse.of(class))),
         intercepts: intercepts.into_pyarray(py),
-        oddness: trained.oddness.into_pyarray(py),
+        distances: trained.distances.into_pyarray(py),
         correct: trained.correct.into_pyarray(py),
         window: trained.window,
         findings: trained.findings.map(|findings| finding_fields(py, findings)).transpose()?,
@@ -273,6 +275,7 @@ fn nearest<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MAX_CLASSES", MAX_CLASSES)?;
     module.add_class::<Scorer>()?;
     module.add_function(wrap_pyfunction!(nearest, module)?)?;
     module.add_function(wrap_pyfunction!(train, module)?)

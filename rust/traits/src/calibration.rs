@@ -11,6 +11,14 @@ const LEAST: f64 = 0.05;
 /// Newton's steps on each factor. The factors are near 1, so more would hardly move them.
 const SWEEPS: usize = 3;
 
+/// Errors are clearly fewer if accuracy gains this much or, as with a rare class, this share of
+/// them goes.
+const CLEAR_ACCURACY_GAIN: f64 = 0.01;
+const CLEAR_ERROR_SHARE: f64 = 0.1;
+
+/// No class trails the best by more nats than this, which keeps its logarithm finite.
+pub const MAX_DEFICIT: f32 = 30.0;
+
 /// Scores by sequence and then class, in nats.
 pub type Scores = Vec<f64>;
 
@@ -57,13 +65,14 @@ impl Calibration {
         Self { factors, losses: rows().map(loss).collect(), correct: rows().map(is_best).collect() }
     }
 
-    /// Whether its loss is lower by two standard errors, and it gets 1% more of the sequences right.
+    /// Whether its loss is lower by two standard errors, and it makes clearly fewer errors.
     pub fn is_clearly_better(&self, other: &Self) -> bool {
         let savings = || zip(&other.losses, &self.losses).map(|(other, own)| other - own);
-        let error = savings().map(|saving| saving * saving).sum::<f64>().sqrt();
-        let right = |of: &Self| of.correct.iter().filter(|&&correct| correct).count();
-        savings().sum::<f64>() > 2.0 * error
-            && right(self) > right(other) + self.correct.len() / 100
+        let standard_error = savings().map(|saving| saving * saving).sum::<f64>().sqrt();
+        let errors = |of: &Self| of.correct.iter().filter(|&&correct| !correct).count() as f64;
+        let margin = (CLEAR_ACCURACY_GAIN * self.correct.len() as f64)
+            .min(CLEAR_ERROR_SHARE * errors(other));
+        savings().sum::<f64>() > 2.0 * standard_error && errors(self) + margin < errors(other)
     }
 
     pub fn loss(&self) -> f64 {
@@ -91,7 +100,9 @@ pub fn centre(scores: &mut Scores, constant: &mut [f64]) {
 
 fn softmax(scores: &[f64], probabilities: &mut [f64]) {
     let best = scores.iter().copied().fold(f64::MIN, f64::max);
-    let odds = |score: f64| if score == best { 1.0 } else { (score - best).max(-30.0).exp() };
+    let odds = |score: f64| {
+        if score == best { 1.0 } else { (score - best).max((-MAX_DEFICIT).into()).exp() }
+    };
     zip(&mut *probabilities, scores).for_each(|(p, &score)| *p = odds(score));
     let total: f64 = probabilities.iter().sum();
     probabilities.iter_mut().for_each(|p| *p /= total);

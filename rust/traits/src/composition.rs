@@ -1,6 +1,6 @@
 //! A sequence's composition: the densities of all its short words.
 
-use std::iter::zip;
+use std::iter::{once, repeat, zip};
 use std::ops::{Range, RangeInclusive};
 
 use motifier_patterns::alphabet::UNKNOWN;
@@ -9,19 +9,27 @@ use motifier_runtime::simd::each;
 use motifier_runtime::{Job, Result, ensure, vectorized};
 use rayon::prelude::*;
 
+use crate::sums::dot;
 use crate::tuning::Tuning;
 
+/// The most words of one length.
 const MAX_WORDS: usize = 1 << 15;
 
 /// A sequence of this many residues has its features halved, since they are mostly noise.
-const HALF_TRUST_LENGTH: f64 = 20.0;
+const HALF_WEIGHT_LENGTH: f64 = 20.0;
 
 /// The moments of a batch are summed in this many parts.
 const PARTS: usize = 16;
 
-/// The squared norms of the features of the shortest words, of each longer length, and of the
-/// products. A greater norm penalises a group's weights less.
-const SAY: [f64; 3] = [2.8, 1.3, 3.6];
+/// The squared norms of the features in training: of the shortest words, of each longer length, and
+/// of the products. A greater norm penalises a group's weights less.
+const SHORTEST_NORM: f64 = 2.8;
+const LONGER_NORM: f64 = 1.3;
+const PRODUCTS_NORM: f64 = 3.6;
+
+/// A word's variance is at least this over the number of words and of sequences, so that one which
+/// training hardly saw does not swamp the rest.
+const VARIANCE_FLOOR: f64 = 0.05;
 
 /// Every ungapped pattern of some lengths: by length, and then alphabetically.
 #[derive(Debug, Clone)]
@@ -169,8 +177,7 @@ impl Composition {
         let (moments, size) = (words.moments(sequences, job)?, sequences.len() as f64);
         let (mut mean, mut deviation) = (Vec::new(), Vec::new());
         for (_, group) in &words.groups {
-            // The floor keeps a pattern that training hardly saw from swamping the rest.
-            let floor = 0.05 / group.len() as f64 / size;
+            let floor = VARIANCE_FLOOR / group.len() as f64 / size;
             for [sum, squares] in &moments[group.clone()] {
                 mean.push(sum / size);
                 deviation.push((squares / size - (sum / size).powi(2)).max(floor).sqrt());
@@ -191,16 +198,17 @@ impl Composition {
         self.words.count() + shortest * (shortest + 1) / 2
     }
 
-    /// The factor of each feature that gives every group its [`SAY`] in training.
-    pub fn emphasis(&self) -> Vec<f64> {
-        let groups = self.words.groups.iter().map(|(_, words)| words.len()).enumerate();
-        let groups = groups.map(|(group, size)| (SAY[group.min(1)], size));
-        let groups = groups.chain([(SAY[2], self.width() - self.words.count())]);
-        let relative = Tuning::of(self.words.alphabet).composition_say;
-        groups.flat_map(|(say, size)| vec![(relative * say / size as f64).sqrt(); size]).collect()
+    /// The factor of each feature that gives every group its norm in training.
+    pub fn training_scales(&self) -> Vec<f64> {
+        let norms = once(SHORTEST_NORM).chain(repeat(LONGER_NORM));
+        let sizes = self.words.groups.iter().map(|(_, words)| words.len());
+        let groups = zip(norms, sizes).chain([(PRODUCTS_NORM, self.width() - self.words.count())]);
+        let relative = Tuning::of(self.words.alphabet).composition_norm;
+        groups.flat_map(|(norm, size)| vec![(relative * norm / size as f64).sqrt(); size]).collect()
     }
 
-    /// Fills in a sequence's features, and returns how unusual its composition is.
+    /// Fills in a sequence's features, and returns its distance from the training sequences:
+    /// the root mean square of its shortest words' standard scores, less in a short sequence.
     #[inline(always)]
     pub fn measure(&self, sequence: &[u8], features: &mut [f64]) -> f64 {
         let length = sequence.len() as f64;
@@ -209,33 +217,22 @@ impl Composition {
         for ((feature, mean), scale) in singles.iter_mut().zip(&self.mean).zip(&self.scales) {
             *feature = (*feature - mean) * scale;
         }
-        let (trust, mut oddness) = (length / (length + HALF_TRUST_LENGTH), 0.0);
+        let (weight, mut distance) = (length / (length + HALF_WEIGHT_LENGTH), 0.0);
         for (_, words) in &self.words.groups {
             let group = &mut singles[words.clone()];
             let size = (dot(group, group) / group.len() as f64).sqrt().max(1e-9);
             if words.start == 0 {
-                oddness = size * (length / self.usual_length).min(1.0).sqrt();
-                let (mut rest, scale) = (&mut *products, trust / (size * size));
+                distance = size * (length / self.usual_length).min(1.0).sqrt();
+                let (mut rest, scale) = (&mut *products, weight / (size * size));
                 for (first, a) in group.iter().enumerate() {
                     let row;
                     (row, rest) = rest.split_at_mut(group.len() - first);
                     row.iter_mut().zip(&group[first..]).for_each(|(ab, b)| *ab = a * b * scale);
                 }
             }
-            let scale = trust / size;
+            let scale = weight / size;
             group.iter_mut().for_each(|feature| *feature *= scale);
         }
-        oddness
+        distance
     }
-}
-
-#[inline(always)]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    const SUMS: usize = 16;
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<SUMS>(), b.as_chunks::<SUMS>());
-    let mut sums = [0.0; SUMS];
-    for (a, b) in a.iter().zip(b) {
-        sums = each(|lane| sums[lane] + a[lane] * b[lane]);
-    }
-    sums.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }

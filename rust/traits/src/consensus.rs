@@ -15,8 +15,13 @@ use crate::spelling::spell_sets;
 use crate::strands::Strands;
 use crate::words::End;
 
-/// A site has a place if four in five of its instances start within this share of the length.
+/// A site has a place if its instances start within this share of the length, but for a tail of
+/// them on either side.
 const MAX_SPREAD: f64 = 0.35;
+const TAIL: f64 = 0.1;
+
+/// A letter this common joins a column's consensus even if the commoner ones would suffice.
+const COMMON_LETTER: f32 = 0.25;
 
 /// A site's best match in one sequence.
 #[derive(Clone, Copy)]
@@ -137,8 +142,7 @@ fn consensus(frequencies: &[f32], alphabet: Alphabet, instances: usize) -> u32 {
     for (&letter, needed) in zip(&letters, needed) {
         (set, share) = (set | 1 << letter, share + frequencies[letter]);
         let next = frequencies[letters[set.count_ones() as usize]];
-        // A letter that is nearly as common belongs in the set.
-        if share >= needed + doubt && (next < 0.25 || share + next > 1.0) {
+        if share >= needed + doubt && (next < COMMON_LETTER || share + next > 1.0) {
             return set;
         }
     }
@@ -151,7 +155,7 @@ fn place(starts: &[(usize, usize)], span: usize, examples: &Examples) -> Option<
         let mut distances: Vec<usize> =
             starts.iter().map(|&(start, length)| end.distance(start, span, length)).collect();
         distances.sort_unstable();
-        let tail = distances.len() / 10;
+        let tail = (distances.len() as f64 * TAIL) as usize;
         Some((end, *distances.get(tail)?, distances[distances.len() - 1 - tail]))
     };
     // Windows of bases are counted from their start, and proteins from the nearer end.

@@ -37,6 +37,9 @@ struct Search {
     residues: usize,
 }
 
+/// A run that finds too many is repeated for patterns of up to this share of the length.
+const SHORTENING: f64 = 0.43;
+
 /// A flexible gap makes far more patterns frequent by chance, so it takes a greater support. Among
 /// nucleotides it makes all of them frequent, up to lengths that cannot be enumerated.
 const fn searches(alphabet: Alphabet) -> &'static [Search] {
@@ -68,20 +71,65 @@ impl Patterns {
         self.trie.gap
     }
 
-    pub fn tuples(&self, sequences: &Ragged<u8>) -> Result<Tuples> {
-        self.trie.tuples(sequences)
+    pub fn is_rigid(&self) -> bool {
+        self.gap().width() == 1
     }
 
-    /// One thread's means of measuring these patterns, in sequences that have those `tuples`.
-    pub fn matcher<'a>(&'a self, tuples: &'a Tuples, usual_length: f64) -> Matcher<'a> {
-        let (scanner, instances) =
-            (Scanner::new(&self.trie, tuples, 0.0), vec![0.0; self.letters.len()]);
-        Matcher { patterns: self, scanner, usual_length, instances, held: Vec::new() }
+    /// Some of them.
+    pub fn take(&self, numbers: &[u32], job: &Job) -> Result<Self> {
+        let by_density = numbers.iter().map(|&number| self.by_density[number as usize]).collect();
+        Self::new(self.letters.take(numbers), self.gap(), by_density, job)
     }
 }
 
-pub struct Matcher<'a> {
-    pub patterns: &'a Patterns,
+/// The number of patterns in some sets.
+pub fn count(sets: &[Patterns]) -> usize {
+    sets.iter().map(|set| set.letters.len()).sum()
+}
+
+/// The letters and the gap of each pattern in some sets.
+pub fn listed(sets: &[Patterns]) -> Vec<(&[u8], Gap)> {
+    sets.iter().flat_map(|set| set.letters.iter().map(|letters| (letters, set.gap()))).collect()
+}
+
+/// What [`Matchers`] need to know of some sequences, for each set.
+pub fn tuples(sets: &[Patterns], sequences: &Ragged<u8>) -> Result<Vec<Tuples>> {
+    sets.iter().map(|set| set.trie.tuples(sequences)).collect()
+}
+
+/// One thread's means of measuring some sets of patterns.
+pub struct Matchers<'a>(Vec<Matcher<'a>>);
+
+impl<'a> Matchers<'a> {
+    pub fn new(sets: &'a [Patterns], tuples: &'a [Tuples], usual_length: f64) -> Self {
+        let matcher = |(patterns, tuples): (&'a Patterns, _)| Matcher {
+            patterns,
+            scanner: Scanner::new(&patterns.trie, tuples, 0.0),
+            usual_length,
+            instances: vec![0.0; patterns.letters.len()],
+            held: Vec::new(),
+        };
+        Self(zip(sets, tuples).map(matcher).collect())
+    }
+
+    /// Visits the patterns that a sequence holds, numbered through all sets, with their features.
+    pub fn features(
+        &mut self,
+        strands: &Strands,
+        job: &Job,
+        mut visit: impl FnMut(usize, f32),
+    ) -> Result<()> {
+        let mut first = 0;
+        for matcher in &mut self.0 {
+            matcher.features(strands, job, |pattern, value| visit(first + pattern, value))?;
+            first += matcher.patterns.letters.len();
+        }
+        Ok(())
+    }
+}
+
+struct Matcher<'a> {
+    patterns: &'a Patterns,
     scanner: Scanner<'a>,
     usual_length: f64,
     instances: Vec<f64>,
@@ -89,8 +137,7 @@ pub struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    /// Visits each pattern that a sequence holds, with its feature.
-    pub fn features(
+    fn features(
         &mut self,
         strands: &Strands,
         job: &Job,
@@ -219,7 +266,9 @@ fn frequent(
             Ok(found) => {
                 return Ok(found.patterns.iter().filter(|p| p.len() >= shortest).collect());
             }
-            Err(Error::Invalid(_)) => settings.max_length = settings.max_length * 3 / 7,
+            Err(Error::Invalid(_)) => {
+                settings.max_length = (settings.max_length as f64 * SHORTENING) as usize;
+            }
             Err(error) => return Err(error),
         }
     }
@@ -235,8 +284,9 @@ fn select(
 ) -> Result<(Patterns, Vec<Contrast>)> {
     let tally = || Tally::new(candidates.letters.len(), examples.classes);
     let (mut presence, mut density, mut strands) = (tally(), tally(), Strands::default());
-    let tuples = candidates.tuples(examples.sequences)?;
-    let mut matcher = candidates.matcher(&tuples, examples.composition.usual_length);
+    let sets = std::slice::from_ref(candidates);
+    let tuples = tuples(sets, examples.sequences)?;
+    let mut matcher = Matchers::new(sets, &tuples, examples.composition.usual_length);
     for &row in rows {
         let class = examples.read(row, &mut strands);
         presence.grow(class, 1);

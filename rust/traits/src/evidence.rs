@@ -7,11 +7,13 @@ use motifier_patterns::density::instances;
 use motifier_patterns::{Gap, Ragged};
 use motifier_runtime::{Job, Result, ensure};
 
-use crate::model::{self, Model, Sites};
+use crate::contrast::{self, Matchers};
+use crate::model::{Model, Sites};
 use crate::sites::{LANES, Trace};
+use crate::sparse::Features;
 use crate::spelling::{spell_letters, spell_pattern, spell_sets};
 use crate::strands::Strands;
-use crate::words::{Cells, Table, numbered};
+use crate::words::{Table, numbered};
 
 #[derive(Debug)]
 pub struct Evidence {
@@ -27,7 +29,7 @@ pub struct Evidence {
 enum Source<'a> {
     Absent,
     Pattern(Vec<u8>, Gap),
-    /// A feature of the table that starts at some column.
+    /// A feature of a table, by its number there.
     Word(&'a Table, usize),
     Found(Vec<usize>),
 }
@@ -87,9 +89,10 @@ fn locate(source: &Source, strands: &Strands, positions: &mut Vec<usize>, job: &
                 instances(letters, strand, gap, strand.len(), job)?
             }
             Source::Word(table, feature) => {
-                let (starts, mut cells) = (table.starts(strand.len()), Cells::default());
-                table.fill(strand, starts.clone(), 0, 1.0, &mut cells);
-                let starts = zip(starts, cells.iter()).filter(|&(_, cell)| cell == (feature, 1.0));
+                let (starts, mut features) = (table.starts(strand.len()), Features::default());
+                table.count_at(strand, starts.clone(), 0, 1.0, &mut features);
+                let starts =
+                    zip(starts, features.iter()).filter(|&(_, found)| found == (feature, 1.0));
                 starts.flat_map(|(start, _)| table.offsets.iter().map(move |o| start + o)).collect()
             }
             Source::Absent | Source::Found(_) => break,
@@ -125,14 +128,12 @@ fn of_composition<'a>(model: &Model, sequence: &[u8], class: usize) -> Result<Ve
 fn of_words<'a>(model: &'a Model, strands: &Strands, class: usize) -> Vec<Item<'a>> {
     let mut items = Vec::new();
     for (table, first) in numbered(&model.tables) {
-        let (mut cells, mut sums) = (Cells::default(), BTreeMap::new());
+        let (mut features, mut sums) = (Features::default(), BTreeMap::new());
         let value = table.value_in(strands, model.composition.usual_length);
-        for strand in strands.iter() {
-            table.fill(strand, table.starts(strand.len()), 0, value, &mut cells);
-        }
-        cells.iter().for_each(|(feature, value)| *sums.entry(feature).or_insert(0.0) += value);
+        table.count(strands, 0, value, &mut features);
+        features.iter().for_each(|(feature, value)| *sums.entry(feature).or_insert(0.0) += value);
         for (feature, sum) in sums {
-            let bits = f64::from(sum * model.sparse_weights(class)[first + feature]);
+            let bits = f64::from(sum * model.sparse.get(class, first + feature));
             if bits > 0.0 {
                 items.push((
                     spell_letters(table.alphabet, &table.letters(feature)),
@@ -152,19 +153,15 @@ fn of_patterns<'a>(
     class: usize,
     job: &Job,
 ) -> Result<Vec<Item<'a>>> {
-    let tuples = model::tuples(&model.patterns, &Ragged::from_iter([sequence]))?;
-    let (mut items, mut weights) =
-        (Vec::new(), &model.sparse_weights(class)[model.first_pattern()..]);
-    for mut matcher in model::matchers(&model.patterns, &tuples, model.composition.usual_length) {
-        let set = matcher.patterns;
-        matcher.features(strands, job, |pattern, value| {
-            let name =
-                spell_pattern(model.composition.words.alphabet, &set.letters[pattern], set.gap());
-            let source = Source::Pattern(set.letters[pattern].to_vec(), set.gap());
-            items.push((name, f64::from(value * weights[pattern]), source));
-        })?;
-        weights = &weights[set.letters.len()..];
-    }
+    let tuples = contrast::tuples(&model.patterns, &Ragged::from_iter([sequence]))?;
+    let mut matchers = Matchers::new(&model.patterns, &tuples, model.composition.usual_length);
+    let (patterns, mut items) = (contrast::listed(&model.patterns), Vec::new());
+    matchers.features(strands, job, |pattern, value| {
+        let (letters, gap) = patterns[pattern];
+        let name = spell_pattern(model.composition.words.alphabet, letters, gap);
+        let bits = value * model.sparse.get(class, model.first_pattern() + pattern);
+        items.push((name, bits.into(), Source::Pattern(letters.to_vec(), gap)));
+    })?;
     Ok(items)
 }
 

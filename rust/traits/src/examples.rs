@@ -12,8 +12,8 @@ use crate::strands::Strands;
 /// Features are kept in 16 bits, as multiples of this. That halves their memory and its traffic.
 pub const UNIT: f32 = 1.0 / 4096.0;
 
-/// Densities are standardised on at most about this many sequences.
-const STANDARD_SAMPLE: usize = 4000;
+/// Densities are standardised on about this many sequences. More cost time, and gain nothing.
+const STANDARD_SAMPLE: usize = 1000;
 
 /// A sample has at most this many sequences of a class. More would only show fainter patterns.
 const MAX_SAMPLED: usize = 400;
@@ -23,9 +23,9 @@ pub struct Examples<'a> {
     pub labels: &'a [u32],
     pub classes: usize,
     pub composition: Composition,
-    /// How unusual each sequence's composition is.
-    pub oddness: Vec<f64>,
-    /// Each sequence's features, times their [emphasis](Composition::emphasis).
+    /// Each sequence's [distance](Composition::measure).
+    pub distances: Vec<f64>,
+    /// Each sequence's features, times their [scales](Composition::training_scales).
     features: Vec<i16>,
 }
 
@@ -37,29 +37,28 @@ impl<'a> Examples<'a> {
         words: Vocabulary,
         job: &Job,
     ) -> Result<Self> {
-        let mut lengths: Vec<usize> = sequences.iter().map(<[u8]>::len).collect();
-        let usual_length = *lengths.select_nth_unstable(sequences.len() / 2).1.max(&mut 1);
+        let usual_length = median_length(sequences).max(1);
         // An odd step, so that classes which alternate are all seen.
         let some = sequences.iter().step_by((sequences.len() / STANDARD_SAMPLE) | 1).collect();
         let composition = Composition::of(words, &some, usual_length as f64, job)?;
 
         let width = composition.width();
         let factors: Vec<f64> =
-            composition.emphasis().iter().map(|e| e / f64::from(UNIT)).collect();
+            composition.training_scales().iter().map(|scale| scale / f64::from(UNIT)).collect();
         let mut features = vec![0; sequences.len() * width];
         let fill = |exact: &mut Vec<f64>, (row, kept): (usize, &mut [i16])| {
             job.check()?;
             Ok(vectorized!({
-                let oddness = composition.measure(&sequences[row], exact);
+                let distance = composition.measure(&sequences[row], exact);
                 for (kept, (exact, factor)) in zip(kept, zip(&*exact, &factors)) {
                     *kept = rounded((exact * factor) as f32);
                 }
-                oddness
+                distance
             }))
         };
         let rows = features.par_chunks_mut(width).enumerate();
-        let oddness = rows.map_init(|| vec![0.0; width], fill).collect::<Result<_>>()?;
-        Ok(Self { sequences, labels, classes, composition, oddness, features })
+        let distances = rows.map_init(|| vec![0.0; width], fill).collect::<Result<_>>()?;
+        Ok(Self { sequences, labels, classes, composition, distances, features })
     }
 
     pub fn alphabet(&self) -> Alphabet {
@@ -98,6 +97,11 @@ impl<'a> Examples<'a> {
         }
         sample
     }
+}
+
+pub fn median_length(sequences: &Ragged<u8>) -> usize {
+    let mut lengths: Vec<usize> = sequences.iter().map(<[u8]>::len).collect();
+    *lengths.select_nth_unstable(sequences.len() / 2).1
 }
 
 /// The nearest value that fits. Unlike a cast, this vectorises.

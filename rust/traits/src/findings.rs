@@ -6,11 +6,13 @@ use motifier_patterns::Gap;
 use motifier_runtime::{Job, Result, vectorized};
 
 use crate::consensus;
+use crate::contrast::{self, Matchers};
 use crate::examples::{Examples, UNIT};
-use crate::model::{self, Model};
+use crate::model::Model;
+use crate::sparse::Features;
 use crate::spelling::{spell_letters, spell_pattern};
 use crate::strands::Strands;
-use crate::words::{Cells, End, numbered};
+use crate::words::{End, numbered};
 
 /// Patterns are described on about this many residues.
 const SAMPLE: usize = 100_000;
@@ -141,37 +143,30 @@ fn of_features(
     job: &Job,
 ) -> Result<()> {
     let (words, usual_length) = (&model.composition.words, model.composition.usual_length);
-    let (sparse, first_pattern) = (model.sparse_width(), model.first_pattern());
+    let (sparse, first_pattern) = (model.sparse.features(), model.first_pattern());
     let width = sparse + words.count();
     let mut counts = Counts {
         sizes: vec![0.0; examples.classes],
         cells: vec![[0.0; 2]; width * examples.classes],
         latest: vec![u32::MAX; width],
     };
-    let tuples = model::tuples(&model.patterns, examples.sequences)?;
-    let mut matchers = model::matchers(&model.patterns, &tuples, usual_length);
-    let (mut strands, mut cells) = (Strands::default(), Cells::default());
-    let units: Vec<f32> = model.composition.emphasis().iter().map(|&e| UNIT / e as f32).collect();
+    let tuples = contrast::tuples(&model.patterns, examples.sequences)?;
+    let mut matchers = Matchers::new(&model.patterns, &tuples, usual_length);
+    let (mut strands, mut features) = (Strands::default(), Features::default());
+    let units: Vec<f32> =
+        model.composition.training_scales().iter().map(|&scale| UNIT / scale as f32).collect();
     for &row in sample {
         let class = examples.read(row, &mut strands);
         counts.sizes[class as usize] += 1.0;
-        cells.clear();
+        features.clear();
         for (table, first) in numbered(&model.tables) {
             let value = table.value_in(&strands, usual_length);
-            for strand in strands.iter() {
-                vectorized!(table.fill(
-                    strand,
-                    table.starts(strand.len()),
-                    first as u32,
-                    value,
-                    &mut cells
-                ));
-            }
+            vectorized!(table.count(&strands, first, value, &mut features));
         }
-        model::pattern_features(&mut matchers, &strands, job, |pattern, value| {
-            cells.push((first_pattern + pattern) as u32, value);
+        matchers.features(&strands, job, |pattern, value| {
+            features.push(first_pattern + pattern, value);
         })?;
-        for (feature, value) in cells.iter().filter(|cell| cell.1 > 0.0) {
+        for (feature, value) in features.iter().filter(|&(_, value)| value > 0.0) {
             counts.add(row, class, feature, value);
         }
         for (word, (&feature, unit)) in
@@ -182,8 +177,7 @@ fn of_features(
     }
 
     let adjacent = Gap::new(0, 0)?;
-    let patterns: Vec<_> =
-        model.patterns.iter().flat_map(|set| set.letters.iter().map(|p| (p, set.gap()))).collect();
+    let patterns = contrast::listed(&model.patterns);
     let name = |feature: usize| match numbered(&model.tables)
         .find(|(table, first)| feature < first + table.width())
     {
@@ -199,7 +193,7 @@ fn of_features(
         },
     };
     for class in 0..examples.classes {
-        let weights = model.sparse_weights(class).iter().map(|&weight| f64::from(weight));
+        let weights = model.sparse.of(class).map(f64::from);
         let weights = weights.chain(model.dense_weights(class)[..words.count()].iter().copied());
         let measured = |(feature, weight): (usize, f64)| {
             let [[support, others], [own, rest]] = counts.means(feature, class);

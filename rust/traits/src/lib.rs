@@ -11,6 +11,7 @@
 //! taken in a fixed order, so results do not depend on threads or instructions.
 
 mod calibration;
+mod candidates;
 pub mod composition;
 mod consensus;
 pub mod contrast;
@@ -18,12 +19,18 @@ mod descent;
 pub mod evidence;
 mod examples;
 pub mod findings;
+mod learner;
 pub mod model;
+mod pilot;
 pub mod relatives;
 mod seeds;
 pub mod sites;
+pub mod sparse;
 mod spelling;
 mod strands;
+mod sums;
 pub mod train;
 mod tuning;
 pub mod words;
+
+pub use candidates::MAX_CLASSES;

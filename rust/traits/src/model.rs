@@ -3,14 +3,15 @@
 use std::iter::zip;
 
 use motifier_patterns::Ragged;
-use motifier_patterns::gap::Tuples;
 use motifier_runtime::{Job, Result, ensure, vectorized};
 
-use crate::composition::{Composition, dot};
-use crate::contrast::{Matcher, Patterns};
+use crate::composition::Composition;
+use crate::contrast::{self, Matchers, Patterns};
 use crate::sites::{Bank, LANES, Lanes, Trace};
+use crate::sparse::{Features, Weights};
 use crate::strands::Strands;
-use crate::words::{Cells, Table, numbered};
+use crate::sums::dot;
+use crate::words::{Table, numbered, total_width};
 
 /// The words of a long sequence are looked up this many at a time.
 const BLOCK: usize = 4096;
@@ -34,8 +35,8 @@ pub struct Model {
     pub sites: Vec<Sites>,
     /// The weights of the composition's features, by class.
     pub dense: Vec<f64>,
-    /// Those of the tables' features and then the patterns, by class.
-    pub sparse: Vec<f32>,
+    /// Those of the tables' features and then the patterns.
+    pub sparse: Weights,
     pub intercepts: Vec<f64>,
 }
 
@@ -50,8 +51,8 @@ impl Model {
         ensure!(
             self.classes() > 0
                 && self.dense.len() == self.classes() * self.composition.width()
-                && self.sparse.len() == self.classes() * self.sparse_width()
-                && self.sparse_width() <= u32::MAX as usize
+                && self.sparse.features() == self.first_pattern() + contrast::count(&self.patterns)
+                && self.sparse.features() <= u32::MAX as usize
                 && self.sites.iter().all(fits),
             "the model's weights are damaged"
         );
@@ -63,114 +64,71 @@ impl Model {
     }
 
     pub fn first_pattern(&self) -> usize {
-        self.tables.iter().map(Table::width).sum()
-    }
-
-    pub fn sparse_width(&self) -> usize {
-        self.first_pattern() + self.patterns.iter().map(|set| set.letters.len()).sum::<usize>()
+        total_width(&self.tables)
     }
 
     pub fn dense_weights(&self, class: usize) -> &[f64] {
         &self.dense[class * self.composition.width()..][..self.composition.width()]
     }
 
-    pub fn sparse_weights(&self, class: usize) -> &[f32] {
-        let width = self.sparse.len() / self.classes();
-        &self.sparse[class * width..][..width]
-    }
-
-    /// Each sequence's score for each class, and then how unusual its composition is.
+    /// Each sequence's score for each class, and then its [distance](Composition::measure).
     pub fn scores(&self, sequences: &Ragged<u8>, job: &Job) -> Result<Ragged<f64>> {
         job.begin("Classifying", sequences.len());
-        let tuples = tuples(&self.patterns, sequences)?;
+        let tuples = contrast::tuples(&self.patterns, sequences)?;
         let scratch = || {
-            let matchers = matchers(&self.patterns, &tuples, self.composition.usual_length);
-            (vec![0.0; self.composition.width()], matchers, <(Strands, Cells, Trace)>::default())
+            let matchers = Matchers::new(&self.patterns, &tuples, self.composition.usual_length);
+            (vec![0.0; self.composition.width()], matchers, <(Strands, Features, Trace)>::default())
         };
         let first_pattern = self.first_pattern();
         Ragged::build(sequences.len(), job, scratch, |scratch, row, table| {
-            let (features, matchers, (strands, cells, trace)) = scratch;
+            let (dense, matchers, (strands, sparse, trace)) = scratch;
             let from = table.len();
             table.extend_from_slice(&self.intercepts);
             let scores = &mut table[from..];
-            let oddness = vectorized!({
-                let oddness = self.composition.measure(&sequences[row], features);
+            let distance = vectorized!({
+                let distance = self.composition.measure(&sequences[row], dense);
                 for (class, score) in scores.iter_mut().enumerate() {
-                    *score += dot(self.dense_weights(class), features);
+                    *score += dot(self.dense_weights(class), dense);
                 }
                 strands.read(&sequences[row], self.composition.words.both_strands);
-                self.add_words(strands, cells, scores);
+                self.add_words(strands, sparse, scores);
                 for Sites { bank, .. } in &self.sites {
                     for (class, score) in zip(bank.classes, bank.score(strands, trace)) {
                         scores[class as usize] += f64::from(score);
                     }
                 }
-                oddness
+                distance
             });
-            pattern_features(matchers, strands, job, |pattern, value| {
-                cells.push((first_pattern + pattern) as u32, value);
+            matchers.features(strands, job, |pattern, value| {
+                sparse.push(first_pattern + pattern, value);
             })?;
-            self.add_cells(cells, scores);
-            table.push(oddness);
+            vectorized!(self.flush(sparse, scores));
+            table.push(distance);
             Ok(())
         })
     }
 
     #[inline(always)]
-    fn add_words(&self, strands: &Strands, cells: &mut Cells, scores: &mut [f64]) {
+    fn add_words(&self, strands: &Strands, features: &mut Features, scores: &mut [f64]) {
         for (table, first) in numbered(&self.tables) {
             let value = table.value_in(strands, self.composition.usual_length);
             let starts = table.starts(strands.length());
             for strand in strands.iter() {
                 for start in starts.clone().step_by(BLOCK) {
-                    table.fill(
-                        strand,
-                        start..starts.end.min(start + BLOCK),
-                        first as u32,
-                        value,
-                        cells,
-                    );
-                    if cells.len() >= BLOCK {
-                        self.add_cells(cells, scores);
+                    let block = start..starts.end.min(start + BLOCK);
+                    table.count_at(strand, block, first, value, features);
+                    if features.len() >= BLOCK {
+                        self.flush(features, scores);
                     }
                 }
             }
         }
     }
 
-    /// Adds some cells to the scores, and clears them.
+    /// Adds some features to the scores, and clears them.
     #[inline(always)]
-    fn add_cells(&self, cells: &mut Cells, scores: &mut [f64]) {
-        for (class, score) in scores.iter_mut().enumerate() {
-            *score += f64::from(cells.dot(self.sparse_weights(class)));
-        }
-        cells.clear();
+    fn flush(&self, features: &mut Features, scores: &mut [f64]) {
+        self.sparse.score(features, scores);
+        features.clear();
     }
-}
-
-pub(crate) fn tuples(patterns: &[Patterns], sequences: &Ragged<u8>) -> Result<Vec<Tuples>> {
-    patterns.iter().map(|set| set.tuples(sequences)).collect()
-}
-
-pub(crate) fn matchers<'a>(
-    patterns: &'a [Patterns],
-    tuples: &'a [Tuples],
-    usual_length: f64,
-) -> Vec<Matcher<'a>> {
-    zip(patterns, tuples).map(|(set, tuples)| set.matcher(tuples, usual_length)).collect()
-}
-
-/// Visits the patterns that a sequence holds, numbered through all sets, with their features.
-pub(crate) fn pattern_features(
-    matchers: &mut [Matcher],
-    strands: &Strands,
-    job: &Job,
-    mut visit: impl FnMut(usize, f32),
-) -> Result<()> {
-    let mut first = 0;
-    for matcher in matchers {
-        matcher.features(strands, job, |pattern, value| visit(first + pattern, value))?;
-        first += matcher.patterns.letters.len();
-    }
-    Ok(())
 }

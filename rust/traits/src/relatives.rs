@@ -25,30 +25,26 @@ const DROP: i32 = 20;
 /// A word that the queries hold more often than this is a repeat, and is not looked up.
 const MAX_COPIES: usize = 64;
 
+/// Scores in half bits: of a match and a mismatch of bases, and of amino acids that are the same
+/// and common, the same and rarer, similar, or unlike.
+const BASES: [i8; 2] = [3, -4];
+const AMINO_ACIDS: [i8; 4] = [4, 6, 2, -2];
+const COMMON: &[u8] = b"ALSV";
 const SIMILAR: [&[u8]; 8] = [b"ILMV", b"FWY", b"KR", b"DE", b"ST", b"EQ", b"DN", b"AS"];
 
-/// The score of each pair of letters, in half bits.
+/// The score of each pair of letters.
 fn pair_scores(alphabet: Alphabet) -> [[i8; CODES]; CODES] {
+    let ([matched, mismatched], [common, rare, similar, unlike]) = (BASES, AMINO_ACIDS);
     let score = |a: u8, b: u8| {
         let letters = [a, b].map(|code| alphabet.letter(code) as u8);
-        let is_same = a == b && a != UNKNOWN;
-        match alphabet {
-            Alphabet::Dna => {
-                if is_same {
-                    3
-                } else {
-                    -4
-                }
-            }
-            Alphabet::Protein if is_same => {
-                if b"ALSV".contains(&letters[0]) {
-                    4
-                } else {
-                    6
-                }
-            }
-            _ if SIMILAR.iter().any(|group| letters.iter().all(|l| group.contains(l))) => 2,
-            _ => -2,
+        let is_in = |group: &[u8]| letters.iter().all(|letter| group.contains(letter));
+        match (alphabet, a == b && a != UNKNOWN) {
+            (Alphabet::Dna, true) => matched,
+            (Alphabet::Dna, false) => mismatched,
+            (_, true) if is_in(COMMON) => common,
+            (_, true) => rare,
+            _ if SIMILAR.into_iter().any(is_in) => similar,
+            _ => unlike,
         }
     };
     std::array::from_fn(|a| std::array::from_fn(|b| score(a as u8, b as u8)))

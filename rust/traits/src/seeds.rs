@@ -12,9 +12,10 @@ use rayon::prelude::*;
 use crate::contrast::{Contrast, Patterns, Tally};
 use crate::examples::Examples;
 use crate::sites::{Bank, Column, LANES};
+use crate::sparse::Features;
 use crate::strands::Strands;
 use crate::tuning::Tuning;
-use crate::words::{Cells, End, Table, Windows};
+use crate::words::{End, Table, Windows};
 
 /// Words are tallied in about this many residues.
 const SAMPLE: usize = 200_000;
@@ -33,8 +34,10 @@ const MAX_GAP: usize = 8;
 /// mostly hang over an end.
 const MIN_WIDTH: usize = MAX_GAP + 4;
 
-/// A bank serves at most this many classes.
+/// A bank serves this many classes, up to so many banks. Beyond that, each class has one site: every
+/// bank costs as much time as the first.
 const CLASSES_PER_BANK: usize = 8;
+const USUAL_BANKS: usize = 4;
 
 /// So many sequences support a second bank, which takes half as long again.
 const MANY_ROWS: usize = 4000;
@@ -47,6 +50,9 @@ const MIN_DISTANCE: usize = 8;
 const LETTER_WEIGHT: f32 = 0.4;
 const PLACE_WEIGHT: f32 = 0.8;
 const NOISE: f32 = 0.08;
+
+/// A seed's place reaches this many positions beyond its window, on either side.
+const PLACE_MARGIN: usize = 2;
 
 /// See [`Bank::sharpness`]. A sharper site looks more at its best position, and learns noisily.
 const SHARPNESS: f32 = 8.0;
@@ -96,7 +102,7 @@ pub fn banks(
     let Tuning { site_width, seeded, .. } = Tuning::of(alphabet);
     let width = (examples.composition.usual_length as usize / 2).clamp(MIN_WIDTH, site_width);
     let mut seeds = tallied(examples, rows, reach);
-    for (patterns, contrasts) in mined.iter().filter(|(patterns, _)| patterns.gap().width() == 1) {
+    for (patterns, contrasts) in mined.iter().filter(|(patterns, _)| patterns.is_rigid()) {
         seeds.extend(zip(patterns.letters.iter(), contrasts).map(|(letters, &contrast)| Seed {
             letters: letters.iter().copied().enumerate().take(width).collect(),
             place: None,
@@ -105,8 +111,9 @@ pub fn banks(
     }
     seeds.sort_by(|a, b| b.contrast.deviations.total_cmp(&a.contrast.deviations));
 
-    let count =
-        examples.classes.div_ceil(CLASSES_PER_BANK).max(1 + usize::from(rows.len() >= MANY_ROWS));
+    let count = (examples.classes.div_ceil(CLASSES_PER_BANK).min(USUAL_BANKS))
+        .max(examples.classes.div_ceil(LANES))
+        .max(1 + usize::from(rows.len() >= MANY_ROWS));
     let seeded = ((count * LANES / examples.classes) as f32 * seeded).ceil() as usize;
     let mut chosen: Vec<Vec<Seed>> = (0..examples.classes).map(|_| Vec::new()).collect();
     for seed in seeds {
@@ -154,8 +161,8 @@ fn plant(seed: &Seed, alphabet: Alphabet, bank: &mut Bank, lane: usize) {
     }
     if let Some((end, distances)) = &seed.place {
         let middle = distances.start + end.distance(half, 1, seed.span());
-        let near = bank.places[*end as usize].iter_mut().skip(middle.saturating_sub(2));
-        near.take(distances.len() + 4).for_each(|place| place[lane] = PLACE_WEIGHT);
+        let near = bank.places[*end as usize].iter_mut().skip(middle.saturating_sub(PLACE_MARGIN));
+        near.take(distances.len() + 2 * PLACE_MARGIN).for_each(|place| place[lane] = PLACE_WEIGHT);
     }
 }
 
@@ -174,7 +181,7 @@ fn tallied(examples: &Examples, rows: &[u32], reach: [usize; 2]) -> Vec<Seed> {
     let sample = examples.sample(rows, SAMPLE).concat();
     let seeds = |table: &Table| {
         let mut tally = Tally::new(table.width(), examples.classes);
-        let (mut strands, mut cells) = (Strands::default(), Cells::default());
+        let (mut strands, mut features) = (Strands::default(), Features::default());
         for &row in &sample {
             let class = examples.read(row, &mut strands);
             let starts = table.starts(strands.length());
@@ -182,11 +189,9 @@ fn tallied(examples: &Examples, rows: &[u32], reach: [usize; 2]) -> Vec<Seed> {
                 class,
                 strands.iter().len() * table.windows.map_or(starts.len(), |w| w.width),
             );
-            cells.clear();
-            for strand in strands.iter() {
-                vectorized!(table.fill(strand, starts.clone(), 0, 1.0, &mut cells));
-            }
-            cells.iter().for_each(|(feature, value)| tally.add(class, feature, value));
+            features.clear();
+            vectorized!(table.count(&strands, 0, 1.0, &mut features));
+            features.iter().for_each(|(feature, value)| tally.add(class, feature, value));
         }
         let strong = tally.contrasts().enumerate().filter(|(_, c)| c.deviations >= MIN_CONTRAST);
         let seed = |(feature, contrast)| Seed {

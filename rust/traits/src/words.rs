@@ -8,6 +8,7 @@ use motifier_patterns::alphabet::UNKNOWN;
 use motifier_runtime::{Result, ensure};
 
 use crate::composition::digits;
+use crate::sparse::Features;
 use crate::strands::Strands;
 
 const MAX_FEATURES: usize = 1 << 22;
@@ -40,7 +41,7 @@ pub struct Windows {
     pub count: usize,
 }
 
-/// A feature for every word of one shape and, if it has windows, for each of those.
+/// A feature for every word with the same offsets and, if it has windows, for each of those.
 #[derive(Debug, Clone)]
 pub struct Table {
     pub alphabet: Alphabet,
@@ -103,46 +104,55 @@ impl Table {
         }
     }
 
-    /// Appends a cell for each of some `starts` in a strand. Features are numbered from `first`,
-    /// and a word with an unknown letter gets a value of 0.
+    /// Appends the features of a whole sequence, numbered from `first`.
     #[inline(always)]
-    pub fn fill(
+    pub fn count(&self, strands: &Strands, first: usize, value: f32, features: &mut Features) {
+        for strand in strands.iter() {
+            self.count_at(strand, self.starts(strand.len()), first, value, features);
+        }
+    }
+
+    /// Appends a feature for each of some `starts` in a strand. A word with an unknown letter gets
+    /// a value of 0.
+    #[inline(always)]
+    pub fn count_at(
         &self,
         strand: &[u8],
         starts: Range<usize>,
-        first: u32,
+        first: usize,
         value: f32,
-        cells: &mut Cells,
+        features: &mut Features,
     ) {
         if starts.is_empty() {
             return;
         }
-        let (size, words, from) = (self.alphabet.size() as u32, self.words() as u32, cells.len());
+        let (size, words) = (self.alphabet.size() as u32, self.words() as u32);
+        let (first, from) = (first as u32, features.len());
         let residues = &strand[starts.start..starts.end - 1 + self.span()];
         let has_unknown = residues.iter().fold(false, |any, &letter| any | (letter == UNKNOWN));
-        cells.columns.extend(residues[..starts.len()].iter().map(|&letter| u32::from(letter)));
-        cells.values.resize(from + starts.len(), value);
-        let (columns, values) = (&mut cells.columns[from..], &mut cells.values[from..]);
+        features.numbers.extend(residues[..starts.len()].iter().map(|&letter| u32::from(letter)));
+        features.values.resize(from + starts.len(), value);
+        let (numbers, values) = (&mut features.numbers[from..], &mut features.values[from..]);
         for &offset in &self.offsets[1..] {
-            for (column, &letter) in zip(&mut *columns, &residues[offset..]) {
-                *column = *column * size + u32::from(letter);
+            for (number, &letter) in zip(&mut *numbers, &residues[offset..]) {
+                *number = *number * size + u32::from(letter);
             }
         }
         match self.windows {
-            None => columns.iter_mut().for_each(|column| *column += first),
+            None => numbers.iter_mut().for_each(|number| *number += first),
             Some(Windows { end, width, .. }) => {
                 let mut distance = end.distance(starts.start, self.span(), strand.len()) as u32;
                 let step = if end == End::Start { 1 } else { -1 };
-                for column in &mut *columns {
-                    *column += first + (distance >> width.trailing_zeros()) * words;
+                for number in &mut *numbers {
+                    *number += first + (distance >> width.trailing_zeros()) * words;
                     distance = distance.wrapping_add_signed(step);
                 }
             }
         }
         if has_unknown {
-            for (start, cell) in zip(columns, values).enumerate() {
+            for (start, (number, value)) in zip(numbers, values).enumerate() {
                 if self.offsets.iter().any(|offset| residues[start + offset] == UNKNOWN) {
-                    (*cell.0, *cell.1) = (first, 0.0);
+                    (*number, *value) = (first, 0.0);
                 }
             }
         }
@@ -166,48 +176,7 @@ pub fn numbered(tables: &[Table]) -> impl Iterator<Item = (&Table, usize)> {
         .scan(0, |next, table| Some((table, std::mem::replace(next, *next + table.width()))))
 }
 
-/// The features of a sequence that are not zero. A column may repeat.
-#[derive(Debug, Default)]
-pub struct Cells {
-    pub columns: Vec<u32>,
-    pub values: Vec<f32>,
-}
-
-impl Cells {
-    pub fn len(&self) -> usize {
-        self.columns.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.columns.is_empty()
-    }
-
-    pub fn clear(&mut self) {
-        self.columns.clear();
-        self.values.clear();
-    }
-
-    pub fn push(&mut self, column: u32, value: f32) {
-        self.columns.push(column);
-        self.values.push(value);
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (usize, f32)> {
-        zip(&self.columns, &self.values).map(|(&column, &value)| (column as usize, value))
-    }
-
-    #[inline(always)]
-    pub fn dot(&self, weights: &[f32]) -> f32 {
-        const SUMS: usize = 4;
-        let (columns, values) = (self.columns.as_chunks::<SUMS>(), self.values.as_chunks::<SUMS>());
-        let mut sums = [0.0; SUMS];
-        let mut add = |columns: &[u32], values: &[f32]| {
-            for (sum, (&column, value)) in zip(&mut sums, zip(columns, values)) {
-                *sum += weights[column as usize] * value;
-            }
-        };
-        zip(columns.0, values.0).for_each(|(columns, values)| add(columns, values));
-        add(columns.1, values.1);
-        sums.iter().sum()
-    }
+/// The number of features in some tables.
+pub fn total_width(tables: &[Table]) -> usize {
+    tables.iter().map(Table::width).sum()
 }

@@ -177,3 +177,19 @@ def test_training_on_a_trait_fits_the_memory(estimator, monkeypatch, caplog):
     assert 4_000 < sizes[-1] < 8_000
     assert f"only {sizes[-1]} of 12000 sequences" in caplog.text
     assert model.score(sequences, labels) > 0.95
+
+
+@pytest.mark.parametrize("classes", [1, 3, 8, 19])
+def test_the_words_of_each_class_have_their_own_weights(classes):
+    weights = np.random.default_rng(0).normal(size=(classes, 4)).astype(np.float32)
+    blank = blank_model(False)
+    model = replace(
+        blank,
+        classes=np.arange(classes),
+        weights=np.zeros((len(blank.weights), classes)),
+        intercepts=np.zeros(classes),
+        tables=[WordTable([0], None, False, 1.0)],
+        pattern_weights=weights.ravel(),
+    )
+    bits = model.bits(pack(["AAAACCGT"], "dna"))[0]
+    np.testing.assert_allclose(bits, weights @ [4, 2, 1, 1], 1e-5)

@@ -183,3 +183,46 @@ def test_accuracy_on_real_traits(data, name, least):
         row = first_row(model, "promoter")
         assert "T-A-[AT]-A" in row.pattern or "T-A-T-A" in row.pattern
         assert 160 < row.start < row.end < 182  # Transcription starts at 201.
+
+
+def test_twenty_sequences_are_told_apart_as_a_trait_or_as_families(generator):
+    g = generator()
+    train, test = g.split(lambda: g.noise(150) + "EK" * 3, lambda: g.noise(150) + "QS" * 3, 20)
+    shuffled = ["".join(g.random.permutation(list(text))) for text in train[0]]
+    assert motifier.AutoClassifier().fit(shuffled, train[1]).model_.training["chosen"] == "density"
+    families = motifier.generate_families(families=2, sequences=20)
+    assert motifier.AutoClassifier().fit(families).model_.training["chosen"] == "motif"
+    # One sequence to a class is a reference to search, however unrelated they are.
+    assert motifier.AutoClassifier().fit(test[0], range(20)).model_.training["chosen"] == "motif"
+
+
+def test_many_classes_each_get_their_motif(generator):
+    g = generator()
+    motifs = [g.noise(5) for _ in range(40)]
+    sequences = [g.plant(motif, g.noise(80)) for motif in motifs * 40]
+    model = motifier.AutoClassifier().fit(sequences[:1200], motifs * 30)
+    assert model.model_.training["chosen"] == "density"
+    assert model.score(sequences[1200:], motifs * 10) >= 0.97
+
+
+def test_a_rare_class_of_windows_is_read_on_the_given_strand(generator):
+    g, labels = generator("dna"), ["yes"] * 100 + ["no"] * 7900
+
+    def window(label):
+        text = g.noise(40)
+        return g.plant("AGGAGG", text, (10, 11)) if label == "yes" else text
+
+    sequences = list(map(window, labels))
+    sequences[100:160] = map(reverse_complement, sequences[:60])
+    assert motifier.DensityClassifier().fit(sequences, labels).model_.training["strands"] == "given"
+
+
+def test_confidence_is_calibrated_where_the_pilot_sees_little(generator, monkeypatch):
+    monkeypatch.setattr("motifier.models.density.trainer._PILOT_SIZE", 1200)
+    g = generator("dna")
+    chances = {"yes": [0.33, 0.17, 0.17, 0.33], "no": [0.25] * 4}
+    labels = ["yes", "no"] * 8000
+    sequences = ["".join(g.random.choice(g.letters, 20, p=chances[label])) for label in labels]
+    calls = motifier.DensityClassifier().fit(sequences[:12_000], labels[:12_000])
+    calls = calls.classify(sequences[12_000:], 0)
+    assert abs(calls.confidence.mean() - (calls.label == labels[12_000:]).mean()) < 0.03

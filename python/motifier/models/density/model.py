@@ -17,7 +17,11 @@ from motifier.base.voting import places
 from motifier.models.density.parts import Composition, ContrastPatterns, Findings, Sites, WordTable
 from motifier.models.sequence import Reason, SequenceModel
 
+# The rows that `inspect` lists for each class by default.
 _LISTED = 10
+
+# How sharply membership falls at the limit. Less would cost the unusual members some confidence.
+_STEEPNESS = 8
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -31,7 +35,8 @@ class DensityModel(SequenceModel):
     pattern_weights : ndarray
         Those of the ``tables`` and then the ``patterns``, class by class.
     limit : float
-        A sequence whose composition is this unusual has an even chance of belonging.
+        A sequence whose composition is this far from the training mean, in standard deviations,
+        has an even chance of belonging.
     window : int, optional
         The length of the training sequences, if they are windows anchored on a site.
     findings : Findings, optional
@@ -70,9 +75,10 @@ class DensityModel(SequenceModel):
         return self._scores(batch)[0]
 
     def _rank(self, batch: Sequences, top: int) -> Ranking:
-        bits, oddness = self._scores(batch)
+        bits, distances = self._scores(batch)
         ranking = Ranking.of(softmax(bits), top)
-        ranking.score, ranking.membership = bits.max(axis=1), 1 / (1 + (oddness / self.limit) ** 8)
+        ranking.score = bits.max(axis=1)
+        ranking.membership = 1 / (1 + (distances / self.limit) ** _STEEPNESS)
         if self.window and self.alphabet == "dna":
             # Nothing says where the site would lie in it, and a wrong guess gives a sure "no".
             ranking.note[batch.lengths != self.window] = f"not a window of {self.window} bases"

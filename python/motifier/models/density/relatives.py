@@ -10,9 +10,6 @@ from motifier.base.labels import Codes
 from motifier.base.voting import places
 from motifier.models.density.trainer import Fit
 
-# Fewer sequences than this cost the motif model little, and cannot show that they are unrelated.
-_FEW_SEQUENCES = 60
-
 # Classes count as families if, among so many sequences of each, this share has a relative. A trait
 # is spread over hundreds of families, so that so few of its sequences seldom hold two of one.
 _SAMPLE_PER_CLASS = 20
@@ -27,8 +24,6 @@ _MIN_GAIN = 0.015
 
 def are_families(batch: Sequences, codes: Codes, seed: int | None) -> bool:
     """Whether even a small sample of the sequences holds many relatives."""
-    if len(batch) < _FEW_SEQUENCES:
-        return True
     order = np.random.default_rng(seed).permutation(len(batch)).astype(np.uint32)
     sample = order[places(codes[order]) < _SAMPLE_PER_CLASS]
     is_related, _ = core.nearest(batch, sample, sample)

@@ -26,6 +26,7 @@ from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, SequenceTrainer, sp
 
 log = logging.getLogger(__name__)
 
+# The default penalty, which the core counts as 1.
 _REGULARIZATION = 7.0
 
 # The composition's shortest words, the longest by default, and the longest allowed. Counted on both
@@ -34,6 +35,21 @@ _LENGTHS = {"protein": (1, 2, 3), "dna": (2, 5, 7)}
 
 # The most sequences for the pilot model. More would choose its evidence a little better, slowly.
 _PILOT_SIZE = 12_000
+
+# A query is no member from this multiple of the distance within which most training sequences lie,
+# or of a least distance. A greater multiple calls more unusual members, and more junk.
+_LIMIT_FACTOR = 1.5
+_MOST_MEMBERS = 0.99
+_LEAST_DISTANCE = 2.0
+
+# For reckoning memory: the most products in a composition; the bytes of a sequence's feature and of
+# its patterns; and those of a class's weight in all its copies, and of its tables of words.
+_PRODUCTS = 210
+_FEATURE_BYTES, _PATTERN_BYTES = 2, 1024
+_WEIGHT_BYTES, _TABLE_BYTES = 50, 700_000
+
+# A sample of fewer sequences to a class is not worth training on.
+_LEAST_SAMPLED = 10
 
 
 @dataclass(frozen=True)
@@ -134,13 +150,14 @@ def _all_words(alphabet: str, shortest: int, longest: int) -> PatternSet:
 def _affordable(batch: Sequences, codes: Codes, words: int, spare: float) -> NDArray[np.uint32]:
     """The sequences whose features fit in memory: the same share of each class."""
     sizes = np.bincount(codes)
-    # Beside the words there are up to 210 products. Nucleotides may be read in two ways at once.
-    width, readings = words + 210, 2 if batch.alphabet == "dna" else 1
-    # A sequence takes 2 bytes for each feature, and 8 for each of up to 128 patterns.
-    rows = (spare - 50 * width * len(sizes)) / (readings * (2 * width + 1024))
+    # Nucleotides may be read in two ways at once.
+    width, readings = words + _PRODUCTS, 2 if batch.alphabet == "dna" else 1
+    tables = _TABLE_BYTES if len(sizes) <= core.MAX_CLASSES else 0
+    spare -= (_WEIGHT_BYTES * width + tables) * len(sizes)
+    rows = spare / (readings * (_FEATURE_BYTES * width + _PATTERN_BYTES))
     if rows >= len(codes):
         return np.arange(len(codes), dtype=np.uint32)
-    if rows < 10 * len(sizes):
+    if rows < _LEAST_SAMPLED * len(sizes):
         raise ValueError("memory is too small for a density model of these classes")
     order = np.random.default_rng(0).permutation(len(codes))
     order = order[np.argsort(places(codes[order]) / sizes[codes[order]], kind="stable")]
@@ -150,6 +167,7 @@ def _affordable(batch: Sequences, codes: Codes, words: int, spare: float) -> NDA
 def _model(
     fitted: dict[str, Any], alphabet: Alphabet, words: PatternSet, classes: NDArray[Any]
 ) -> DensityModel:
+    usual_distance = float(np.quantile(fitted["distances"], _MOST_MEMBERS))
     model = DensityModel(
         classes=classes,
         alphabet=alphabet,
@@ -157,7 +175,7 @@ def _model(
         composition=Composition(words, fitted["mean"], fitted["deviation"], fitted["usual_length"]),
         weights=fitted["weights"].reshape(len(classes), -1).T,
         intercepts=fitted["intercepts"],
-        limit=1.5 * max(float(np.quantile(fitted["oddness"], 0.99)), 2.0),
+        limit=_LIMIT_FACTOR * max(usual_distance, _LEAST_DISTANCE),
         both_strands=fitted["both_strands"],
         tables=[WordTable(**table) for table in fitted["tables"]],
         patterns=[ContrastPatterns(alphabet, **found) for found in fitted["patterns"]],
