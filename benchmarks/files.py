@@ -1,6 +1,6 @@
 """Reading and writing files, library call against library call. Peers that are absent are left out.
 
-python benchmarks/files.py [tables] [sequences] [queries] [writing] [predict]
+python benchmarks/files.py [tables] [sequences] [queries] [writing] [domains] [predict]
 """
 
 import gzip
@@ -21,8 +21,11 @@ from scipy.io.arff import loadarff
 import motifier
 from motifier.base.runtime import threads
 from motifier.io.formats import open_stream
+from motifier.io.gff import write_gff
+from motifier.io.hmmtables import DOMAINS, write_table
 from motifier.io.sequences.reader import iter_query_batches
 from motifier.io.tsv import write_tsv
+from motifier.models.motif.hmmer import Pipeline
 
 BALIFAM = DATA / "sequences" / "balifam.fasta.gz"
 
@@ -221,6 +224,25 @@ def writing(_):
     print_table(["Table", "ms", "pandas", "pyarrow", "polars"], rows)
 
 
+def domains(_):
+    """The rows of a real scan, repeated to a million, in each format."""
+    model = motifier.load(DATA / "libraries" / "pfam100.hmm.gz")
+    records = motifier.read_sequences(DATA / "genomes" / "ecoli.faa.gz")
+    batch = model.pack(records)[1]
+    pipeline = Pipeline(model=model, by_sequence=True)
+    named = pipeline.named(model.domains(batch, detailed=True), records.ids, (), batch.lengths)
+    table, found = pipeline.tables(named, len(batch))[1], model.domains(batch)
+    found["length"] = batch.lengths[found.pop("sequence")]
+    table, found = ({k: np.resize(v, 10**6) for k, v in part.items()} for part in (table, found))
+    found["id"] = [f"NP_{row // 2:07}.1" for row in range(10**6)]
+    writers = {
+        "tsv": lambda: write_tsv(io.BytesIO(), [found]),
+        "gff3": lambda: write_gff(io.BytesIO(), [found]),
+        "domtblout": lambda: write_table(io.BytesIO(), DOMAINS, table),
+    }
+    print_table(["Format", "s"], [[k, time_call(v, 2).seconds] for k, v in writers.items()])
+
+
 def predict(folder):
     """The whole command on a million records, beside the model's share of it."""
     records = motifier.read_sequences(BALIFAM)
@@ -241,7 +263,9 @@ def predict(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tables, sequences, queries, writing, predict)}
+    parts = {
+        part.__name__: part for part in (tables, sequences, queries, writing, domains, predict)
+    }
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

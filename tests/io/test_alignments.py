@@ -158,8 +158,10 @@ def test_rows_longer_than_a_run_keep_their_columns():
     assert (second, third) == ("A" * 8191 + "G" * 808 + "g" * 9000 + "G", "-" * 8999 + "C")
 
 
-def test_alignments_are_told_apart_by_their_residues_across_blocks_of_a_file():
+@pytest.mark.parametrize("threads", [1, 2])
+def test_alignments_are_told_apart_by_their_residues_across_blocks_of_a_file(threads):
     texts = [f"# STOCKHOLM 1.0\na M{letter}V\nb MKV\n//\n".encode() for letter in "KWK"]
     stream = Stream("input", "stockholm", bytes(BLOCK_SIZE), iter(texts))
-    rows = pack(motifier.read_sequences(stream).sequences, "protein").alignment_rows()
+    with motifier.threads(threads):
+        rows = pack(motifier.read_sequences(stream).sequences, "protein").alignment_rows()
     assert rows == [(0, "MKV"), (0, "MKV"), (1, "MWV"), (1, "MKV"), (0, "MKV"), (0, "MKV")]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -76,6 +75,7 @@ def compare(
     if any([inputs, models] if scores else [not inputs, not models, lower_is_better]):
         raise click.UsageError("give either INPUT and --model, or --scores")
     from motifier.evaluation.comparison import compare
+    from motifier.io.samples import sample_names
     from motifier.io.tables.scores import read_scores
 
     if scores is not None:
@@ -84,8 +84,8 @@ def compare(
         folding = results.take_folding(settings)
         setup = Setup.of(settings | {"model_name": None})
         makers = {label: _setup_of(label, setup).trainer for label in _labels(models)}
-        sources = _by_name(inputs)
-        sets = {name: setup.read([source]) for name, source in sources.items()}
+        sources = zip(sample_names(inputs), inputs, strict=True)
+        sets = {name: setup.read([source]) for name, source in sources}
         grouped = {name: setup.groups(groups, sets[name]) for name in sets}
         found = compare(makers, sets, metric=metric, groups=grouped, alpha=alpha, **folding)
     for note in found.notes:
@@ -113,14 +113,6 @@ def _setup_of(label: str, shared: Setup) -> Setup:
             raise click.UsageError(f"{label!r} gives {parameter} several values: repeat --model")
         [parameters[parameter]] = values
     return replace(shared, model_name=name, parameters=parameters)
-
-
-def _by_name(inputs: Sequence[str]) -> dict[str, str]:
-    """The inputs by their files' names or, where those clash, by their paths."""
-    from motifier.io.streams import stem
-
-    names = [stem(Path(source).name) for source in inputs]
-    return dict(zip(names if len(set(names)) == len(names) else inputs, inputs, strict=True))
 
 
 def _print(found: Comparison, output: str | None, as_json: bool) -> None:

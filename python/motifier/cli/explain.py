@@ -28,12 +28,8 @@ _REPORTED = 500
 @click.option(
     "--top", type=click.IntRange(1), default=10, metavar="N", help="Pieces of evidence per record."
 )
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "tsv"]),
-    default="text",
-    help="Marked sequences to read, or a table with a row per piece of evidence.",
+@options.style(
+    ["text", "tsv"], "Marked sequences to read, or a table with a row per piece of evidence."
 )
 @options.genetic_code
 @report_option

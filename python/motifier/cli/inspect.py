@@ -18,12 +18,8 @@ if TYPE_CHECKING:
 @options.model_file
 @options.output
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Show N rows per class.")
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["tsv", "text", "dot"]),
-    default="tsv",
-    help="A table or, for trees, indented text or a Graphviz drawing.",
+@options.style(
+    ["tsv", "text", "dot"], "A table or, for trees, indented text or a Graphviz drawing."
 )
 @click.option(
     "--tree", type=click.IntRange(0), metavar="N", help="Draw only this tree, counting from 0."

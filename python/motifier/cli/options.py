@@ -114,6 +114,14 @@ def model_output(**settings: Any) -> Decorator:
     return click.option("-o", "--output", type=path, callback=refuse_dash, **settings)
 
 
+def style(choices: list[str], meaning: str, has_default: bool = True) -> Decorator:
+    """``--format``, whose default is the first choice."""
+    default = choices[0] if has_default else None
+    return click.option(
+        "--format", "style", type=click.Choice(choices), default=default, help=meaning
+    )
+
+
 def min_confidence(meaning: str) -> Decorator:
     return click.option("--min-confidence", type=click.FloatRange(0, 1), metavar="P", help=meaning)
 

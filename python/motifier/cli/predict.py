@@ -39,13 +39,7 @@ _Files = tuple[str, ...]
     "in the same order: *_R1.fq --mates *_R2.fq",
 )
 @options.genetic_code
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["tsv", "qiime"]),
-    default="tsv",
-    help="Every column, or QIIME 2's taxonomy table.",
-)
+@options.style(["tsv", "qiime"], "Every column, or QIIME 2's taxonomy table.")
 @sample_options
 @options.transpose
 @options.cluster

@@ -62,11 +62,10 @@ class _Found(NamedTuple):
 @click.option(
     "--exhaustive", is_flag=True, help="Use no index: try every diagonal of every profile."
 )
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["tsv", "gff3", "domtblout"]),
-    help="The default is tsv, unless the output's suffix is .gff, .gff3 or .domtblout.",
+@options.style(
+    ["tsv", "gff3", "domtblout"],
+    "The default is tsv, unless the output's suffix is .gff, .gff3 or .domtblout.",
+    has_default=False,
 )
 @options.genetic_code
 @sample_options

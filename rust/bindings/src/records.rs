@@ -14,7 +14,7 @@ use pyo3::{ffi, intern};
 use rustc_hash::FxHashMap;
 
 use crate::patterns::Sequences;
-use crate::run::{run, to_python};
+use crate::run::{beside, run, to_python};
 
 /// Text from a file, in a form that writes back as the same bytes.
 pub fn decode<'py>(py: Python<'py>, text: &[u8]) -> PyResult<Bound<'py, PyAny>> {
@@ -191,8 +191,20 @@ impl Reader {
         Ok(Self(reader))
     }
 
-    fn read<'py>(&mut self, py: Python<'py>, text: &[u8]) -> PyResult<Batch<'py>> {
-        batch(py, py.detach(|| self.0.read(text)).map_err(to_python)?)
+    /// Parses some lines. A Python thread could not do that beside one that makes strings, for want
+    /// of the GIL, so such work is given to be called `meanwhile`.
+    fn read<'py>(
+        &mut self,
+        py: Python<'py>,
+        text: &[u8],
+        meanwhile: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Batch<'py>> {
+        let parse = || self.0.read(text);
+        let records = match meanwhile {
+            Some(call) => beside(py, parse, || call.call0().map(drop))?,
+            None => py.detach(parse),
+        };
+        batch(py, records.map_err(to_python)?)
     }
 
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Batch<'py>> {

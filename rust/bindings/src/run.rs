@@ -58,6 +58,22 @@ pub fn run_bounded<T: Send>(
     run(py, work)
 }
 
+/// Runs brief `work` on the pool, while this thread keeps the GIL and does its `own`.
+pub fn beside<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> Result<T> + Send,
+    own: impl FnOnce() -> PyResult<()>,
+) -> PyResult<Result<T>> {
+    let (sender, receiver) = mpsc::channel();
+    pool(py, thread_count(py)?)?.in_place_scope(|scope| {
+        scope.spawn(move |_| drop(sender.send(work())));
+        let own = own();
+        // If the worker panicked, the scope passes that on as it ends.
+        let result = py.detach(move || receiver.recv()).unwrap_or(Err(Error::Interrupted));
+        own.map(|()| result)
+    })
+}
+
 /// The Python exception for an error of the core.
 pub fn to_python(error: Error) -> PyErr {
     match error {

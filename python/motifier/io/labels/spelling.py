@@ -51,7 +51,7 @@ def spell(labels: list[str], hierarchy: str | None = None) -> list[str]:
         for label, parts in lists.items():
             spelled[label] = LIST_SEPARATOR.join(dict.fromkeys(filter(None, map(tidy, parts))))
     changed = {label: text for label in written if (text := spelled[label.strip()]) != label}
-    return [changed.get(label, label) for label in labels] if changed else labels
+    return list(map(changed.get, labels, labels)) if changed else labels
 
 
 def _path(label: str) -> str:

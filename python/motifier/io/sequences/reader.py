@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from motifier._core.patterns import Sequences
 from motifier._core.records import Alignment, Column, Reader
+from motifier.base.runtime import thread_count
 from motifier.data.batch import Texts, of_one_alphabet
 from motifier.data.records import AlignedSequence, Labels, Records
 from motifier.io.formats import SEQUENCE_FORMATS, Stream, naming, open_stream
 from motifier.io.labels.labelling import Labeller
 from motifier.io.sequences.table import parse_sequence_table
-from motifier.io.streams import BLOCK_SIZE, Source, read_ahead, stem
+from motifier.io.streams import BLOCK_SIZE, Source, stem
 from motifier.io.text import whole_lines
 
 Sources = Source | IO[Any] | Stream | Iterable[Source | IO[Any] | Stream]
@@ -155,11 +156,21 @@ def _read_whole(stream: Stream, label_column: str | None) -> Records:
         for part in parse(stream, label_column):
             records.extend(part)
         return records
-    batches = _parsed(stream, keeps_alignments=True)
-    for batch in read_ahead(batches) if len(stream.head) >= BLOCK_SIZE else batches:
-        records.extend(batch.records())
-        for alignment in batch.alignments:
-            alignment.mark(records.sequences, AlignedSequence)
+    parsed: list[_Parsed] = []
+
+    def keep() -> None:
+        while parsed:
+            batch = parsed.pop(0)
+            records.extend(batch.records())
+            for alignment in batch.alignments:
+                alignment.mark(records.sequences, AlignedSequence)
+
+    # Each batch's strings are made while the next is parsed, if there is a thread for that.
+    is_overlapped = len(stream.head) >= BLOCK_SIZE and thread_count() > 1
+    for batch in _parsed(stream, keeps_alignments=True, meanwhile=keep if is_overlapped else None):
+        keep()
+        parsed.append(batch)
+    keep()
     return records
 
 
@@ -177,11 +188,14 @@ class _Parsed(NamedTuple):
         return Records(self.ids.tolist(), self.sequences.tolist(), labels)
 
 
-def _parsed(stream: Stream, keeps_alignments: bool = False) -> Iterator[_Parsed]:
+def _parsed(
+    stream: Stream, keeps_alignments: bool = False, meanwhile: Callable[[], None] | None = None
+) -> Iterator[_Parsed]:
+    """A batch for each block. ``meanwhile`` is called while another thread parses one."""
     reader = Reader(stream.format, os.fsencode(stem(stream.name)), keeps_alignments)
     for text in chain(whole_lines(stream.blocks), [None]):
         with naming(stream.name):
-            batch = reader.finish() if text is None else reader.read(text)
+            batch = reader.finish() if text is None else reader.read(text, meanwhile)
         yield _Parsed(*batch)
 
 
