@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import resource
 import tarfile
 
 import pytest
 
 import motifier
+from motifier.io.datasets import read_dataset
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +80,35 @@ def test_a_library_may_have_any_line_ends(model, families, tmp_path):
 def test_labels_that_are_spelt_alike_are_pointed_out(cli, tmp_path):
     (path := tmp_path / "a.csv").write_text("x,class\n1,ill\n2,Ill.\n3,well\n4,well\n")
     assert "'Ill.' and 'ill' are two" in cli("train", path, "-o", tmp_path / "model").stderr
+
+
+def test_standard_input_is_read_once(cli, model):
+    assert "only one input" in cli("predict", model, "-", "-", status=2).stderr
+
+
+def test_a_report_is_compressed_as_its_name_says(cli, model, tmp_path):
+    cli("predict", model, "-", "--report", tmp_path / "page.html.gz")
+    assert gzip.decompress((tmp_path / "page.html.gz").read_bytes()).startswith(b"<!doctype")
+
+
+def test_training_refuses_files_of_two_alphabets(cli, families, tmp_path):
+    (genes := tmp_path / "genes.fa").write_text(f">g x\n{'ACGGTCATTG' * 9}\n")
+    result = cli("train", families, genes, "-o", tmp_path / "model", status=1)
+    assert f"{families} holds proteins and {genes} nucleotides" in result.stderr
+
+
+def test_an_expression_that_finds_no_label_is_quoted(cli, families, tmp_path):
+    result = cli("train", families, "--label-regex", "GN=(.)", "-o", tmp_path / "model", status=1)
+    assert "no record has a label in the headers, by GN=(.)" in result.stderr
+
+
+def test_there_may_be_more_files_than_can_be_open(tmp_path):
+    paths = [tmp_path / f"{number}.fa" for number in range(300)]
+    for path in paths:
+        path.write_text(">a\nMKV\n")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        assert len(set(read_dataset(paths, labels="filename").y)) == 300
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)

@@ -33,7 +33,10 @@ class Command(click.Command):
         given = [parameter.name for parameter in self.params if _names_files(parameter)]
         if "add_to" in given and all(map(_is_model, _paths(ctx, "add_to"))):
             given.remove("add_to")  # A model may be replaced by what it grows into.
-        inputs = [path for name in given if name not in _OUTPUTS for path in _paths(ctx, name)]
+        read = [name for name in given if name not in _OUTPUTS]
+        if sum(_named(ctx, name).count("-") for name in read) > 1:
+            raise click.UsageError("only one input can be standard input")
+        inputs = [path for name in read for path in _paths(ctx, name)]
         outputs = [path for name in _OUTPUTS for path in _paths(ctx, name)]
         for place, output in enumerate(outputs):
             check_writable(output)
@@ -55,9 +58,13 @@ def _names_files(parameter: click.Parameter) -> bool:
     return isinstance(parameter.type, click.Path) or parameter.name == "labels"
 
 
-def _paths(ctx: click.Context, name: str | None) -> list[Path]:
+def _named(ctx: click.Context, name: str | None) -> tuple[str, ...]:
     value = ctx.params.get(name or "") or ()
-    return [Path(path) for path in ([value] if isinstance(value, str) else value) if path != "-"]
+    return (value,) if isinstance(value, str) else value
+
+
+def _paths(ctx: click.Context, name: str | None) -> list[Path]:
+    return [Path(path) for path in _named(ctx, name) if path != "-"]
 
 
 def _is_model(path: Path) -> bool:

@@ -90,7 +90,7 @@ def _grown(
         labeller = Labeller(
             setup.labels, setup.label_regex, setup.label_column, tree and tree.separator
         )
-        records = read_labelled([*map(open_stream, inputs)], labeller)
+        records = read_labelled(map(open_stream, inputs), labeller)
         data = Dataset(
             "sequences", records, records.labels, None, records.ids, records.labels.origin
         )

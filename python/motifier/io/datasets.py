@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 from unicodedata import normalize
 
@@ -83,14 +84,14 @@ def read_dataset(
     A test set is read ``like`` its training set: as the same kind, with columns of the same types.
     ``hierarchy`` is the separator of labels that are paths, if the user named one.
     """
-    streams = list(map(open_stream, sources))
-    are_sequences = (
-        like.holds == "sequences" if like else not transpose and holds_sequences(streams[0])
-    )
+    first = open_stream(sources[0])
+    # There may be a file for each class, and more of them than a process may hold open.
+    streams = chain([first], map(open_stream, sources[1:]))
+    are_sequences = like.holds == "sequences" if like else not transpose and holds_sequences(first)
     if are_sequences:
         records = read_labelled(streams, Labeller(labels, label_regex, label_column, hierarchy))
         if like is not None and not records:
-            raise ValueError(f"{streams[0].name} has no sequences to test on")
+            raise ValueError(f"{first.name} has no sequences to test on")
         if like is None:
             records.labels.check()
         origin = records.labels.origin
@@ -107,29 +108,24 @@ def read_dataset(
     )
     data = _read_tables(streams, read, Schema.of(like.X) if like else None)
     if like is None:
-        _check_labels(data.y, labels is None and label_column is None, streams[0].name)
+        _check_labels(data.y, labels is None and label_column is None, first.name)
     return data
 
 
-def _read_tables(streams: list[Stream], read: Callable[..., Rows], like: Schema | None) -> Dataset:
+def _read_tables(
+    streams: Iterator[Stream], read: Callable[..., Rows], like: Schema | None
+) -> Dataset:
     """Tables with the same columns, whose types are those of ``like`` or else of the first."""
-    first = read(streams[0], like=like)
-    schema = like or _schema_of(first.features, streams[0])
-    if len(streams) == 1:
-        return Dataset(
-            "table",
-            for_model(schema, first.features),
-            first.y,
-            first.hierarchy,
-            first.ids,
-            first.origin,
-        )
-    tables = [first]
-    for stream in streams[1:]:
+    first = read(leading := next(streams), like=like)
+    schema, tables = like or _schema_of(first.features, leading), [first]
+    for stream in streams:
         tables.append(table := read(stream, like=schema))
         if odd := set(table.features.columns) ^ set(first.features.columns):
-            raise ValueError(f"only one of {streams[0].name} and {stream.name} has {min(odd)!r}")
+            raise ValueError(f"only one of {leading.name} and {stream.name} has {min(odd)!r}")
         schema = like or _including(schema, table.features, stream)
+    if len(tables) == 1:
+        X = for_model(schema, first.features)
+        return Dataset("table", X, first.y, first.hierarchy, first.ids, first.origin)
     X = _stacked([schema.encode(table.features) for table in tables])
     y = np.concatenate([table.y for table in tables])
     ids = [name for table in tables for name in table.ids]

@@ -16,12 +16,12 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 import motifier
-from motifier.base.atomic import replacing
 from motifier.base.explanation import Explanation
 from motifier.base.model import Model
 from motifier.evaluation.settings import describe, spell
 from motifier.io.samples import UNASSIGNED, count_labels
 from motifier.io.streams import Source
+from motifier.io.tsv import open_output
 from motifier.models.density.logos import logo_of
 from motifier.models.density.model import DensityModel
 from motifier.models.motif.search import ProfileModel
@@ -205,5 +205,5 @@ def _write(path: Source, template: str, **content: Any) -> None:
         "matrix_classes": _MATRIX_CLASSES,
     }
     page = environment.get_template(f"{template}.html").render(content)
-    with replacing(path) as draft:
-        draft.write_bytes(page.encode(errors="replace"))
+    with open_output(path) as file:
+        file.write(page.encode(errors="replace"))

@@ -130,7 +130,8 @@ def _problem(labels: Labels, description: str | None) -> str | None:
     if not labels:
         return "there are no sequences to train on"
     if not any(labels):
-        return f"no record has a label: {_OPTIONS}"
+        where = f" in {labels.origin}" if labels.origin else ""
+        return f"no record has a label{where}: {_OPTIONS}"
     return (
         description and f"the headers hold descriptions, such as {description[:60]!r}: {_OPTIONS}"
     )

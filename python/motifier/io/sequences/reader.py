@@ -51,13 +51,27 @@ def read_sequences(
     Records
         With the lists ``ids``, ``sequences`` and ``labels``.
     """
-    return read_labelled(_streams(sources), Labeller(labels, label_regex, label_column))
+    labeller = Labeller(labels, label_regex, label_column)
+    parts = ((stream, _read_whole(stream, labeller.column)) for stream in _streams(sources))
+    return labeller.label(parts, are_all=True)
 
 
 def read_labelled(streams: Iterable[Stream], labeller: Labeller) -> Records:
-    """`read_sequences`, of open inputs."""
-    parts = ((stream, _read_whole(stream, labeller.column)) for stream in streams)
-    return labeller.label(parts, are_all=True)
+    """`read_sequences`, of open inputs that are to train one model, and so have one alphabet."""
+
+    def parts() -> Iterator[tuple[Stream, Records]]:
+        names: dict[str | None, str] = {}
+        for stream in streams:
+            part = _read_whole(stream, labeller.column)
+            names.setdefault(Texts(part.sequences).alphabet, stream.name)
+            if "protein" in names and "dna" in names:
+                raise ValueError(
+                    f"{names['protein']} holds proteins and {names['dna']} nucleotides, and a "
+                    "model has one alphabet"
+                )
+            yield stream, part
+
+    return labeller.label(parts(), are_all=True)
 
 
 def iter_sequences(
