@@ -112,8 +112,6 @@ def _run(
     from motifier.io.hmmtables import DOMAINS, HITS, write_footer, write_header, write_table
     from motifier.io.tsv import open_output, write_text
 
-    if library == sequences == "-":
-        raise click.UsageError("only one of HMMFILE and SEQFILE can be standard input")
     pipeline = _pipeline(library, **settings)
     with ExitStack() as stack:
         main = stack.enter_context(open_output(output))
