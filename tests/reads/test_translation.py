@@ -259,4 +259,6 @@ def test_a_hierarchy_of_proteins_translates(families, dna):
     calls = model.classify([*genes, dna.bases(150)], genetic_code=4).label
     assert calls[:-1].tolist() == [*map(paths.get, families.labels)] and calls.count() == len(genes)
     assert model.predict(genes, genetic_code=4).tolist() == calls[:-1].tolist()
-    assert "Confidence by level" in model.explain(genes[0], genetic_code=4).note
+    explanation = model.explain(genes[0], genetic_code=4)
+    assert ". Confidence by level" in explanation.note
+    assert explanation.confidence == model.classify(genes[:1], genetic_code=4).confidence[0]

@@ -8,6 +8,7 @@ from motifier._core.patterns import Sequences
 __all__ = [
     "FORWARD_PVALUE",
     "INDEX_LAYOUT",
+    "MAX_GENE",
     "Cache",
     "build_index",
     "column_scores",
@@ -27,6 +28,7 @@ _Heading = tuple[str, str | None, str | None, list[list[float]]]
 
 FORWARD_PVALUE: float
 INDEX_LAYOUT: tuple[int, int, int]
+MAX_GENE: int
 
 @final
 class Cache:

@@ -12,6 +12,7 @@ from motifier.base.runtime import announce
 from motifier.models.density.relatives import are_families, relatives_would_help
 from motifier.models.density.trainer import DensityTrainer, Fit
 from motifier.models.holdout import FEW_CLASSES
+from motifier.models.motif.model import MotifModel
 from motifier.models.motif.trainer import MotifTrainer
 from motifier.models.motif.trials import Pilot, Trials
 from motifier.models.sequence import Examples, SequenceModel, spare_bytes
@@ -62,9 +63,12 @@ class AutoTrainer(MotifTrainer):
         # The motif model adds a density model's scores to its own, but reads both strands.
         if density.chose_strand(fit.model) or not relatives_would_help(batch, codes, fit):
             return _density(density, fit, " (not families)")
-        return self._motif(pilot or self._pilot(examples), " (relatives add to the density model)")
+        pilot = pilot or self._pilot(examples)
+        model, trials = self._motif(pilot, " (relatives add to the density model)")
+        model.is_trait = True
+        return model, trials
 
-    def _motif(self, pilot: Pilot, reason: str = "") -> tuple[SequenceModel, Trials]:
+    def _motif(self, pilot: Pilot, reason: str = "") -> tuple[MotifModel, Trials]:
         announce(f"--model motif{reason}")
         model, trials = self._finish(pilot)
         model.training["chosen"] = "motif"

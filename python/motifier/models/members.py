@@ -158,6 +158,10 @@ class Members(Saved):
     def __len__(self) -> int:
         return len(self.groups)
 
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.starts).astype(np.int64)
+
     @cached_property
     def _first_labels(self) -> NDArray[np.int64]:
         return np.cumsum(self.label_counts, dtype=np.int64) - self.label_counts

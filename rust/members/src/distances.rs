@@ -3,8 +3,8 @@
 use motifier_patterns::{Alphabet, Ragged};
 use motifier_runtime::{Job, Result};
 
-use crate::Members;
-use crate::search::Searcher;
+use crate::search::{Searcher, Target};
+use crate::{Likeness, Members};
 
 /// The most near copies that one search links. Those that it misses are linked through others.
 const LINKS: usize = 4;
@@ -89,22 +89,27 @@ pub fn nearest_identities(
         let is_fellow =
             |other| members.labels(other).iter().any(|c| members.labels(own).contains(c));
         let is_outside = |other: u32| clusters[other as usize] != clusters[own as usize];
-        let mut nearest = |visible: &dyn Fn(u32) -> bool| {
-            let voted =
-                searcher.vote(members.residues(own), |other| visible(other) && is_fellow(other));
-            let pairs = voted
-                .into_iter()
-                .take(TRIED)
-                .filter_map(|target| Some((target.member, searcher.align(target)?.likeness)));
-            let best = pairs.max_by(|a, b| a.1.bits.total_cmp(&b.1.bits));
-            best.filter(|(_, likeness)| likeness.bits >= RELATED_BITS)
-        };
-        let any = nearest(&|other| other != own);
-        let outside =
-            any.and_then(|found| if is_outside(found.0) { any } else { nearest(&is_outside) });
+        let fellows =
+            searcher.vote(members.residues(own), |other| other != own && is_fellow(other));
+        let any = nearest(searcher, fellows);
+        let outside = any.and_then(|(member, _)| {
+            if is_outside(member) {
+                return any;
+            }
+            let others = searcher.ranked(|other| is_outside(other) && is_fellow(other));
+            nearest(searcher, others)
+        });
         identities.extend(
             [any, outside].map(|found| found.map_or(0.0, |(_, likeness)| likeness.identity)),
         );
         Ok(())
     })
+}
+
+/// The nearest of the first few members that a query has `voted` for, if it is related.
+fn nearest(searcher: &mut Searcher, voted: Vec<Target>) -> Option<(u32, Likeness)> {
+    let aligned = |target: Target| Some((target.member, searcher.align(target)?.likeness));
+    let pairs = voted.into_iter().take(TRIED).filter_map(aligned);
+    let best = pairs.max_by(|a, b| a.1.bits.total_cmp(&b.1.bits));
+    best.filter(|(_, likeness)| likeness.bits >= RELATED_BITS)
 }

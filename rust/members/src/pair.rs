@@ -61,6 +61,9 @@ pub struct Likeness {
     /// The aligned part of the query, from 0 and without the end.
     pub start: u32,
     pub end: u32,
+    /// The same of the member.
+    pub member_start: u32,
+    pub member_end: u32,
 }
 
 /// A member's likeness, and its columns from the query's position `first` on.
@@ -300,6 +303,7 @@ fn measure(query: &[u8], member: &[u8], mut parts: Vec<Vec<Run>>, alphabet: Alph
     }
 
     let identity = matches as f32 / (compared + gapped).max(1) as f32;
+    let in_member = parts.iter().map(|runs| spans(runs)[1].clone());
     let places = query.len() as f32 * member.len() as f32;
     let likeness = Likeness {
         bits: scoring.bits(score as f32),
@@ -312,6 +316,8 @@ fn measure(query: &[u8], member: &[u8], mut parts: Vec<Vec<Run>>, alphabet: Alph
         overlap: aligned as f32 / known(&query[first..last]).max(1) as f32,
         start: start as u32,
         end: end as u32,
+        member_start: in_member.clone().map(|span| span.start).min().unwrap_or(0) as u32,
+        member_end: in_member.map(|span| span.end).max().unwrap_or(0) as u32,
     };
     Pair { likeness, first, columns, parts }
 }

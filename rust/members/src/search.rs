@@ -104,7 +104,8 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    fn ranked(&self, visible: impl Fn(u32) -> bool) -> Vec<Target> {
+    /// The `visible` members that the query has voted for, most votes first.
+    pub fn ranked(&self, visible: impl Fn(u32) -> bool) -> Vec<Target> {
         // A protein's second domain may have few votes beside its first.
         let enough = if self.members.alphabet == Alphabet::Dna { u32::MAX } else { CHANCE_VOTES };
         let (mut voted, mut least) = (Vec::new(), 0);

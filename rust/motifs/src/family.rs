@@ -41,7 +41,7 @@ const ADMISSION_PER_RESIDUE: f32 = 0.1;
 
 /// Longer nucleotides are genomes. The members alone classify those, and profiles of them would
 /// take ten times as long to train. One piece of `GENOME_PIECE` bases stands for them all.
-const MAX_GENE: usize = 10_000;
+pub const MAX_GENE: usize = 10_000;
 const GENOME_PIECE: usize = 256;
 
 /// The profiles of some classes, in class order, as the arrays that a model keeps.

@@ -66,11 +66,11 @@ fn fragment_length(first: &[u8], second: &[u8]) -> Option<usize> {
             let a = &first[length.saturating_sub(second.len())..first.len().min(length)];
             let b = &second[second.len().saturating_sub(length)..][..a.len()];
             if let (Some(a), Some(b)) = (a.first_chunk::<PROBE>(), b.first_chunk::<PROBE>())
-                && 2 * disagreements(a, b) > PROBE
+                && 2 * probed(a, b) > PROBE
             {
                 return None;
             }
-            let differing = disagreements(a, b) as isize;
+            let differing = count(a, b, disagree) as isize;
             let unknown = count(a, b, |a, b| a.max(b) == UNKNOWN) as isize;
             let bits =
                 AGREEMENT * (a.len() as isize - unknown - differing) + DISAGREEMENT * differing;
@@ -80,8 +80,18 @@ fn fragment_length(first: &[u8], second: &[u8]) -> Option<usize> {
 }
 
 #[inline(always)]
-fn disagreements(a: &[u8], b: &[u8]) -> usize {
-    count(a, b, |a, b| (a != b) & (a.max(b) != UNKNOWN))
+fn disagree(a: u8, b: u8) -> bool {
+    (a != b) & (a.max(b) != UNKNOWN)
+}
+
+/// The disagreements in a probe, whose fixed size makes it a few vector instructions.
+#[inline(always)]
+fn probed(a: &[u8; PROBE], b: &[u8; PROBE]) -> usize {
+    let mut count = 0;
+    for at in 0..PROBE {
+        count += u8::from(disagree(a[at], b[at]));
+    }
+    count.into()
 }
 
 /// Counts in bytes, which vectorises.

@@ -114,6 +114,45 @@ def test_genomes_that_share_a_region_are_told_apart():
     assert calls.identity[2] > 0.97
 
 
+def test_a_scan_finds_genomes_beside_genes():
+    evolution = Evolution(BASES)
+    first, gene = evolution.new(12_000), evolution.new(300)
+    second = first[:4000] + evolution.mutant(first[4000:], 0.25)
+    model = fit(*evolution.classes({"A": first, "B": second, "gene": gene}, 0.01, 3))
+    parts = reverse_complement(second), gene, first[3000:], first[:900]
+    contig = "".join(evolution.new(5100) + evolution.mutant(part, 0.02) for part in parts)
+    found = model.scan([evolution.new(9000), "", contig])
+    assert found.sequence.tolist() == [2] * 3 and found.label.tolist() == ["B", "gene", "A"]
+    assert found.strand.tolist() == ["-", "+", "+"] and found.evalue.max() < 1e-20
+    places = found[["start", "end", "profile_start", "profile_end", "profile_length"]].to_numpy()
+    expected = [
+        [5101, 17_100, 1, 12_000, 12_000],
+        [22_201, 22_500, 1, 300, 300],
+        [27_601, 36_600, 3001, 12_000, 12_000],
+    ]
+    np.testing.assert_allclose(places, expected, atol=15)
+    assert len(model.scan([evolution.new(500)])) == len(model.scan([""])) == 0
+
+
+def test_a_trait_is_called_without_a_relative():
+    """Some training sequences have relatives, and the classes lean a little in composition."""
+    sequences, labels, queries = [], [], []
+    for label, leaning in enumerate(["KEKE", "QSQS"]):
+        evolution = Evolution(AMINO_ACIDS + leaning, seed=label)
+        families = [evolution.mutants(evolution.new(80), 0.4, 3) for _ in range(40)]
+        own = [text for family in families for text in family]
+        sequences += own + [evolution.new(80) for _ in range(200)]
+        labels += [label] * 320
+        queries += [evolution.new(80) for _ in range(100)]
+    model = fit(sequences, labels).model_
+    as_families = model.classify(queries).label.count()
+    model.is_trait = True
+    calls = model.classify(queries).label
+    assert calls.count() > 150 > 2 * as_families
+    assert (calls == np.repeat([0, 1], 100)).sum() > 0.95 * calls.count()
+    assert model.classify(["W" * 40 + "C" * 40]).label.count() == 0
+
+
 @pytest.mark.parametrize("estimator", [motifier.MotifClassifier, motifier.DensityClassifier])
 def test_simple_repeats_are_not_called(estimator):
     evolution = Evolution(BASES)

@@ -126,10 +126,13 @@ class HierarchicalModel(Model):
 
     def _with_levels(self, explanations: Iterator[Explanation], X: Any) -> Iterator[Explanation]:
         def noted(explanation: Explanation, path: Any, confidence: Any, why: Any) -> Explanation:
-            levels = zip(self.hierarchy.labels[path[path >= 0]], confidence[path >= 0], strict=True)
-            lineage = ", ".join(f"{label} {sure:.4f}" for label, sure in levels)
-            note = f"{explanation.note} Confidence by level: {lineage}".strip()
-            return explanation if why else replace(explanation, note=note)
+            labels, confidence = self.hierarchy.labels[path[path >= 0]], confidence[path >= 0]
+            levels = dict(zip(labels.tolist(), confidence.tolist(), strict=True))
+            lineage = ", ".join(f"{label} {sure:.4f}" for label, sure in levels.items())
+            parts = explanation.note.rstrip("."), f"Confidence by level: {lineage}"
+            note = ". ".join(filter(None, parts))
+            sure = levels.get(explanation.label, explanation.confidence)
+            return explanation if why else replace(explanation, confidence=sure, note=note)
 
         ranking, *beliefs = self._beliefs(X, top=1)
         paths, confidences = self._lineages(ranking, *beliefs, threshold=0)

@@ -29,9 +29,10 @@ from motifier.models.motif.fragments import (
     Triage,
     for_fragments,
 )
+from motifier.models.motif.genomes import are_genomes, find_genomes
 from motifier.models.motif.index import PatternIndex, window_for
 from motifier.models.motif.options import ScanOptions
-from motifier.models.motif.orfs import Orfs, leading_orfs, on_bases
+from motifier.models.motif.orfs import Orfs, leading_orfs, on_bases, rows_of
 from motifier.models.motif.pooling import RIVALS, pooled, weighed
 from motifier.models.motif.reference import Reference
 from motifier.models.motif.search import ProfileModel
@@ -63,6 +64,9 @@ class MotifModel(ProfileModel):
     has_distant_classes : bool
         Whether the classes are proteins so far apart that the members would not overturn a plain
         win of the profiles. `predict` then leaves them out.
+    is_trait : bool
+        Whether the classes are no families, so that a member needs no relative among the training
+        sequences, but only a ``composition`` like theirs.
     """
 
     index: PatternIndex
@@ -75,6 +79,7 @@ class MotifModel(ProfileModel):
     stems: Stems | None = None
     stems_weight: float = 0.0
     has_distant_classes: bool = False
+    is_trait: bool = False
 
     default_evalue = 0.01
 
@@ -157,13 +162,8 @@ class MotifModel(ProfileModel):
         yield weighed(remote, self._rank(remote.proteins, top), classes)
         if reference is not None and len(triage.close):
             close = orfs.take(triage.close)
-            queries, no_hits = (
-                Queries.of(close.proteins),
-                self.search_rows(close.proteins, triage.close[:0]),
-            )
-            candidates = Candidates.joined(
-                reference, queries, triage.found, no_hits.padded(len(queries))
-            )
+            queries, no_hits = Queries.of(close.proteins), self._no_hits.padded(len(triage.close))
+            candidates = Candidates.joined(reference, queries, triage.found, no_hits)
             ranking = decide(candidates, for_fragments(self.weights), self.classes, top)
             yield weighed(close, ranking, classes)
 
@@ -173,8 +173,14 @@ class MotifModel(ProfileModel):
         shortest = min(self.index.tables, key=lambda table: len(table.mask))
         return replace(self, index=replace(self.index, tables=[shortest]))
 
-    def search_rows(self, batch: Sequences, rows: Rows) -> Hits:
-        return self.search(batch if len(rows) == len(batch) else batch.take(rows.astype(np.uint32)))
+    @cached_property
+    def _no_hits(self) -> Hits:
+        return self.search(Sequences([], self.alphabet))
+
+    def search_rows(self, batch: Sequences, rows: Rows, top: int = 1) -> Hits:
+        """`search` for some of a batch's rows, which are in order."""
+        some = batch if len(rows) == len(batch) else batch.take(rows.astype(np.uint32))
+        return self.search(some, top)
 
     def _composition_bits(self, batch: Sequences) -> Floats | None:
         if self.composition is None:
@@ -194,14 +200,31 @@ class MotifModel(ProfileModel):
             hits = search if bits is None else lambda rows: search(rows).completed()
             candidates = Candidates.find(self.reference, Queries.of(batch), hits, self.both_strands)
             ranking = decide(candidates, self.weights, self.classes, top, bits)
+        if self.is_trait and self.composition is not None:
+            usual = self.composition._rank(batch, 1).membership
+            ranking.membership = np.maximum(ranking.membership, usual)
+            ranking.details["refusal"][:] = None
         is_short = (batch.lengths < self.index.shortest_seed) & ~ranking.called(EVEN_ODDS)
         ranking.note[is_short] = "too short for any pattern"
         return ranking
 
+    def _find_genes(self, batch: Sequences) -> tuple[Columns, Sequences]:
+        genes, pieces = super()._find_genes(batch)
+        if self.reference is None or not (is_genome := are_genomes(self.reference)).any():
+            return genes, pieces
+        # The profile of a class that has only genomes is a mere piece of one.
+        members, profiles = self.reference.members, genes.pop("profile")
+        of_genes = members.labels_of(members.groups[~is_genome])[1]
+        kept = np.flatnonzero(np.isin(self.profiles.classes[profiles], of_genes))
+        genes = rows_of(genes | {"profile_length": self.profiles.columns[profiles]}, kept)
+        genomes, bases = find_genomes(self.reference, batch, self.both_strands, self._no_hits)
+        texts = pieces.take(kept.astype(np.uint32)).texts() + bases
+        return concatenate([genes, genomes]), Sequences(texts, "dna")
+
     def _judge(self, found: Columns, pieces: Sequences, options: ScanOptions) -> Columns:
-        ranking = self._rank(
-            pieces, min(_RIVALS if options.keep_overlaps else 1, len(self.classes))
-        )
+        top = min(_RIVALS if options.keep_overlaps else 1, len(self.classes))
+        # A domain has its E-value already.
+        ranking = self._decide(pieces, top, partial(self.search_rows, pieces, top=0))
         if "completeness" in found and self.reference is not None:
             # Cut out, a part of a domain passes for a fragment. Its protein shows that it is none.
             lost = np.nan_to_num(ranking.extra["fit"]).clip(0, 1.5) * (1 - found["completeness"])

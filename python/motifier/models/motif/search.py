@@ -136,8 +136,12 @@ class ProfileModel(SequenceModel):
         elif options.cutoff or options.keep_overlaps or options.exhaustive:
             raise ValueError("cut-offs, overlaps and the exhaustive search are for protein models")
         else:
-            found, pieces = core.find_genes(self, batch)
+            found, pieces = self._find_genes(batch)
         return self._table(found, pieces, options)
+
+    def _find_genes(self, batch: Sequences) -> tuple[Columns, Sequences]:
+        """The table of the domains in nucleotides, and the bases of each."""
+        return core.find_genes(self, batch)
 
     def _completeness(self, found: Columns, batch: Sequences) -> NDArray[np.float64]:
         """The share of its profile that each domain has, of what its protein has room for."""
@@ -179,7 +183,9 @@ class ProfileModel(SequenceModel):
         columns |= pick("frame") if "frame" in found else {}
         columns |= {name: judged.pop(name) for name in ["fit"] if name in judged}
         columns |= {"evalue": found["evalue"], **pick("profile_start", "profile_end")}
-        columns["profile_length"] = self.profiles.columns[found["profile"]].astype(np.int64)
+        if "profile_length" not in found:
+            found["profile_length"] = self.profiles.columns[found["profile"]]
+        columns |= pick("profile_length")
         if "sequence_bits" in found:
             columns |= {
                 **pick("envelope_start", "envelope_end"),

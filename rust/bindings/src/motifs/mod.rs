@@ -106,6 +106,7 @@ fn column_scores<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MAX_GENE", motifier_motifs::family::MAX_GENE)?;
     module.add("INDEX_LAYOUT", (index::TALLY_WIDTH, index::TALLY_RUN, index::WEIGHT_BITS))?;
     module.add("FORWARD_PVALUE", cascade::FORWARD_PVALUE)?;
     module.add_class::<Cache>()?;

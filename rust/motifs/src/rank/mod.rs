@@ -33,7 +33,8 @@ pub struct Model<'a> {
     /// size of the whole model.
     priors: Vec<f32>,
     quick: Prefilter<'a>,
-    thorough: Prefilter<'a>,
+    /// Absent if the index has no further seed.
+    thorough: Option<Prefilter<'a>>,
     both_strands: bool,
 }
 
@@ -64,7 +65,9 @@ impl<'a> Model<'a> {
         Ok(Self {
             priors: members.iter().zip(columns).map(prior).collect(),
             quick: Prefilter::new(lookups.iter().take(1).cloned().collect(), &profiles, window)?,
-            thorough: Prefilter::new(lookups, &profiles, window)?,
+            thorough: (lookups.len() > 1)
+                .then(|| Prefilter::new(lookups, &profiles, window))
+                .transpose()?,
             profiles,
             classes,
             both_strands,

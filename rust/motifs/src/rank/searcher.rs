@@ -139,11 +139,29 @@ impl<'a> Searcher<'a> {
         self.hits.clear();
         self.best = f32::NEG_INFINITY;
         let [strands, likely] = self.strands(query.residues);
-        self.pass(&model.quick, query, likely, QUICK_CANDIDATES, job)?;
+        let usual = self.thoroughness.candidates;
+        let count =
+            (usual * SHORT_QUERY / query.residues.len().max(1)).min(SHORT_CANDIDATES).max(usual);
+        let votes_once = model.thorough.is_none() && likely == strands;
+        self.vote(
+            &model.quick,
+            query,
+            likely,
+            if votes_once { count } else { QUICK_CANDIDATES },
+            job,
+        )?;
+        self.try_candidates(query, QUICK_CANDIDATES);
         if self.best < SURE {
-            let usual = self.thoroughness.candidates;
-            let count = (usual * SHORT_QUERY / query.residues.len().max(1)).min(SHORT_CANDIDATES);
-            self.pass(&model.thorough, query, strands, count.max(usual), job)?;
+            if !votes_once {
+                self.vote(
+                    model.thorough.as_ref().unwrap_or(&model.quick),
+                    query,
+                    strands,
+                    count,
+                    job,
+                )?;
+            }
+            self.try_candidates(query, count);
         }
         self.hits.sort_by(|a, b| b.log_odds.total_cmp(&a.log_odds));
         if !self.hits.is_empty() {
@@ -180,8 +198,8 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    /// Votes, and aligns up to `count` candidates.
-    fn pass(
+    /// Lists at least `count` candidates if there are so many, best first.
+    fn vote(
         &mut self,
         prefilter: &Prefilter,
         query: Query,
@@ -201,7 +219,11 @@ impl<'a> Searcher<'a> {
         self.candidates
             .retain(|candidate| Some(model.classes[candidate.profile as usize]) != query.hidden);
         self.candidates.sort_by(|a, b| b.z.total_cmp(&a.z));
+        Ok(())
+    }
 
+    /// Aligns up to `count` of the candidates.
+    fn try_candidates(&mut self, query: Query, count: usize) {
         let (mut least_z, mut passed_over) =
             (if query.forced { 0.0 } else { PROMISING_Z }, Vec::new());
         for index in 0..count.min(self.candidates.len()) {
@@ -231,7 +253,6 @@ impl<'a> Searcher<'a> {
                 self.add_hit(query, place);
             }
         }
-        Ok(())
     }
 
     /// The bits that a candidate's band lacks to pass the ungapped filter.
