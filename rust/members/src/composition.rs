@@ -35,9 +35,10 @@ pub fn bias(pairs: impl Iterator<Item = (u8, u8)>, scoring: &Scoring) -> f32 {
     let score: f64 = (LOWEST..).zip(aligned).map(|(s, n)| f64::from(s) * f64::from(n)).sum();
 
     // Each residue against all of the other side but its partner, whose likeness is no bias.
+    let letters = counts[1].iter().rposition(|&count| count > 0).map_or(0, |last| last + 1);
     let mut crossed = aligned.map(|count| -f64::from(count));
     for (row, &own) in scoring.matrix.iter().zip(&counts[0]).filter(|(_, own)| **own > 0) {
-        for (&score, &other) in row.iter().zip(&counts[1]) {
+        for (&score, &other) in row.iter().zip(&counts[1][..letters]) {
             crossed[slot(score)] += f64::from(own) * f64::from(other);
         }
     }

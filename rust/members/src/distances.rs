@@ -9,6 +9,9 @@ use crate::{Likeness, Members};
 /// The most near copies that one search links. Those that it misses are linked through others.
 const LINKS: usize = 4;
 
+/// One in this many words is enough to find a close member. More saves time, and misses some.
+const THINNING: usize = 3;
+
 /// The members aligned in search of the nearest.
 const TRIED: usize = 3;
 
@@ -35,7 +38,7 @@ pub fn clusters(members: &Members, job: &Job) -> Result<Vec<u32>> {
     let mut searching = firsts.clone();
     while !searching.is_empty() {
         job.begin("Finding near copies", searching.len());
-        let searcher = || Searcher::new(members, true);
+        let searcher = || Searcher::new(members, true).thinned(THINNING);
         let links = Ragged::build(searching.len(), job, searcher, |searcher, index, links| {
             let (own, residues) = (searching[index], members.residues(searching[index]));
             let voted = searcher.vote(residues, |other| firsts[other as usize] != own);
@@ -83,7 +86,9 @@ pub fn nearest_identities(
     job: &Job,
 ) -> Result<Ragged<f32>> {
     job.begin("Measuring classes", chosen.len());
-    let searcher = || Searcher::new(members, true);
+    // Fellows of a class of proteins may share few words.
+    let thinning = if members.alphabet == Alphabet::Dna { THINNING } else { 1 };
+    let searcher = || Searcher::new(members, true).thinned(thinning);
     Ragged::build(chosen.len(), job, searcher, |searcher, index, identities| {
         let own = chosen[index];
         let is_fellow =

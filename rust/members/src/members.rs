@@ -19,6 +19,8 @@ pub struct Members<'a> {
     starts: &'a [u32],
     groups: &'a [u32],
     labels: Ragged<u32>,
+    /// Each class with each group that has it, in order.
+    by_class: Vec<(u32, u32)>,
     tiles: Vec<u32>,
 }
 
@@ -46,7 +48,12 @@ impl<'a> Members<'a> {
         for (member, &end) in (0..).zip(&starts[1..]) {
             tiles.resize((end as usize).div_ceil(TILE), member);
         }
-        Ok(Self { alphabet, index, residues, starts, groups, labels, tiles })
+        let mut by_class = Vec::with_capacity(labels.values().len());
+        for (group, classes) in (0..).zip(labels.iter()) {
+            by_class.extend(classes.iter().map(|&class| (class, group)));
+        }
+        by_class.sort_unstable();
+        Ok(Self { alphabet, index, residues, starts, groups, labels, by_class, tiles })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -82,8 +89,9 @@ impl<'a> Members<'a> {
 
     /// The members of each group that has a class.
     pub(crate) fn of_class(&self, class: u32) -> impl Iterator<Item = Range<u32>> {
-        let first = |group| self.groups.partition_point(|&g| (g as usize) < group) as u32;
-        let groups = self.labels.iter().enumerate().filter(move |(_, own)| own.contains(&class));
-        groups.map(move |(group, _)| first(group)..first(group + 1))
+        let first = |group| self.groups.partition_point(|&own| own < group) as u32;
+        let from = self.by_class.partition_point(|&(own, _)| own < class);
+        let groups = self.by_class[from..].iter().take_while(move |&&(own, _)| own == class);
+        groups.map(move |&(_, group)| first(group)..first(group + 1))
     }
 }

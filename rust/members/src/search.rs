@@ -43,6 +43,7 @@ pub struct Searcher<'a> {
     strands: Vec<Strand>,
     /// Whether the first strand is the reverse of the query as it was given.
     is_flipped: bool,
+    thinning: usize,
     screen: Option<Screen>,
     pairer: Pairer,
     anchors: Vec<Anchor>,
@@ -56,17 +57,23 @@ impl<'a> Searcher<'a> {
             members,
             strands,
             is_flipped: false,
+            thinning: 1,
             screen: None,
             pairer: Pairer::default(),
             anchors: Vec::new(),
         }
     }
 
+    /// One that votes with a sample of a query's words, which is enough to find a close member.
+    pub fn thinned(self, thinning: usize) -> Self {
+        Self { thinning, ..self }
+    }
+
     /// Takes a new query, and lists the `visible` members that it votes for, most votes first.
     pub fn vote(&mut self, query: &[u8], visible: impl Fn(u32) -> bool) -> Vec<Target> {
         self.take(query);
         for Strand { residues, votes, .. } in &mut self.strands {
-            votes.count(self.members, residues);
+            votes.count(self.members, residues, self.thinning);
         }
         self.ranked(visible)
     }

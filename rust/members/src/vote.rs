@@ -21,6 +21,9 @@ const STRETCH: usize = 48;
 /// A longer query has its words thinned to this many, which bounds the memory.
 const MAX_WORDS: usize = 1 << 18;
 
+/// No query is thinned to fewer than these.
+const MIN_WORDS: usize = 48;
+
 /// Words on the same 2⁵ diagonals support each other.
 const DIAGONAL_BITS: u32 = 5;
 
@@ -60,9 +63,11 @@ pub struct Votes {
 }
 
 impl Votes {
-    pub fn count(&mut self, members: &Members, query: &[u8]) {
+    /// Only one in `thinning` of the words votes, if that leaves enough.
+    pub fn count(&mut self, members: &Members, query: &[u8], thinning: usize) {
         self.clear(members);
-        self.choose_words(members, query);
+        let thinning = thinning.min(query.len() / MIN_WORDS);
+        self.choose_words(members, query, thinning.max(query.len().div_ceil(MAX_WORDS)).max(1));
         preload(members.index.postings, &self.words, |word| word.postings.start as usize);
         for Word { position, postings } in &self.words {
             let postings =
@@ -104,9 +109,9 @@ impl Votes {
         self.anchors.push((anchor, previous));
     }
 
-    fn choose_words(&mut self, members: &Members, query: &[u8]) {
+    fn choose_words(&mut self, members: &Members, query: &[u8], thinning: usize) {
         let offsets = members.index.offsets;
-        let sampled = (offsets.len() - 1) / query.len().div_ceil(MAX_WORDS).max(1);
+        let sampled = (offsets.len() - 1) / thinning;
         // Buckets are listed first and read after, so that their cache misses overlap.
         self.words.clear();
         members.index.seed.words(query, |position, bucket| {

@@ -18,8 +18,8 @@ from motifier.models.members import Numbers, Queries
 from motifier.models.motif.confidence import Hits
 from motifier.models.motif.reference import UNRELATED, Reference
 
-# The members of this many of the profiles' best classes are aligned even without a vote: those of
-# a class that is beyond chance, or within this many bits of the best.
+# The members of this many of the profiles' best classes are aligned even without a vote: the best,
+# and others that are likelier than chance and have this many bits, or are within so many of it.
 _HINTS = 3
 _HINT_BITS = 4.0
 
@@ -413,7 +413,8 @@ class Candidates:
 def hints(hits: Hits) -> list[Numbers]:
     """The classes whose members each query is aligned to even without a vote, and their counts."""
     evidence = hits.columns["evidence"]
-    least = np.minimum(hits.best("evidence") - _HINT_BITS, _HINT_BITS)[hits.rows]
-    chosen = np.isfinite(evidence) & (evidence >= least) & (places(hits.rows) < _HINTS)
+    least = np.clip(hits.best("evidence") - _HINT_BITS, 0, _HINT_BITS)[hits.rows]
+    place = places(hits.rows)
+    chosen = np.isfinite(evidence) & ((place == 0) | (evidence >= least)) & (place < _HINTS)
     counts = np.bincount(hits.rows[chosen], minlength=len(hits.counts))
     return [hits.columns["classes"][chosen].astype(np.uint32), counts.astype(np.uint32)]

@@ -127,7 +127,15 @@ class MotifModel(ProfileModel):
     def _rank(self, batch: Sequences, top: int) -> Ranking:
         if batch.alphabet != self.alphabet:
             return self._rank_translated(batch, top)
-        return self._decide(batch, top, partial(self.search_rows, batch))
+        if self.alphabet == "protein":
+            return self._decide(batch, top, partial(self.search_rows, batch))
+        # Many of a sample's amplicons are the same.
+        firsts: dict[str, int] = {}
+        rows = [firsts.setdefault(text, row) for row, text in enumerate(batch.texts())]
+        distinct = np.fromiter(firsts.values(), np.uint32)
+        batch = batch.take(distinct)
+        ranking = self._decide(batch, top, partial(self.search_rows, batch))
+        return ranking.take(np.searchsorted(distinct, rows))
 
     def _rank_translated(self, batch: Sequences, top: int) -> Ranking:
         wide = min(max(top, RIVALS), len(self.classes))

@@ -16,6 +16,7 @@ from motifier.data.batch import Alphabet
 from motifier.models.density.model import DensityModel
 from motifier.models.density.trainer import train_density
 from motifier.models.holdout import FEW_CLASSES, Holdout
+from motifier.models.members import Numbers
 from motifier.models.motif.calibration import calibrate
 from motifier.models.motif.index import PatternIndex
 from motifier.models.motif.model import MotifModel
@@ -25,9 +26,20 @@ from motifier.models.motif.training_set import Earlier, TrainingSet
 from motifier.models.motif.trials import Pilot, Trials
 from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, Examples, SequenceTrainer, spare_bytes
 
+# The most sequences that are split for the pilot, in all and of one class. More cost time.
+_PILOT_SIZE = 8_000
+_PILOT_CLASS_SIZE = 1_000
+
+# Nucleotides of a class with no greater distances are classified without the profiles.
+_TIGHT_RADIUS = 0.12
+
 # Composition joins in if this share of the held-out sequences resembles no training sequence.
 _MAX_UNMATCHED = 0.05
+_MIN_UNMATCHED_COUNT = 10
+
+# The most sequences that it is trained on, and its longest patterns. More cost time and memory.
 _COMPOSITION_SIZE = 20_000
+_COMPOSITION_LENGTH = {"protein": 2, "dna": 6}
 
 # An index of more postings keeps only its first seed if less than this share of the held-out
 # members is called without a related member. The further seeds find only such remote ones, and
@@ -72,12 +84,11 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         spare_bytes(self.memory, examples.batch)  # Too little is refused before any work.
         training = TrainingSet.of(examples, earlier)
         clusters = training.clusters[training.rows]
-        size, per_class = round(8_000 * effort), round(1_000 * effort)
+        size, per_class = round(_PILOT_SIZE * effort), round(_PILOT_CLASS_SIZE * effort)
         holdout = Holdout(
             training.examples, training.codes, self.random_state, size, per_class, clusters
         )
-        # With nothing held out, the pilot would be the model itself, and is never asked.
-        some = np.arange(len(holdout.codes) if len(holdout.answers) else 1, dtype=np.uint32)
+        some = _profiled(training, holdout)
         profiles = self._index(holdout.batch.take(some), holdout.codes[some], holdout.classes)
         return Pilot(training, holdout, profiles, effort)
 
@@ -87,7 +98,7 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         if 1 < len(training.classes) == len(holdout.classes) <= FEW_CLASSES:
             candidates = pilot.candidates
             unmatched = candidates.greatest(candidates.significance, -1) < 0
-            if unmatched.sum() > max(10, _MAX_UNMATCHED * len(unmatched)):
+            if unmatched.sum() > max(_MIN_UNMATCHED_COUNT, _MAX_UNMATCHED * len(unmatched)):
                 composition = [self._composition(holdout.batch, holdout.codes, holdout.classes)]
                 if holdout.batch.alphabet == "dna":
                     composition.append(
@@ -115,7 +126,7 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         return model, trials
 
     def _composition(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> DensityModel:
-        longest, spare = 6 if batch.alphabet == "dna" else 2, spare_bytes(self.memory, batch)
+        longest, spare = _COMPOSITION_LENGTH[batch.alphabet], spare_bytes(self.memory, batch)
         return train_density(batch, codes, classes, max_length=longest, spare=spare / 2)
 
     def _index(
@@ -137,3 +148,14 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
             both_strands=self.both_strands is None or bool(self.both_strands),
             training={"profiles": len(profiles), "indexed_patterns": index.size},
         )
+
+
+def _profiled(training: TrainingSet, holdout: Holdout) -> Numbers:
+    """The rows of a holdout's training part whose profiles may be asked for; at least one."""
+    is_asked = np.full(len(holdout.codes), len(holdout.answers) > 0)
+    if holdout.batch.alphabet == "dna" and len(training.classes) > FEW_CLASSES:
+        reference = training.reference
+        radii = reference.radius[reference.members.groups[training.rows[holdout.rows]]]
+        is_asked = np.isin(holdout.codes, holdout.answers) & (radii > _TIGHT_RADIUS)
+    is_asked[0] = True
+    return np.flatnonzero(is_asked).astype(np.uint32)
