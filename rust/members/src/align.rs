@@ -7,13 +7,13 @@
 use std::ops::Range;
 
 use motifier_patterns::Alphabet;
-use motifier_runtime::simd::{arch, each};
+use motifier_runtime::lanes::{Lanes, WORDS, Words, with_lanes};
+use motifier_runtime::simd::each;
 
-use crate::lanes::{LANES, Lanes, Portable, Scores};
 use crate::scoring::Scoring;
 
 /// The most diagonals in a band.
-pub const MAX_WIDTH: usize = 16 * LANES;
+pub const MAX_WIDTH: usize = 16 * WORDS;
 
 /// Residues that are aligned without a gap.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl QueryScores {
 /// The working space of alignment.
 #[derive(Debug, Default)]
 pub struct Aligner {
-    cells: Vec<Scores>,
+    cells: Vec<Words>,
 }
 
 impl Aligner {
@@ -77,18 +77,14 @@ impl Aligner {
         runs: &mut Vec<Run>,
     ) -> i16 {
         let matrix = Matrix::new(query, member, band, scoring);
-        match arch() {
-            #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3(simd) => motifier_runtime::vectorized!(self.solve(simd, &matrix, runs)),
-            _ => self.solve(Portable, &matrix, runs),
-        }
+        with_lanes!(|simd| self.solve(simd, &matrix, runs))
     }
 
     #[inline(always)]
     fn solve(&mut self, simd: impl Lanes, matrix: &Matrix, runs: &mut Vec<Run>) -> i16 {
         let size = matrix.rows.len() * matrix.blocks;
         if self.cells.len() < size {
-            self.cells.resize(size, [0; LANES]);
+            self.cells.resize(size, [0; WORDS]);
         }
         let cells = &mut self.cells[..size];
         let best = match matrix.blocks {
@@ -98,10 +94,10 @@ impl Aligner {
             _ => matrix.fill::<16>(simd, cells),
         };
         runs.clear();
-        let holds_best = |block: &Scores| block.iter().fold(false, |any, &h| any | (h == best));
+        let holds_best = |block: &Words| block.iter().fold(false, |any, &h| any | (h == best));
         if let Some(block) = cells.iter().position(holds_best).filter(|_| best > 0) {
             let lane = cells[block].iter().position(|&h| h == best).unwrap_or(0);
-            matrix.trace(cells.as_flattened(), block * LANES + lane, runs);
+            matrix.trace(cells.as_flattened(), block * WORDS + lane, runs);
         }
         best
     }
@@ -121,39 +117,44 @@ struct Matrix<'a> {
 
 impl<'a> Matrix<'a> {
     fn new(query: &'a QueryScores, member: &'a [u8], band: &Band, scoring: &'a Scoring) -> Self {
-        let blocks = band.diagonals.len().div_ceil(LANES).next_power_of_two().clamp(2, 16);
-        let width = (blocks * LANES) as isize;
+        let blocks = band.diagonals.len().div_ceil(WORDS).next_power_of_two().clamp(2, 16);
+        let width = (blocks * WORDS) as isize;
         let lowest = band.diagonals.start - (width - band.diagonals.len() as isize) / 2;
         let row = |position: isize| (position - lowest).clamp(0, member.len() as isize) as usize;
         let rows = row(band.positions.start as isize + 1 - width)..row(band.positions.end as isize);
         Self { query, member, scoring, rows, lowest, blocks }
     }
 
-    /// Scores every cell, and returns the best score.
+    /// Words every cell, and returns the best score.
     #[inline(always)]
-    fn fill<const BLOCKS: usize>(&self, simd: impl Lanes, cells: &mut [Scores]) -> i16 {
+    fn fill<const BLOCKS: usize>(&self, simd: impl Lanes, cells: &mut [Words]) -> i16 {
         let Scoring { gap_open, gap_extend, .. } = *self.scoring;
-        let (open, extend) = ([-gap_open - gap_extend; LANES], [-gap_extend; LANES]);
-        let ramp: Scores = each(|lane| lane as i16 * gap_extend);
-        let unramp: Scores = each(|lane| -ramp[lane] - gap_open);
-        let across_block = [-gap_extend * LANES as i16; LANES];
-        let zero = [0; LANES];
+        let (open, extend) = ([-gap_open - gap_extend; WORDS], [-gap_extend; WORDS]);
+        let ramp: Words = each(|lane| lane as i16 * gap_extend);
+        let unramp: Words = each(|lane| -ramp[lane] - gap_open);
+        let across_block = [-gap_extend * WORDS as i16; WORDS];
+        let zero = [0; WORDS];
 
         // `gapped` is what a gap in the query that leaves each cell of the row above would score.
         let (mut above, mut gapped, mut best) = ([zero; BLOCKS], [zero; BLOCKS], zero);
         for (row, cells) in self.rows.clone().zip(cells.as_chunks_mut::<BLOCKS>().0) {
             let first = self.query.place(self.member[row], row as isize + self.lowest);
-            let scores = self.query.scores[first..first + BLOCKS * LANES].as_chunks().0;
+            let scores = self.query.scores[first..first + BLOCKS * WORDS].as_chunks().0;
             let mut carried = zero;
             for block in 0..BLOCKS {
                 let next = if block + 1 < BLOCKS { gapped[block + 1] } else { zero };
-                let down = simd.advance(gapped[block], next);
-                let score = simd.max(simd.add(above[block], scores[block]), simd.max(down, zero));
-                best = simd.max(best, score);
-                let (running, all) = simd.running_max(simd.add(score, ramp));
-                above[block] = simd.max(score, simd.add(simd.max(running, carried), unramp));
-                carried = simd.add(simd.max(all, carried), across_block);
-                gapped[block] = simd.max(simd.add(above[block], open), simd.add(down, extend));
+                let down = simd.advance_words(gapped[block], next);
+                let score = simd.max_words(
+                    simd.add_words(above[block], scores[block]),
+                    simd.max_words(down, zero),
+                );
+                best = simd.max_words(best, score);
+                let (running, all) = simd.running_max(simd.add_words(score, ramp));
+                above[block] =
+                    simd.max_words(score, simd.add_words(simd.max_words(running, carried), unramp));
+                carried = simd.add_words(simd.max_words(all, carried), across_block);
+                gapped[block] = simd
+                    .max_words(simd.add_words(above[block], open), simd.add_words(down, extend));
             }
             *cells = above;
         }
@@ -163,7 +164,7 @@ impl<'a> Matrix<'a> {
     /// Follows the alignment that ends in `cell` back to its start.
     #[inline(always)]
     fn trace(&self, cells: &[i16], cell: usize, runs: &mut Vec<Run>) {
-        let width = self.blocks * LANES;
+        let width = self.blocks * WORDS;
         let (mut row, mut lane) = (cell / width, cell % width);
         loop {
             let position = |row: usize| (self.rows.start + row + lane) as isize + self.lowest;
@@ -208,6 +209,7 @@ impl<'a> Matrix<'a> {
 
 #[cfg(test)]
 mod tests {
+    use motifier_runtime::lanes::Portable;
     use rand::{RngExt, SeedableRng};
     use rand_xoshiro::Xoshiro256PlusPlus;
 

@@ -13,7 +13,6 @@ mod composition;
 mod contrast;
 pub mod distances;
 pub mod index;
-mod lanes;
 mod members;
 mod pair;
 pub mod repeats;

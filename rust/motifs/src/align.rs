@@ -8,7 +8,8 @@
 use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
-use crate::lanes::{Lanes, WORDS, Words, with_lanes};
+use motifier_runtime::lanes::{Lanes, WORDS, Words, with_lanes};
+
 use crate::profile::Profile;
 
 /// The diagonals (column minus position) that an alignment is sure to be allowed.

@@ -4,8 +4,9 @@
 
 use std::ops::Range;
 
+use motifier_runtime::lanes::{Lanes, Words, ones, to_word};
+
 use crate::index::{TALLY_RUN, TALLY_WIDTH};
-use crate::lanes::{Lanes, Words, ones, to_word};
 
 /// Keeps one or two chance hits in a small profile from leading the vote.
 const MIN_VARIANCE: f32 = 30.0;

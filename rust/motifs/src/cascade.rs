@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use motifier_patterns::{Ragged, Sequences};
+use motifier_runtime::lanes::{BYTES, Lanes, with_lanes};
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
@@ -14,7 +15,6 @@ use crate::domains::{Domain, Scored, Scorer};
 pub use crate::filters::FORWARD_PVALUE;
 use crate::filters::{Filter, Margins, Space, Target, Thresholds, Traced};
 use crate::hmm::Hmms;
-use crate::lanes::{BYTES, Lanes, with_lanes};
 use crate::rivals;
 use crate::vote::{Counter, Prefilter};
 

@@ -2,13 +2,13 @@
 
 use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::CODES;
+use motifier_runtime::lanes::WORDS;
 use motifier_runtime::simd::each;
 use motifier_runtime::vectorized;
 
 use crate::align::Match;
 use crate::domains::Run;
 use crate::hmm::{Hmm, UNITS_PER_BIT, log2};
-use crate::lanes::WORDS;
 use crate::profile::Profile;
 use crate::substitution::normalised;
 

@@ -6,10 +6,11 @@
 use std::iter::once;
 use std::ops::Range;
 
+use motifier_runtime::lanes::Lanes;
+
 use crate::align::{Aligner, Band, Bonus, Match};
 use crate::domains::Run;
 use crate::hmm::{Hmm, Hmms, UNITS_PER_BIT, log2};
-use crate::lanes::Lanes;
 use crate::overlaps::stretches;
 use crate::profile::Profile;
 use crate::statistics::{Overhead, Statistics};

@@ -9,10 +9,10 @@
 //! the three states of a cell a plain sum.
 
 use motifier_patterns::alphabet::{CODES, UNKNOWN};
+use motifier_runtime::lanes::{FLOATS, Floats, Lanes, with_lanes};
 use motifier_runtime::simd::each;
 
 use crate::hmm::{Hmm, Transitions, log2};
-use crate::lanes::{FLOATS, Floats, Lanes, with_lanes};
 use crate::substitution::{Substitution, sum};
 
 /// When a row's sum passes this power of two, the row is divided by it.

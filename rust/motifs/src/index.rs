@@ -5,11 +5,11 @@
 //! The *window* is the most residues that vote at once.
 
 use motifier_patterns::ragged::blocks;
+use motifier_runtime::lanes::with_lanes;
 use motifier_runtime::{Job, Result, ensure};
 use rayon::prelude::*;
 
 use crate::hmm::Hmms;
-use crate::lanes::with_lanes;
 use crate::seed::SpacedSeed;
 use crate::words::{DenseWords, Thresholds};
 

@@ -22,7 +22,6 @@ pub mod genes;
 pub mod hmm;
 pub mod hmmfile;
 pub mod index;
-mod lanes;
 mod neighbours;
 pub mod overlaps;
 pub mod profile;

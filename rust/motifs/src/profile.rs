@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use motifier_patterns::alphabet::{CODES, UNKNOWN};
+use motifier_runtime::lanes::{BYTES, Bytes, WORDS, Words};
 use motifier_runtime::vectorized;
 
 use crate::bias::BiasFilter;
 use crate::hmm::{Hmm, Transitions, UNITS_PER_BIT, log2};
-use crate::lanes::{BYTES, Bytes, WORDS, Words};
 
 /// Columns that match nothing lie on both sides of each row, so that vectors may overhang it.
 const PADDING: usize = 2 * BYTES;

@@ -8,7 +8,7 @@ use motifier_runtime::{Result, ensure};
 pub const NO_WORD: u32 = 1 << 26;
 
 /// The most groups, which fill one vector of words.
-pub const MAX_GROUPS: usize = crate::lanes::WORDS;
+pub const MAX_GROUPS: usize = motifier_runtime::lanes::WORDS;
 
 /// A *word* is what a seed reads at one position: its groups, as the digits of a number.
 #[derive(Debug, Clone)]

@@ -6,8 +6,8 @@
 use std::ops::Deref;
 
 use motifier_patterns::alphabet::UNKNOWN;
+use motifier_runtime::lanes::{BYTES, Bytes, Lanes};
 
-use crate::lanes::{BYTES, Bytes, Lanes};
 use crate::profile::Profile;
 
 /// A sequence whose codes have been checked once, so that the filter need not check each read.
@@ -88,7 +88,7 @@ mod tests {
 
     use super::*;
     use crate::hmm::generated;
-    use crate::lanes::with_lanes;
+    use motifier_runtime::lanes::with_lanes;
 
     fn plain(profile: &Profile, sequence: &[u8], diagonal: isize) -> u8 {
         let (mut run, mut best) = (0, 0);

@@ -8,6 +8,7 @@
 use std::iter::repeat_n;
 use std::ops::Range;
 
+use motifier_runtime::lanes::{Lanes, with_lanes};
 use motifier_runtime::simd::each;
 use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result, ensure};
@@ -15,7 +16,6 @@ use motifier_runtime::{Job, Result, ensure};
 use crate::candidates::{Chance, Counts, PassingBands, TopCandidates};
 use crate::hmm::Hmms;
 use crate::index::{STRIDE, TALLY_RUN, TALLY_WIDTH, WEIGHT_BITS, tally_starts};
-use crate::lanes::{Lanes, with_lanes};
 use crate::seed::{NO_WORD, SpacedSeed};
 
 /// Hits are gathered in a buffer of this size, which stays in the nearest cache, and then counted.

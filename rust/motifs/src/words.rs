@@ -10,11 +10,11 @@
 use std::sync::LazyLock;
 
 use motifier_patterns::Alphabet;
+use motifier_runtime::lanes::{Lanes, WORDS, Words, ones, to_word};
 use motifier_runtime::simd::each;
 
 use crate::hmm::{Hmm, log2};
 use crate::index::WEIGHT_BITS;
-use crate::lanes::{Lanes, WORDS, Words, ones, to_word};
 use crate::seed::{MAX_GROUPS, SpacedSeed};
 use crate::substitution::{PerLetter, Substitution};
 
@@ -161,7 +161,7 @@ mod tests {
 
     use super::*;
     use crate::hmm::generated;
-    use crate::lanes::with_lanes;
+    use motifier_runtime::lanes::with_lanes;
 
     #[test]
     fn the_listed_words_are_all_those_over_both_thresholds() {

@@ -2,6 +2,7 @@
 //!
 //! Algorithms run in whichever rayon pool calls them, and talk to the outside through a [`Job`].
 
+pub mod lanes;
 pub mod simd;
 
 use std::sync::Mutex;

@@ -6,13 +6,13 @@
 use std::ops::Range;
 
 use motifier_patterns::alphabet::CODES;
+use motifier_runtime::lanes::{FLOATS, Floats};
 use motifier_runtime::simd::each;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::Model;
 use crate::forward::{Flanks, Forward, Striped, Vector, power_of_two};
-use crate::lanes::{FLOATS, Floats};
 
 /// Two sampled domains are the same if they share this much of the shorter, in the sequence and in
 /// the model, and start or end within `NEAR_DIAGONALS` of each other.

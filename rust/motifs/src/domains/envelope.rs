@@ -6,12 +6,12 @@
 use std::ops::Range;
 
 use motifier_patterns::alphabet::CODES;
+use motifier_runtime::lanes::{FLOATS, Lanes, ones, with_lanes};
 use motifier_runtime::simd::each;
 use motifier_runtime::vectorized;
 
 use super::{Model, Posterior, Run};
 use crate::forward::{Flanks, NEGLIGIBLE, Vector};
-use crate::lanes::{FLOATS, Lanes, ones, with_lanes};
 
 /// Less probable cells are left out of the alignment, unless the rest hold under `LISTED_SHARE` of
 /// the matches, as when a repeat fits in any register.

@@ -5,6 +5,7 @@
 
 use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::UNKNOWN;
+use motifier_runtime::lanes::{BYTES, with_lanes};
 use motifier_runtime::{Job, Result};
 
 use super::{Hit, MAX_RANKED, Model};
@@ -12,7 +13,6 @@ use crate::align::{Aligner, Bonus, END_BONUS, Match};
 use crate::detail::Detail;
 use crate::domains::correction;
 use crate::hmm::{Hmms, UNITS_PER_BIT, log2};
-use crate::lanes::{BYTES, with_lanes};
 use crate::statistics::Overhead;
 use crate::ungapped::{self, Checked};
 use crate::vote::{Candidate, Counter, Prefilter};

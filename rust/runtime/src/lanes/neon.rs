@@ -2,10 +2,10 @@
 
 use std::arch::aarch64::{float32x4_t, int8x16_t, int16x8_t, uint16x8_t, uint32x4_t};
 
-use motifier_runtime::simd::each;
 use pulp::cast;
 
 use super::{Bytes, FLOATS, Floats, Lanes, WORDS, Words};
+use crate::simd::each;
 
 type ByteHalves = [int8x16_t; 2];
 type WordHalves = [int16x8_t; 2];

@@ -1,4 +1,4 @@
-//! The vector operations of the search, for AVX2, for NEON and in a portable form.
+//! The vector operations of searches and alignments, for AVX2, for NEON and in a portable form.
 //!
 //! Every form works on 32 bytes and rounds alike, so results are the same on any processor. The
 //! kernels move values across lanes, which pulp's generic interface does not offer.
@@ -10,6 +10,9 @@ mod neon;
 mod portable;
 
 pub use portable::Portable;
+pub use pulp::Arch;
+
+use crate::simd::each;
 
 pub const BYTES: usize = 32;
 pub const WORDS: usize = 16;
@@ -31,6 +34,11 @@ pub trait Lanes: Copy {
     fn max_words(self, a: Words, b: Words) -> Words;
     /// The last lane of `before`, then all but the last of `a`.
     fn shift_words(self, before: Words, a: Words) -> Words;
+    /// All but the first lane of `a`, then the first of `after`.
+    #[inline(always)]
+    fn advance_words(self, a: Words, after: Words) -> Words {
+        each(|lane| if lane + 1 < WORDS { a[lane + 1] } else { after[0] })
+    }
     /// Each lane's maximum with the lanes before it, and the maximum of all in every lane.
     fn running_max(self, a: Words) -> (Words, Words);
     fn greatest_word(self, a: Words) -> i16;
@@ -72,17 +80,18 @@ pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
 }
 
 /// Evaluates an expression with `$simd` bound to this processor's best [`Lanes`], compiled for them.
+#[macro_export]
 macro_rules! with_lanes {
     (|$simd:ident| $body:expr) => {
-        match motifier_runtime::simd::arch() {
+        match $crate::simd::arch() {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3($simd) => $crate::lanes::compiled_for(
+            $crate::lanes::Arch::V3($simd) => $crate::lanes::compiled_for(
                 $simd,
                 #[inline(always)]
                 || $body,
             ),
             #[cfg(target_arch = "aarch64")]
-            pulp::Arch::Neon($simd) => $body,
+            $crate::lanes::Arch::Neon($simd) => $body,
             _ => {
                 let $simd = $crate::lanes::Portable;
                 $body
@@ -90,9 +99,9 @@ macro_rules! with_lanes {
         }
     };
 }
-pub(crate) use with_lanes;
+pub use with_lanes;
 
-/// The `FnOnce` bound matters, as in [`motifier_runtime::simd::dispatch`].
+/// The `FnOnce` bound matters, as in [`crate::simd::dispatch`].
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub fn compiled_for<T>(simd: pulp::x86::V3, work: impl FnOnce() -> T) -> T {
@@ -112,7 +121,12 @@ mod tests {
         let (a, b): (Bytes, Bytes) = random.random();
         let bytes = (simd.add_bytes(a, b), simd.max_bytes(a, b), simd.greatest_byte(a));
         let (a, b): (Words, Words) = random.random();
-        let words = [simd.add_words(a, b), simd.sub_words(a, b), simd.max_words(a, b)];
+        let words = [
+            simd.add_words(a, b),
+            simd.sub_words(a, b),
+            simd.max_words(a, b),
+            simd.advance_words(a, b),
+        ];
         let moved = (simd.widen(&random.random()), simd.shift_words(a, b), simd.running_max(a));
         let reduced = (simd.greatest_word(a), simd.words_above(a, b));
         let (a, b): (Floats, Floats) = random.random();

@@ -47,6 +47,12 @@ impl Lanes for pulp::x86::V3 {
     }
 
     #[inline(always)]
+    fn advance_words(self, a: Words, after: Words) -> Words {
+        let middle = self.avx2._mm256_permute2x128_si256::<0x21>(cast(a), cast(after));
+        cast(self.avx2._mm256_alignr_epi8::<2>(middle, cast(a)))
+    }
+
+    #[inline(always)]
     fn running_max(self, a: Words) -> (Words, Words) {
         // Shifts stay within each half of the register, so the halves meet last.
         let (avx2, least, mut a) = (self.avx2, cast([i16::MIN; WORDS]), cast(a));

@@ -1,8 +1,7 @@
 //! The operations lane by lane, which define them.
 
-use motifier_runtime::simd::each;
-
 use super::{Bytes, FLOATS, Floats, Lanes, WORDS, Words};
+use crate::simd::each;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Portable;
