@@ -127,9 +127,11 @@ impl Vocabulary {
 
 /// The letters of the word that has some number among all those of its length.
 pub fn digits(number: usize, alphabet: Alphabet, length: usize) -> Vec<u8> {
-    let letter =
-        |place: usize| (number / alphabet.size().pow(place as u32) % alphabet.size()) as u8;
-    (0..length).rev().map(letter).collect()
+    let (mut letters, mut rest, size) = (vec![0; length], number as u32, alphabet.size() as u32);
+    for letter in letters.iter_mut().rev() {
+        (*letter, rest) = ((rest % size) as u8, rest / size);
+    }
+    letters
 }
 
 #[inline(always)]

@@ -1,11 +1,11 @@
 //! What speaks for a class in one sequence, pattern by pattern.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::iter::zip;
 
 use motifier_patterns::density::instances;
 use motifier_patterns::{Gap, Ragged};
-use motifier_runtime::{Job, Result, ensure};
+use motifier_runtime::{Job, Result, ensure, vectorized};
 
 use crate::contrast::{self, Matchers};
 use crate::model::{Model, Sites};
@@ -51,33 +51,37 @@ pub fn evidence(
     items.extend(of_sites(model, &strands, class));
 
     // Sites often grow alike, and a short pattern may also be a word of the composition.
-    let mut merged: BTreeMap<String, (f64, Vec<Source>)> = BTreeMap::new();
-    for (pattern, bits, source) in items.into_iter().filter(|item| item.1 != 0.0) {
-        let entry = merged.entry(pattern).or_default();
-        entry.0 += bits;
-        entry.1.push(source);
+    items.retain(|item| item.bits != 0.0);
+    let mut totals: HashMap<&str, f64> = HashMap::with_capacity(items.len());
+    items.iter().for_each(|item| *totals.entry(&item.pattern).or_default() += item.bits);
+    let mut totals = Vec::from_iter(totals);
+    let order = |a: &(&str, f64), b: &(&str, f64)| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(b.0));
+    if top < totals.len() {
+        totals.select_nth_unstable_by(top, order);
+        totals.truncate(top);
     }
-    // A site may be present in one place, and lacking in another that marks a different class.
-    for pattern in Vec::from_iter(merged.keys().cloned()) {
-        if let Some((bits, _)) = merged.remove(&format!("scarce {pattern}")) {
-            merged.entry(pattern).or_default().0 += bits;
-        }
-    }
-    let mut merged = Vec::from_iter(merged);
-    merged.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
-    let located = |(pattern, (bits, sources)): (String, (f64, Vec<Source>))| {
-        let mut positions = Vec::new();
-        for source in &sources {
+    totals.sort_unstable_by(order);
+    let located = |(pattern, bits): (&str, f64)| {
+        // A site may be present in one place, and lacking in another that marks a different class.
+        let (mut positions, mut is_scarce) = (Vec::new(), true);
+        for Item { source, .. } in items.iter().filter(|item| item.pattern == pattern) {
+            is_scarce &= matches!(source, Source::Absent);
             locate(source, &strands, &mut positions, job)?;
         }
+        let pattern = if is_scarce { format!("scarce {pattern}") } else { pattern.into() };
         positions.sort_unstable();
         positions.dedup();
         Ok(Evidence { pattern, bits, positions })
     };
-    merged.into_iter().take(top).map(located).collect()
+    totals.into_iter().map(located).collect()
 }
 
-type Item<'a> = (String, f64, Source<'a>);
+/// What one feature or site adds.
+struct Item<'a> {
+    pattern: String,
+    bits: f64,
+    source: Source<'a>,
+}
 
 fn locate(source: &Source, strands: &Strands, positions: &mut Vec<usize>, job: &Job) -> Result<()> {
     if let Source::Found(found) = source {
@@ -116,11 +120,10 @@ fn of_composition<'a>(model: &Model, sequence: &[u8], class: usize) -> Result<Ve
     let gap = Gap::new(0, 0)?;
     let item = |(word, &bits): (usize, &f64)| {
         let letters = words.word(word);
-        let name = spell_pattern(words.alphabet, &letters, gap);
-        match features[word] < 0.0 {
-            true => (format!("scarce {name}"), bits, Source::Absent),
-            false => (name, bits, Source::Pattern(letters, gap)),
-        }
+        let pattern = spell_pattern(words.alphabet, &letters, gap);
+        let source =
+            if features[word] < 0.0 { Source::Absent } else { Source::Pattern(letters, gap) };
+        Item { pattern, bits, source }
     };
     Ok(own.iter().enumerate().map(item).collect())
 }
@@ -128,18 +131,17 @@ fn of_composition<'a>(model: &Model, sequence: &[u8], class: usize) -> Result<Ve
 fn of_words<'a>(model: &'a Model, strands: &Strands, class: usize) -> Vec<Item<'a>> {
     let mut items = Vec::new();
     for (table, first) in numbered(&model.tables) {
-        let (mut features, mut sums) = (Features::default(), BTreeMap::new());
+        let mut features = Features::default();
         let value = table.value_in(strands, model.composition.usual_length);
         table.count(strands, 0, value, &mut features);
-        features.iter().for_each(|(feature, value)| *sums.entry(feature).or_insert(0.0) += value);
-        for (feature, sum) in sums {
+        let mut instances = Vec::from_iter(features.iter());
+        instances.sort_unstable_by_key(|&(feature, _)| feature);
+        for same in instances.chunk_by(|a, b| a.0 == b.0) {
+            let (feature, sum) = (same[0].0, same.iter().map(|&(_, value)| value).sum::<f32>());
             let bits = f64::from(sum * model.sparse.get(class, first + feature));
             if bits > 0.0 {
-                items.push((
-                    spell_letters(table.alphabet, &table.letters(feature)),
-                    bits,
-                    Source::Word(table, feature),
-                ));
+                let pattern = spell_letters(table.alphabet, &table.letters(feature));
+                items.push(Item { pattern, bits, source: Source::Word(table, feature) });
             }
         }
     }
@@ -160,7 +162,8 @@ fn of_patterns<'a>(
         let (letters, gap) = patterns[pattern];
         let name = spell_pattern(model.composition.words.alphabet, letters, gap);
         let bits = value * model.sparse.get(class, model.first_pattern() + pattern);
-        items.push((name, bits.into(), Source::Pattern(letters.to_vec(), gap)));
+        let source = Source::Pattern(letters.to_vec(), gap);
+        items.push(Item { pattern: name, bits: bits.into(), source });
     })?;
     Ok(items)
 }
@@ -170,7 +173,7 @@ fn of_sites<'a>(model: &Model, strands: &Strands, class: usize) -> Vec<Item<'a>>
     let (alphabet, length) = (model.composition.words.alphabet, strands.length());
     let (mut items, mut trace) = (Vec::new(), Trace::default());
     for Sites { bank, usual, consensus } in model.sites.iter().filter(|_| length > 0) {
-        let (scores, best) = (bank.trace(strands, &mut trace), trace.best(length));
+        let (scores, best) = vectorized!((bank.trace(strands, &mut trace), trace.best(length)));
         for lane in 0..LANES {
             let is_own = bank.classes[lane] as usize == class;
             let share = f64::from(is_own) - 1.0 / model.classes() as f64;
@@ -185,13 +188,16 @@ fn of_sites<'a>(model: &Model, strands: &Strands, class: usize) -> Vec<Item<'a>>
                 let letters: Vec<_> = agreeing.iter().map(|&at| (at, residues[at])).collect();
                 let positions =
                     agreeing.iter().map(|&at| strands.given_position(strand, at)).collect();
-                items.push((spell_letters(alphabet, &letters), bits, Source::Found(positions)));
+                let pattern = spell_letters(alphabet, &letters);
+                items.push(Item { pattern, bits, source: Source::Found(positions) });
             } else if bits > 0.0 && !is_own {
-                let name =
+                let pattern =
                     spell_sets(alphabet, consensus.iter().map(|sets| sets[lane]).enumerate());
-                items.extend(
-                    (!name.is_empty()).then(|| (format!("scarce {name}"), bits, Source::Absent)),
-                );
+                items.extend((!pattern.is_empty()).then_some(Item {
+                    pattern,
+                    bits,
+                    source: Source::Absent,
+                }));
             }
         }
     }
