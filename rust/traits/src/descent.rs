@@ -12,6 +12,9 @@ use crate::learner::{Learner, Rates, Scratch};
 use crate::train::Settings;
 use crate::tuning::Tuning;
 
+/// The first learning rate of the features' weights. A greater one learns sooner, with more noise.
+const RATE: f32 = 0.075;
+
 /// Later stages start at this share of the rates, so as not to undo the earlier ones.
 const LATER_RATE: f32 = 0.7;
 
@@ -22,7 +25,7 @@ const SLOW_PATTERN_RATE: f32 = 0.03;
 /// A sequence whose error was below this is visited in proportion to it, down to a least share of
 /// the passes. Below the small error, it is learnt from in proportion. Greater errors save time, and
 /// add noise.
-const EASY_ERROR: f32 = 0.03;
+const EASY_ERROR: f32 = 0.05;
 const LEAST_VISITED: f32 = 0.2;
 const SMALL_ERROR: f32 = 0.1;
 
@@ -58,8 +61,8 @@ pub fn descend(
         Stage::All => (tuning.passes.all, LATER_RATE, 1.0),
     };
     let rates = Rates {
-        features: tuning.rate,
-        patterns: tuning.rate * pattern_share,
+        features: RATE,
+        patterns: RATE * pattern_share,
         sites: tuning.site_rate,
         places: tuning.place_rate,
     };

@@ -107,30 +107,50 @@ impl Finding {
 /// The holders of some features, and the sums of their values, by class.
 struct Counts {
     sizes: Vec<f64>,
-    /// By feature and then class.
-    cells: Vec<[f32; 2]>,
+    /// Both by class and then feature.
+    holders: Vec<Vec<f32>>,
+    sums: Vec<Vec<f32>>,
     /// The last row that held each feature.
     latest: Vec<u32>,
 }
 
 impl Counts {
+    /// Counts a row's `sparse` features, and its `dense` ones, which are the last.
     #[inline(always)]
-    fn add(&mut self, row: u32, class: u32, feature: usize, value: f32) {
-        let is_new = std::mem::replace(&mut self.latest[feature], row) != row;
-        let [holders, sum] = &mut self.cells[feature * self.sizes.len() + class as usize];
-        *holders += f32::from(is_new & (value > 0.0));
-        *sum += value;
+    fn add(
+        &mut self,
+        row: u32,
+        class: usize,
+        sparse: &Features,
+        dense: impl ExactSizeIterator<Item = f32>,
+    ) {
+        let (holders, sums) = (&mut self.holders[class][..], &mut self.sums[class][..]);
+        self.sizes[class] += 1.0;
+        for (feature, value) in sparse.iter().filter(|&(_, value)| value > 0.0) {
+            holders[feature] += f32::from(std::mem::replace(&mut self.latest[feature], row) != row);
+            sums[feature] += value;
+        }
+        let first = holders.len() - dense.len();
+        for ((holders, sum), value) in zip(zip(&mut holders[first..], &mut sums[first..]), dense) {
+            *holders += f32::from(value > 0.0);
+            *sum += value;
+        }
     }
 
-    /// The share of holders and the mean value: in a class, and in the others.
-    fn means(&self, feature: usize, class: usize) -> [[f64; 2]; 2] {
-        let cells = &self.cells[feature * self.sizes.len()..][..self.sizes.len()];
-        let (size, all) = (self.sizes[class], self.sizes.iter().sum::<f64>());
-        [0, 1].map(|what| {
-            let (own, total) =
-                (cells[class][what], cells.iter().map(|cell| cell[what]).sum::<f32>());
-            [f64::from(own) / size.max(1.0), f64::from(total - own) / (all - size).max(1.0)]
-        })
+    /// For a class and a feature, the mean of some `counts`: in that class, and in the others.
+    fn means<'a>(&'a self, counts: &'a [Vec<f32>]) -> impl Fn(usize, usize) -> [f64; 2] {
+        let mut totals = vec![0.0; self.latest.len()];
+        for counts in counts {
+            zip(&mut totals, counts).for_each(|(total, count)| *total += count);
+        }
+        let all: f64 = self.sizes.iter().sum();
+        move |class, feature| {
+            let (own, size) = (counts[class][feature], self.sizes[class]);
+            [
+                f64::from(own) / size.max(1.0),
+                f64::from(totals[feature] - own) / (all - size).max(1.0),
+            ]
+        }
     }
 }
 
@@ -147,7 +167,8 @@ fn of_features(
     let width = sparse + words.count();
     let mut counts = Counts {
         sizes: vec![0.0; examples.classes],
-        cells: vec![[0.0; 2]; width * examples.classes],
+        holders: vec![vec![0.0; width]; examples.classes],
+        sums: vec![vec![0.0; width]; examples.classes],
         latest: vec![u32::MAX; width],
     };
     let tuples = contrast::tuples(&model.patterns, examples.sequences)?;
@@ -157,7 +178,6 @@ fn of_features(
         model.composition.training_scales().iter().map(|&scale| UNIT / scale as f32).collect();
     for &row in sample {
         let class = examples.read(row, &mut strands);
-        counts.sizes[class as usize] += 1.0;
         features.clear();
         for (table, first) in numbered(&model.tables) {
             let value = table.value_in(&strands, usual_length);
@@ -166,14 +186,9 @@ fn of_features(
         matchers.features(&strands, job, |pattern, value| {
             features.push(first_pattern + pattern, value);
         })?;
-        for (feature, value) in features.iter().filter(|&(_, value)| value > 0.0) {
-            counts.add(row, class, feature, value);
-        }
-        for (word, (&feature, unit)) in
-            zip(examples.features(row), &units).take(words.count()).enumerate()
-        {
-            counts.add(row, class, sparse + word, f32::from(feature) * unit);
-        }
+        let dense = zip(examples.features(row), &units[..words.count()]);
+        let dense = dense.map(|(&feature, unit)| f32::from(feature) * unit);
+        vectorized!(counts.add(row, class as usize, &features, dense));
     }
 
     let adjacent = Gap::new(0, 0)?;
@@ -192,11 +207,12 @@ fn of_features(
             None => (spell_pattern(words.alphabet, &words.word(feature - sparse), adjacent), None),
         },
     };
+    let (shares, means) = (counts.means(&counts.holders), counts.means(&counts.sums));
     for class in 0..examples.classes {
         let weights = model.sparse.of(class).map(f64::from);
         let weights = weights.chain(model.dense_weights(class)[..words.count()].iter().copied());
         let measured = |(feature, weight): (usize, f64)| {
-            let [[support, others], [own, rest]] = counts.means(feature, class);
+            let ([support, others], [own, rest]) = (shares(class, feature), means(class, feature));
             (support > others).then_some((feature, weight * (own - rest), support, others))
         };
         let mut best: Vec<_> =

@@ -14,6 +14,10 @@ const MIN_SAVING: f64 = 0.5;
 /// Composition helps with most traits, so fewer held-out sequences than this cannot rule it out.
 const MIN_TESTING: usize = 50;
 
+/// A model relies on its patterns if its log loss is this many times as great without them. Less
+/// trains more pilots a second time, for little gain.
+const RELIANCE: f64 = 1.1;
+
 /// The log loss that places must save for windows to count as anchored on a site.
 const ANCHORED_SAVING: f64 = 4.0;
 
@@ -76,8 +80,6 @@ impl<'a> Pilot<'a> {
 
     /// The kinds of evidence that save enough log loss, and whether the sites' places do.
     pub fn supported(&self) -> (Vec<Kind>, bool) {
-        let without =
-            |kinds: &[Kind], kind| Vec::from_iter(kinds.iter().copied().filter(|&k| k != kind));
         let mut kept = self.kinds();
         if kept.len() == 1 {
             return (kept, false);
@@ -107,11 +109,21 @@ impl<'a> Pilot<'a> {
         (kept, keeps_places)
     }
 
+    /// Whether the log loss of some kinds of evidence would be much greater without the patterns.
+    pub fn relies_on_patterns(&self, kinds: &[Kind]) -> bool {
+        kinds.contains(&Kind::Patterns)
+            && self.loss(&without(kinds, Kind::Patterns), true) > RELIANCE * self.loss(kinds, true)
+    }
+
     pub fn is_anchored(&self) -> bool {
         let anywhere = [Kind::SpacedWords, Kind::Composition, Kind::Patterns, Kind::Sites];
         self.parts.len() > 1
             && self.loss(&anywhere, false) >= self.loss(&Kind::ALL, true) + ANCHORED_SAVING
     }
+}
+
+fn without(kinds: &[Kind], kind: Kind) -> Vec<Kind> {
+    kinds.iter().copied().filter(|&other| other != kind).collect()
 }
 
 /// The scores of some rows from the `wanted` kinds of evidence, without the intercepts.

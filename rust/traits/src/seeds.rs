@@ -54,9 +54,6 @@ const NOISE: f32 = 0.08;
 /// A seed's place reaches this many positions beyond its window, on either side.
 const PLACE_MARGIN: usize = 2;
 
-/// See [`Bank::sharpness`]. A sharper site looks more at its best position, and learns noisily.
-const SHARPNESS: f32 = 8.0;
-
 struct Seed {
     /// Each letter with its offset.
     letters: Vec<(usize, u8)>,
@@ -99,7 +96,7 @@ pub fn banks(
     rng: &mut impl Rng,
 ) -> Vec<Bank> {
     let alphabet = examples.alphabet();
-    let Tuning { site_width, seeded, .. } = Tuning::of(alphabet);
+    let Tuning { site_width, sharpness, seeded, .. } = Tuning::of(alphabet);
     let width = (examples.composition.usual_length as usize / 2).clamp(MIN_WIDTH, site_width);
     let mut seeds = tallied(examples, rows, reach);
     for (patterns, contrasts) in mined.iter().filter(|(patterns, _)| patterns.is_rigid()) {
@@ -131,7 +128,7 @@ pub fn banks(
             letters: vec![Column::default(); width],
             places: reach.map(|reach| vec![[0.0; LANES]; reach]),
             classes: each(|lane| ((number * LANES + lane) % examples.classes) as u32),
-            sharpness: SHARPNESS,
+            sharpness,
         };
         for weights in bank.letters.iter_mut().flat_map(|column| &mut column.0[..alphabet.size()]) {
             *weights = each(|_| rng.random_range(-NOISE..NOISE));

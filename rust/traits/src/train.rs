@@ -120,12 +120,13 @@ impl Training<'_> {
         let Self { data, settings, job, .. } = *self;
         let window = self.window.filter(|_| pilot.is_anchored());
         let (kept, keeps_places) = pilot.supported();
+        // Patterns have yet to learn at the full rate, and the composition leaves much to make up.
+        let is_unfinished = pilot.relies_on_patterns(&kept) || !kept.contains(&Kind::Composition);
         pilot.learner.keep(&kept);
         if !keeps_places {
             pilot.learner.drop_site_places();
         }
-        // Patterns have yet to learn at the full rate, and the composition leaves much to make up.
-        if kept.contains(&Kind::Patterns) || !kept.contains(&Kind::Composition) {
+        if is_unfinished {
             descend(&mut pilot.learner, data.pilot, Stage::Pruned, settings, job)?;
         }
         let scores = pilot::total_scores(&pilot.learner, data.held_out);

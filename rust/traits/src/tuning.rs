@@ -2,8 +2,7 @@
 
 use motifier_patterns::Alphabet;
 
-/// The passes over the pilot's sequences, over those again once it is pruned, and then over all.
-/// More take time in proportion, and gain little.
+/// The passes in each [stage](crate::descent::Stage). More take time in proportion, and gain little.
 pub struct Passes {
     pub pilot: f32,
     pub pruned: f32,
@@ -12,10 +11,11 @@ pub struct Passes {
 
 pub struct Tuning {
     pub passes: Passes,
-    /// The first learning rate of the features' weights. A greater one learns sooner, with more noise.
-    pub rate: f32,
     /// The most columns of a site. More reach more context, and cost time in proportion.
     pub site_width: usize,
+    /// See [`Bank::sharpness`](crate::sites::Bank::sharpness). A sharper site looks more at its best
+    /// position, and learns noisily.
+    pub sharpness: f32,
     /// The share of a class's sites that may start from a pattern. The others start from noise,
     /// which suits signals that no exact pattern marks.
     pub seeded: f32,
@@ -38,8 +38,8 @@ impl Tuning {
         match alphabet {
             Alphabet::Protein => Self {
                 passes: Passes { pilot: 3.0, pruned: 1.0, all: 3.0 },
-                rate: 0.075,
                 site_width: 24,
+                sharpness: 8.0,
                 seeded: 0.375,
                 site_rate: 0.07,
                 place_rate: 0.2,
@@ -51,13 +51,13 @@ impl Tuning {
             },
             Alphabet::Dna => Self {
                 passes: Passes { pilot: 7.0, pruned: 2.0, all: 5.0 },
-                rate: 0.15,
                 site_width: 16,
+                sharpness: 6.0,
                 seeded: 0.625,
                 site_rate: 0.05,
                 place_rate: 2.0,
                 site_penalty: 6.0,
-                composition_norm: 0.5,
+                composition_norm: 1.0,
                 spaced: &[],
                 placed: &[(&[0], 1, 1.0), (&[0, 1], 1, 1.0), (&[0, 1], 16, 1.0)],
             },
