@@ -36,7 +36,7 @@ class Trainer(Generic[M]):
     def train_against(self, X: Any, y: Any, negatives: Any) -> M:
         """`train`, given also ``negatives``: sequences that belong to no class, or ``None``."""
         if negatives is not None:
-            raise ValueError("only the motif model learns from negatives: choose auto or motif")
+            raise ValueError("this model cannot learn from negatives: choose auto or motif")
         return self.train(X, y)
 
     def _signed(self, model: M, records: int) -> M:

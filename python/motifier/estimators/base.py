@@ -110,13 +110,13 @@ class Estimator(ClassifierMixin, PublicEstimator, Trainer[M]):
 
 
 class TakesNegatives(Estimator[M]):
-    """A classifier whose model may be, or wrap, the motif model."""
+    """A classifier whose model may learn from negatives, or wrap one that does."""
 
     def fit(self, X: Any, y: Any = None, *, negatives: Any = None) -> Self:
         """Learn from the records ``X`` and their labels ``y``. Blank labels are left out.
 
-        Without ``y``, the labels are those that `read_sequences` gave ``X``. The motif model also
-        learns from ``negatives``: sequences that belong to no class.
+        Without ``y``, the labels are those that `read_sequences` gave ``X``. The motif and density
+        models also learn from ``negatives``: sequences that belong to no class.
         """
         if y is None and isinstance(X, Records):
             y = X.labels

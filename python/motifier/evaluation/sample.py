@@ -22,6 +22,7 @@ from motifier.data.table import row_count, take_rows
 from motifier.evaluation.folds import Rows, assign_folds, identities, join_groups
 from motifier.evaluation.hierarchical import hierarchical_part
 from motifier.io.sequences.containers import are_sequences, training_texts
+from motifier.models.density.trainer import DensityTrainer
 from motifier.models.hierarchy.trainer import HierarchicalTrainer
 from motifier.models.motif.trainer import MotifTrainer
 from motifier.models.selection import SelectionTrainer
@@ -112,7 +113,8 @@ class Sample:
     def fit(self, estimator: Any, rows: Rows, negatives: Any = None) -> Any:
         """A clone of an estimator, or a trainer's model, fitted on some records.
 
-        The motif model takes a record's labels together, and learns from the ``negatives``.
+        The motif model takes a record's labels together. It and the density model learn from the
+        ``negatives``.
         """
         with quietly():
             if any(isinstance(part, MotifTrainer) for _, part in layers(estimator)):
@@ -120,7 +122,8 @@ class Sample:
                 return fitted(estimator, take_rows(self.X, rows), self.labels[rows], negatives)
             chosen = np.isin(self.targets.rows, rows)
             labels = self.targets.classes[self.targets.codes[chosen]]
-            return fitted(estimator, take_rows(self.X, self.targets.rows[chosen]), labels)
+            known = negatives if isinstance(estimator, DensityTrainer) else None
+            return fitted(estimator, take_rows(self.X, self.targets.rows[chosen]), labels, known)
 
 
 def run_folds(

@@ -61,7 +61,7 @@ def evaluate(
         Train on all of ``X``, and score these.
     negatives : sequences, optional
         Known to belong to no class. They are split into the folds too or, with a test set, in
-        half: the motif model learns from some, and the others are called.
+        half: a motif or density model learns from some, and the others are called.
     groups : array-like, optional
         Records with the same value stay in one fold. ``None`` is in no group.
     split_identical : bool, default False

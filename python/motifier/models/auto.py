@@ -10,7 +10,7 @@ import numpy as np
 from motifier._core.traits import MAX_CLASSES
 from motifier.base.runtime import announce
 from motifier.models.density.relatives import are_families, relatives_would_help
-from motifier.models.density.trainer import DensityTrainer, Fit
+from motifier.models.density.trainer import DensityTrainer, Fit, with_negatives
 from motifier.models.holdout import FEW_CLASSES
 from motifier.models.motif.model import MotifModel
 from motifier.models.motif.trainer import MotifTrainer
@@ -39,34 +39,35 @@ class AutoTrainer(MotifTrainer):
     both_strands: bool | None = None  # type: ignore[assignment]
 
     def _learn(self, examples: Examples) -> tuple[Any, Trials | None]:
-        batch, codes, classes = examples.batch, examples.targets.codes, examples.targets.classes
-        # Only the motif model learns from negatives, or from the alignment of each class.
-        alignments = {row and row[0] for row in batch.alignment_rows()}
-        is_aligned = None not in alignments and len(alignments) >= len(classes)
-        if examples.negatives or is_aligned or not 1 < len(classes) <= MAX_CLASSES:
+        classes, pilot = examples.targets.classes, None
+        if _needs_motifs(examples):
             return self._motif(self._pilot(examples))
+        batch, codes = with_negatives(examples)
         spare = spare_bytes(self.memory, batch)
         density = DensityTrainer(both_strands=self.both_strands, random_state=self.random_state)
 
-        is_scarce = np.median(np.bincount(codes)) < _MIN_CLASS_SIZE
-        is_few, seed, pilot = len(classes) <= FEW_CLASSES, self.random_state, None
-        is_related = is_scarce or (is_few and are_families(batch, codes, seed))
-        if is_related or not is_few or len(batch) < _MANY_SEQUENCES:
+        is_few = len(classes) <= FEW_CLASSES
+        is_related = _is_scarce(examples) or (is_few and are_families(examples, self.random_state))
+        if is_related or not is_few or len(examples.batch) < _MANY_SEQUENCES:
             pilot = self._pilot(examples)
             if is_related or _finds_relatives(pilot):
-                is_better, reason = _compare(pilot, density, spare) if is_few else (False, "")
+                # The pilot's split has no negatives on which to compare the two.
+                can_compare = is_few and not examples.negatives
+                is_better, reason = _compare(pilot, density, spare) if can_compare else (False, "")
                 if not is_better:
                     return self._motif(pilot, reason)
                 return _density(density, density.fit_within(spare, batch, codes, classes), reason)
 
         fit = density.fit_within(spare, batch, codes, classes)
-        # The motif model adds a density model's scores to its own, but reads both strands.
-        if density.chose_strand(fit.model) or not relatives_would_help(batch, codes, fit):
-            return _density(density, fit, " (not families)")
-        pilot = pilot or self._pilot(examples)
-        model, trials = self._motif(pilot, " (relatives add to the density model)")
-        model.is_trait = True
-        return model, trials
+        # The motif model adds a density model's scores to its own, but only to choose among
+        # classes, and it reads both strands.
+        can_combine = len(classes) > 1 and not density.chose_strand(fit.model)
+        if can_combine and relatives_would_help(batch, codes, fit):
+            pilot = pilot or self._pilot(examples)
+            model, trials = self._motif(pilot, " (relatives add to the density model)")
+            model.is_trait = not examples.negatives  # Its composition knows nothing of those.
+            return model, trials
+        return _density(density, fit, " (not families)")
 
     def _motif(self, pilot: Pilot, reason: str = "") -> tuple[MotifModel, Trials]:
         announce(f"--model motif{reason}")
@@ -80,6 +81,18 @@ def _density(trainer: DensityTrainer, fit: Fit, reason: str) -> tuple[SequenceMo
     trainer.announce_strand(fit.model)
     fit.model.training["chosen"] = "density"
     return fit.model, None
+
+
+def _needs_motifs(examples: Examples) -> bool:
+    """Whether each class has an alignment, or there are too few classes or too many to contrast."""
+    classes = len(examples.targets.classes)
+    alignments = {row and row[0] for row in examples.batch.alignment_rows()}
+    is_aligned = None not in alignments and len(alignments) >= classes
+    return is_aligned or not 1 < classes + bool(examples.negatives) <= MAX_CLASSES
+
+
+def _is_scarce(examples: Examples) -> bool:
+    return bool(np.median(np.bincount(examples.targets.codes)) < _MIN_CLASS_SIZE)
 
 
 def _finds_relatives(pilot: Pilot) -> bool:

@@ -1,5 +1,6 @@
 """What the default model finds in classes that are not families."""
 
+import json
 import logging
 import re
 
@@ -226,3 +227,34 @@ def test_confidence_is_calibrated_where_the_pilot_sees_little(generator, monkeyp
     calls = motifier.DensityClassifier().fit(sequences[:12_000], labels[:12_000])
     calls = calls.classify(sequences[12_000:], 0)
     assert abs(calls.confidence.mean() - (calls.label == labels[12_000:]).mean()) < 0.03
+
+
+@pytest.mark.parametrize("estimator", [motifier.AutoClassifier, motifier.DensityClassifier])
+def test_positives_and_negatives_are_a_trait(estimator, windows, window_model, tmp_path):
+    (sequences, _), (queries, labels) = windows
+    estimator().fit(sequences[::2], ["yes"] * 300, negatives=sequences[1::2]).save(tmp_path / "m")
+    model, is_positive = motifier.load(tmp_path / "m"), np.array(labels) == "yes"
+    calls = model.classify(queries)
+    assert model.classes.tolist() == model.inspect().label.unique().tolist() == ["yes"]
+    assert (calls.label.notna() == is_positive).mean() >= 0.97
+    assert calls.note[~is_positive].mode().tolist() == ["like the known non-members"]
+    assert abs(calls.confidence - window_model.predict_proba(queries)[:, 1]).mean() < 0.03
+    assert "T-A-T-A-A-A" in first_row(model).pattern
+    assert "TATAAA" in model.explain(queries[0]).evidence[0].pattern.replace("-", "")
+
+
+def test_the_commands_take_the_negatives_of_a_trait(cli, generator, tmp_path):
+    g, motifs, model = generator(), ["CxxCHW", "WNxxYM"] * 150, tmp_path / "model"
+    positives, negatives = tmp_path / "positives.fa", tmp_path / "negatives.fa"
+    records = (f">p{row} {m}\n{g.plant(m, g.noise(60, 90))}\n" for row, m in enumerate(motifs))
+    positives.write_text("".join(records))
+    negatives.write_text("".join(f">n{row}\n{g.noise(60, 90)}\n" for row in range(300)))
+    assert (
+        "--model density" in cli("train", positives, "--negatives", negatives, "-o", model).stderr
+    )
+    cli("inspect", model, "--report", tmp_path / "page.html")
+    for name in ("auto", "density"):
+        options = "--negatives", negatives, "--folds", 3, "--model", name, "--json"
+        scores = json.loads(cli("evaluate", positives, *options).stdout)
+        assert scores["called"] > 0.85
+        assert scores["false_calls"] < 0.03

@@ -273,8 +273,8 @@ def test_negatives_are_refused_after_training_on_others(with_relatives):
     model = fit(sequences[5:], labels[5:], negatives=negatives[:20])
     assert model.classify(negatives[20:]).note.tolist() == ["like the known non-members"] * 20
     assert model.classify(sequences[:5]).label.tolist() == labels[:5]
-    with pytest.raises(ValueError, match="only the motif model learns from negatives"):
-        motifier.DensityClassifier().fit(sequences, labels, negatives=negatives)
+    with pytest.raises(ValueError, match="this model cannot learn from negatives"):
+        motifier.BSCClassifier().fit(sequences, labels, negatives=negatives)
     with pytest.raises(ValueError, match="negatives look like nucleotide"):
         fit(sequences, labels, negatives=[Evolution(BASES).new(200)])
 

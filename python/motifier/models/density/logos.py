@@ -35,7 +35,7 @@ def logo_of(model: DensityModel, label: Any) -> tuple[int, NDArray[np.float32]] 
         logo = found.logo(rows[0]).reshape(-1, size)
         return 1 if np.isnan(found.starts[rows[0]]) else _first(found, rows[0], len(logo)), logo
 
-    window = found.frequencies.reshape(len(model.classes), model.window, size)[code].copy()
+    window = found.frequencies.reshape(len(model.intercepts), model.window, size)[code].copy()
     is_free = np.ones(model.window, bool)
     for row in rows:
         if np.isnan(found.starts[row]) or found.support[row] - found.others[row] < _MIN_EXCESS:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from motifier._core import traits as core
 from motifier._core.patterns import Sequences
 from motifier.base.explanation import Evidence
-from motifier.base.model import Columns, Ranking, blank_unless
+from motifier.base.model import EVEN_ODDS, Columns, Ranking, blank_unless
 from motifier.base.probability import Floats, softmax
 from motifier.base.voting import places
 from motifier.models.density.parts import Composition, ContrastPatterns, Findings, Sites, WordTable
@@ -30,10 +30,11 @@ class DensityModel(SequenceModel):
 
     Attributes
     ----------
-    weights : ndarray, shape (features, n_classes)
-        Those of the composition.
+    weights : ndarray, shape (features, outputs)
+        Those of the composition. There is an output for each class and, if the model was trained
+        with negatives, a last one for those.
     pattern_weights : ndarray
-        Those of the ``tables`` and then the ``patterns``, class by class.
+        Those of the ``tables`` and then the ``patterns``, output by output.
     limit : float
         A sequence whose composition is this far from the training mean, in standard deviations,
         has an even chance of belonging.
@@ -56,9 +57,10 @@ class DensityModel(SequenceModel):
     findings: Findings | None = None
 
     def __post_init__(self) -> None:
-        if not self.weights.shape[1:] == self.intercepts.shape == self.classes.shape:
+        shapes = (len(self.classes),), (len(self.classes) + 1,)
+        if self.weights.shape[1:] != self.intercepts.shape or self.intercepts.shape not in shapes:
             raise ValueError("the weights do not fit the classes")
-        if self.findings and self.findings.classes.max(initial=0) >= len(self.classes):
+        if self.findings and self.findings.classes.max(initial=0) >= len(self.intercepts):
             raise ValueError("a pattern names a class that the model lacks")
         _ = self._scorer  # Parts that do not fit each other are refused now.
 
@@ -67,18 +69,24 @@ class DensityModel(SequenceModel):
         return core.Scorer(self)
 
     def _scores(self, batch: Sequences) -> tuple[Floats, Floats]:
-        table = self._scorer.scores(batch).reshape(len(batch), len(self.classes) + 1)
+        table = self._scorer.scores(batch).reshape(len(batch), len(self.intercepts) + 1)
         return table[:, :-1], table[:, -1]
 
     def bits(self, batch: Sequences) -> Floats:
         """Every class's score, shape (n, n_classes)."""
-        return self._scores(batch)[0]
+        return self._scores(batch)[0][:, : len(self.classes)]
 
     def _rank(self, batch: Sequences, top: int) -> Ranking:
         bits, distances = self._scores(batch)
-        ranking = Ranking.of(softmax(bits), top)
-        ranking.score = bits.max(axis=1)
+        own = bits[:, : len(self.classes)]
+        ranking = Ranking.of(softmax(own), top)
+        ranking.score = own.max(axis=1)
         ranking.membership = 1 / (1 + (distances / self.limit) ** _STEEPNESS)
+        if len(self.intercepts) > len(self.classes):
+            negative = softmax(bits)[:, -1]
+            ranking.membership *= 1 - negative
+            refusal = np.where(negative > EVEN_ODDS, "like the known non-members", "")
+            ranking.details = {"refusal": refusal, "remark": np.full(len(batch), None)}
         if self.window and self.alphabet == "dna":
             # Nothing says where the site would lie in it, and a wrong guess gives a sure "no".
             ranking.note[batch.lengths != self.window] = f"not a window of {self.window} bases"
@@ -101,7 +109,6 @@ class DensityModel(SequenceModel):
             return self._greatest_weights(top)
         is_placed = ~np.isnan(found.starts)
         columns = {
-            "label": self.classes[found.classes],
             "pattern": np.array(found.patterns, object),
             "weight": found.weights,
             "start": blank_unless(is_placed, np.nan_to_num(found.starts).astype(int)),
@@ -109,11 +116,12 @@ class DensityModel(SequenceModel):
             "support": found.support,
             "others": found.others,
         }
-        shown = places(found.classes) < top
-        return {name: column[shown] for name, column in columns.items()}
+        shown = (places(found.classes) < top) & (found.classes < len(self.classes))
+        labels = {"label": self.classes[found.classes[shown]]}
+        return labels | {name: column[shown] for name, column in columns.items()}
 
     def _greatest_weights(self, top: int) -> Columns:
-        weights = self.weights[: len(self.composition.patterns)].T
+        weights = self.weights[: len(self.composition.patterns), : len(self.classes)].T
         best = np.argsort(-weights, axis=1, kind="stable")[:, :top]
         return {
             "label": np.repeat(self.classes, best.shape[1]),

@@ -9,6 +9,7 @@ from motifier._core.patterns import Sequences
 from motifier.base.labels import Codes
 from motifier.base.voting import places
 from motifier.models.density.trainer import Fit
+from motifier.models.sequence import Examples
 
 # Classes count as families if, among so many sequences of each, this share has a relative. A trait
 # is spread over hundreds of families, so that so few of its sequences seldom hold two of one.
@@ -22,8 +23,9 @@ _QUERIES = 100
 _MIN_GAIN = 0.015
 
 
-def are_families(batch: Sequences, codes: Codes, seed: int | None) -> bool:
+def are_families(examples: Examples, seed: int | None) -> bool:
     """Whether even a small sample of the sequences holds many relatives."""
+    batch, codes = examples.batch, examples.targets.codes
     order = np.random.default_rng(seed).permutation(len(batch)).astype(np.uint32)
     sample = order[places(codes[order]) < _SAMPLE_PER_CLASS]
     is_related, _ = core.nearest(batch, sample, sample)

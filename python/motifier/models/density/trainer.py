@@ -15,14 +15,14 @@ from motifier._core import traits as core
 from motifier._core.patterns import Sequences, letters
 from motifier.base.checks import whole_number
 from motifier.base.labels import Codes
-from motifier.base.runtime import announce
+from motifier.base.runtime import announce, threads
 from motifier.base.voting import places
-from motifier.data.batch import Alphabet
+from motifier.data.batch import Alphabet, pack
 from motifier.mining.patterns import PatternSet
 from motifier.models.density.model import DensityModel
 from motifier.models.density.parts import Composition, ContrastPatterns, Findings, Sites, WordTable
 from motifier.models.holdout import Holdout
-from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, SequenceTrainer, spare_bytes
+from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, Examples, SequenceTrainer, spare_bytes
 
 log = logging.getLogger(__name__)
 
@@ -76,10 +76,17 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
     random_state: int | None = 0
     n_jobs: int | None = None
 
-    def _train(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> DensityModel:
-        model = self.fit_within(spare_bytes(self.memory, batch), batch, codes, classes).model
+    def train(self, X: Any, y: Any) -> DensityModel:
+        return self.train_against(X, y, None)
+
+    def train_against(self, X: Any, y: Any, negatives: Any) -> DensityModel:
+        with threads(self.n_jobs):
+            examples = Examples.of(X, y, self.alphabet, negatives)
+            batch, codes = with_negatives(examples)
+            spare = spare_bytes(self.memory, batch)
+            model = self.fit_within(spare, batch, codes, examples.targets.classes).model
         self.announce_strand(model)
-        return model
+        return self._described(model, examples)
 
     def chose_strand(self, model: DensityModel) -> bool:
         """Whether the model reads one strand, though nobody asked for that."""
@@ -95,7 +102,9 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
     def fit_within(
         self, spare: float, batch: Sequences, codes: Codes, classes: NDArray[Any]
     ) -> Fit:
-        """Train within ``spare`` bytes: on a sample, if need be."""
+        """Train within ``spare`` bytes: on a sample, if need be. A code past the classes marks a
+        negative.
+        """
         words = self._words(batch.alphabet)
         if not 0 < self.regularization < np.inf:
             raise ValueError(f"regularization must be positive; got {self.regularization}")
@@ -115,7 +124,8 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
             "both_strands": None if self.both_strands is None else bool(self.both_strands),
             "seed": np.random.default_rng(self.random_state).integers(2**63),
         }
-        fitted = core.train(batch, codes, len(classes), (holdout.rows, holdout.held_out), settings)
+        outputs = max(len(classes), int(codes.max()) + 1)
+        fitted = core.train(batch, codes, outputs, (holdout.rows, holdout.held_out), settings)
         model = _model(fitted, batch.alphabet, words, classes)
         return Fit(model, rows[holdout.rows], rows[holdout.held_out], fitted["correct"])
 
@@ -126,6 +136,17 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
         if longest > allowed:
             raise ValueError(f"max_length can be at most {allowed} for {alphabet}")
         return _all_words(alphabet, shortest, longest)
+
+
+def with_negatives(examples: Examples) -> tuple[Sequences, Codes]:
+    """The sequences and their class numbers, with any negatives as one class more."""
+    batch, targets = examples.batch, examples.targets
+    if not examples.negatives:
+        return batch, targets.codes
+    codes = np.pad(
+        targets.codes, (0, len(examples.negatives)), constant_values=len(targets.classes)
+    )
+    return pack([*batch.texts(), *examples.negatives], batch.alphabet), codes
 
 
 def train_density(
@@ -173,7 +194,7 @@ def _model(
         alphabet=alphabet,
         min_confidence=DEFAULT_MIN_CONFIDENCE,
         composition=Composition(words, fitted["mean"], fitted["deviation"], fitted["usual_length"]),
-        weights=fitted["weights"].reshape(len(classes), -1).T,
+        weights=fitted["weights"].reshape(len(fitted["intercepts"]), -1).T,
         intercepts=fitted["intercepts"],
         limit=_LIMIT_FACTOR * max(usual_distance, _LEAST_DISTANCE),
         both_strands=fitted["both_strands"],
