@@ -258,3 +258,16 @@ def test_the_commands_take_the_negatives_of_a_trait(cli, generator, tmp_path):
         scores = json.loads(cli("evaluate", positives, *options).stdout)
         assert scores["called"] > 0.85
         assert scores["false_calls"] < 0.03
+
+
+@pytest.mark.parametrize("first", ["M", ""])
+def test_a_model_of_the_starts_of_proteins_reads_the_start_of_a_whole_one(generator, first):
+    g = generator()
+    train, (starts, labels) = g.split(
+        lambda: first + g.plant("WCHK", g.noise(40), (2, 5)),
+        lambda: first + g.plant("WCHK", g.noise(40), (20, 30)),
+    )
+    model, whole = motifier.AutoClassifier().fit(*train), [s + g.noise(300) for s in starts]
+    assert model.score(starts, labels) >= 0.97
+    assert model.classify(whole).equals(model.classify(starts)) == bool(first)
+    assert (model.explain(whole[0]).evidence == model.explain(starts[0]).evidence) == bool(first)

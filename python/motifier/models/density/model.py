@@ -14,6 +14,7 @@ from motifier.base.explanation import Evidence
 from motifier.base.model import EVEN_ODDS, Columns, Ranking, blank_unless
 from motifier.base.probability import Floats, softmax
 from motifier.base.voting import places
+from motifier.data.batch import pack
 from motifier.models.density.parts import Composition, ContrastPatterns, Findings, Sites, WordTable
 from motifier.models.sequence import Reason, SequenceModel
 
@@ -40,6 +41,8 @@ class DensityModel(SequenceModel):
         has an even chance of belonging.
     window : int, optional
         The length of the training sequences, if they are windows anchored on a site.
+    reads_start : bool
+        Whether those windows are the starts of proteins, so that only a query's start is read.
     findings : Findings, optional
         What `inspect` lists. A model of composition alone lists its weights instead.
     """
@@ -55,6 +58,7 @@ class DensityModel(SequenceModel):
     sites: list[Sites] = field(default_factory=list)
     window: int | None = None
     findings: Findings | None = None
+    reads_start: bool = False
 
     def __post_init__(self) -> None:
         shapes = (len(self.classes),), (len(self.classes) + 1,)
@@ -68,8 +72,15 @@ class DensityModel(SequenceModel):
     def _scorer(self) -> core.Scorer:
         return core.Scorer(self)
 
+    def _read(self, batch: Sequences) -> Sequences:
+        """The part of each sequence that the model reads."""
+        if not (self.reads_start and self.window and (batch.lengths > self.window).any()):
+            return batch
+        return pack([text[: self.window] for text in batch.texts()], self.alphabet)
+
     def _scores(self, batch: Sequences) -> tuple[Floats, Floats]:
-        table = self._scorer.scores(batch).reshape(len(batch), len(self.intercepts) + 1)
+        """Each output's bits, and each sequence's distance from the training composition."""
+        table = self._scorer.scores(self._read(batch)).reshape(-1, len(self.intercepts) + 1)
         return table[:, :-1], table[:, -1]
 
     def bits(self, batch: Sequences) -> Floats:
@@ -98,9 +109,10 @@ class DensityModel(SequenceModel):
 
     def evidence_for(self, batch: Sequences, winner: int, top: int) -> list[Evidence]:
         """The patterns that add most to a class's score for a batch of one sequence."""
+        found = self._scorer.evidence(self._read(batch), winner, top)
         return [
             Evidence(pattern, self.classes.item(winner), bits, tuple(at + 1 for at in positions))
-            for pattern, bits, positions in self._scorer.evidence(batch, winner, top)
+            for pattern, bits, positions in found
         ]
 
     def contents(self, top: int | None = None) -> Columns:

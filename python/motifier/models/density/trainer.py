@@ -42,6 +42,10 @@ _LIMIT_FACTOR = 1.5
 _MOST_MEMBERS = 0.99
 _LEAST_DISTANCE = 2.0
 
+# Windows are the starts of proteins if, in a sample of so many, this share begins with methionine.
+_START_SAMPLE = 500
+_START_SHARE = 0.9
+
 # For reckoning memory: the most products in a composition; the bytes of a sequence's feature and of
 # its patterns; and those of a class's weight in all its copies, and of its tables of words.
 _PRODUCTS = 210
@@ -126,7 +130,7 @@ class DensityTrainer(SequenceTrainer[DensityModel]):
         }
         outputs = max(len(classes), int(codes.max()) + 1)
         fitted = core.train(batch, codes, outputs, (holdout.rows, holdout.held_out), settings)
-        model = _model(fitted, batch.alphabet, words, classes)
+        model = _model(fitted, batch, words, classes)
         return Fit(model, rows[holdout.rows], rows[holdout.held_out], fitted["correct"])
 
     def _words(self, alphabet: str) -> PatternSet:
@@ -186,8 +190,9 @@ def _affordable(batch: Sequences, codes: Codes, words: int, spare: float) -> NDA
 
 
 def _model(
-    fitted: dict[str, Any], alphabet: Alphabet, words: PatternSet, classes: NDArray[Any]
+    fitted: dict[str, Any], batch: Sequences, words: PatternSet, classes: NDArray[Any]
 ) -> DensityModel:
+    alphabet = batch.alphabet
     usual_distance = float(np.quantile(fitted["distances"], _MOST_MEMBERS))
     model = DensityModel(
         classes=classes,
@@ -203,6 +208,7 @@ def _model(
         pattern_weights=fitted["pattern_weights"],
         sites=[Sites(**sites) for sites in fitted["sites"]],
         window=fitted["window"],
+        reads_start=bool(fitted["window"]) and _are_protein_starts(batch),
         findings=fitted["findings"] and Findings(**fitted["findings"]),
     )
     model.training = {"max_length": model.composition.lengths[1], "evidence": _kinds(model)}
@@ -210,7 +216,16 @@ def _model(
         model.training["strands"] = "both" if model.both_strands else "given"
     if model.window:
         model.training["window"] = model.window
+    if model.reads_start:
+        model.training["reads"] = f"the first {model.window} residues"
     return model
+
+
+def _are_protein_starts(batch: Sequences) -> bool:
+    if batch.alphabet != "protein":
+        return False
+    rows = np.linspace(0, len(batch) - 1, _START_SAMPLE).astype(np.uint32)
+    return bool(np.mean([text[:1] == "M" for text in batch.take(rows).texts()]) >= _START_SHARE)
 
 
 def _kinds(model: DensityModel) -> str:
