@@ -55,12 +55,6 @@ def unpacked(source, folder):
     return path
 
 
-def compressed(path):
-    packed = path.with_name(f"{path.name}.gz")
-    packed.write_bytes(gzip.compress(path.read_bytes(), 4))
-    return packed
-
-
 def as_csv(name, folder, copies=1):
     """A real table's rows, several times over."""
     table = motifier.read_table(DATA / "tables" / f"{name}.arff.gz")
@@ -80,8 +74,7 @@ def tables(folder):
 
     paths = [as_csv(name, folder) for name in ("credit-g", "letter", "leukemia", "gpcr-prints")]
     paths += [as_csv(name, folder, n) for name, n in [("letter", 50), ("credit-g", 300)]]
-    paths += [as_csv("segment", folder, 100), as_csv("leukemia", folder, 10)]
-    paths.append(compressed(paths[-2]))
+    paths.append(as_csv("segment", folder, 100))
     for name in ("credit-g", "letter", "leukemia", "gpcr-prints"):
         paths.append(unpacked(DATA / "tables" / f"{name}.arff.gz", folder))
     rows = []
