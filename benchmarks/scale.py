@@ -89,7 +89,7 @@ def streaming(folder):
     rows.append(("Training", training.seconds, training.peak_mib))
     for copies in (1, 10):
         with subprocess.Popen(["cat", *[balifam] * copies], stdout=subprocess.PIPE) as cat:
-            command = *MOTIFIER, "predict", model, "-", "-o", "/dev/null"
+            command = *MOTIFIER, "predict", model, "-", "-o", folder / "calls.tsv"
             timing = time_command(*command, repeats=1, stdin=cat.stdout)
         rows.append((f"Predicting {copies} from a pipe", timing.seconds, timing.peak_mib))
     print_table(["balifam", "s", "Peak MiB"], rows)
