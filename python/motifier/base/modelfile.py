@@ -34,7 +34,7 @@ from motifier.base.atomic import replacing
 from motifier.base.registry import LIBRARY_READER, SAVED_KINDS
 from motifier.base.runtime import thread_count
 
-VERSION = 2
+VERSION = 3
 
 Arrays = dict[str, NDArray[Any]]
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from motifier._core.patterns import Sequences
 from motifier.base.labels import Codes
 from motifier.base.voting import places
+from motifier.models.draws import Draws
 from motifier.models.members import near_copies
 from motifier.models.sequence import SequenceModel
 
@@ -46,10 +47,10 @@ class Holdout:
         per_class: int,
         clusters: NDArray[np.integer] | None = None,
     ) -> None:
-        self.seed, random = seed, np.random.default_rng(seed)
-        order = random.permutation(np.flatnonzero(batch.lengths)).astype(np.uint32)
+        self.seed, draws = seed, Draws(batch, seed)
+        order = draws.shuffled(np.flatnonzero(batch.lengths), "sequences").astype(np.uint32)
         sizes, place = np.bincount(codes[order]), places(codes[order])
-        classes = random.permutation(np.flatnonzero(sizes))
+        classes = codes[draws.shuffled(order[place == 0], "classes")]
         if len(classes) <= FEW_CLASSES:  # Each of so few matters, so they shrink instead.
             per_class = min(per_class, max(size // len(classes), _HELD_ONE_IN))
         fitting = np.searchsorted(np.cumsum(np.minimum(sizes, per_class)[classes]), size, "right")

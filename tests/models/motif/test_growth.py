@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 import motifier
+from motifier.data.batch import pack
+from motifier.models.holdout import Holdout
 from motifier.models.motif import growth
 from motifier.models.motif.profiles import Profiles
 
@@ -136,14 +138,35 @@ def test_a_small_addition_to_a_large_model_moves_its_confidence_little(new, monk
     model = new().fit(X[8:], y[8:])
     before = getattr(model.model_, "flat", model.model_).weights
     model.partial_fit(X[:8], y[:8])
-    assert getattr(model.model_, "flat", model.model_).weights.remote != before.remote
+    after = getattr(model.model_, "flat", model.model_).weights
+    assert after.beyond_kinship != before.beyond_kinship and after.remote == before.remote
     queries = families(*labels, "other", count=1, draw=1)[0]
     grown, whole = model.classify(queries), new().fit(X, y).classify(queries)
     assert grown.label[:60].tolist() == labels
     assert np.abs(grown.confidence - whole.confidence).max() < 0.05
 
 
+def test_small_additions_add_up_to_a_full_fit(monkeypatch):
+    monkeypatch.setattr(growth, "_FEW_MEMBERS", 10)
+    X, y = families(*map(str, range(60)), count=8)
+    queries = families(*map(str, range(61)), count=1, draw=1)[0]
+    model = flat().fit(X[:-16], y[:-16]).partial_fit(X[-16:-8], y[-16:-8])
+    assert model.model_.training["added_since_full_fit"] == 8
+    assert_alike(model.partial_fit(X[-8:], y[-8:]), flat().fit(X, y), queries)
+
+
+def test_the_held_out_split_outlasts_an_addition():
+    X, y = families(*map(str, range(200)), count=8)
+
+    def held_out(first):
+        codes = np.unique(y[first:], return_inverse=True)[1].astype(np.uint32)
+        return set(Holdout(pack(X[first:], "protein"), codes, 0, 400, 8).queries.texts())
+
+    assert len(held_out(0)) == 100 and len(held_out(0) - held_out(8)) <= 2
+
+
 def test_a_small_addition_measures_its_classes_as_training_would(monkeypatch):
+    monkeypatch.setattr(growth, "_LARGE_SHARE", 0.25)
     monkeypatch.setattr(growth, "_FEW_MEMBERS", 10)
     X, y = families(*"abc", *map(str, range(40)), count=8)
     X, y = [*X, X[0][1:], X[8][1:], X[8][2:]], [*y, "a", "b", ("a", "c")]

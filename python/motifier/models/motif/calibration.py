@@ -18,11 +18,9 @@ _OTHER_CLASSES = 1.0
 _UNRELATED = 1.0
 
 
-def calibrate(trials: Trials, prior: Weights | None = None) -> tuple[Weights, float, float]:
-    """The weights that best fit the trials, around a ``prior`` or the defaults, and those of a
-    bit from the composition model and from the stems.
-    """
-    prior = prior or Weights()
+def calibrate(trials: Trials) -> tuple[Weights, float, float]:
+    """The weights that best fit the trials, and those of a bit of composition and of stems."""
+    prior = Weights()
     if not len(members := trials.members):
         return prior, 0.0, 0.0
     fitted = iter(_fit_choice(members, trials.pilot.training.reference.members.groups, prior))
@@ -30,13 +28,7 @@ def calibrate(trials: Trials, prior: Weights | None = None) -> tuple[Weights, fl
     weights = replace(prior, close=close, remote=remote)
     composition, stems = next(fitted), next(fitted, 0.0)
     members = replace(members, composition=members.blended([composition, stems]))
-    shuffled, negatives = trials.non_members()
-    shares = [
-        (trials.other_classes, _OTHER_CLASSES),
-        (shuffled, _UNRELATED),
-        (negatives, _OTHER_CLASSES),
-    ]
-    return _fit_membership(weights, members, shares), composition, stems
+    return fit_membership(weights, members, trials), composition, stems
 
 
 def _fit_choice(trial: Trial, groups: Numbers, prior: Weights) -> list[float]:
@@ -57,8 +49,14 @@ def _fit_choice(trial: Trial, groups: Numbers, prior: Weights) -> list[float]:
     return fit_with_prior(loss, start, spread, least=[0.0] * len(start), has_gradient=True)
 
 
-def _fit_membership(weights: Weights, members: Trial, others: list[tuple[Trial, float]]) -> Weights:
-    """``others`` are trials of non-members, each with its weight against the ``members``."""
+def fit_membership(weights: Weights, members: Trial, trials: Trials) -> Weights:
+    """Refits the weights that tell ``members`` from the trials' non-members."""
+    shuffled, negatives = trials.non_members()
+    others = [
+        (trials.other_classes, _OTHER_CLASSES),
+        (shuffled, _UNRELATED),
+        (negatives, _OTHER_CLASSES),
+    ]
     parts = []
     for trial, share in [(members, 1.0), *others]:
         verdict = Verdict(trial.candidates, weights, trial.composition)

@@ -1,8 +1,8 @@
 """Adds sequences and classes to a motif model or a library, without its training files.
 
 A model that keeps its members is trained on them and the additions together, except that a class
-with the same members as before keeps its profiles, and that the fewer the additions, the fewer the
-trials that refit confidence. A model without members takes the profiles of new classes.
+with the same members as before keeps its profiles, and that a small addition refits only the
+weights of membership, on few trials. A model without members takes the profiles of new classes.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from motifier._core.patterns import Sequences
 from motifier.base.labels import Codes, Targets, number_labels
 from motifier.data.batch import Texts, check_alphabet, pack, unpack
 from motifier.models.holdout import FEW_CLASSES
-from motifier.models.motif.calibration import calibrate
+from motifier.models.motif.calibration import fit_membership
 from motifier.models.motif.decision import Weights
 from motifier.models.motif.index import PatternIndex
 from motifier.models.motif.library import LibraryModel
@@ -32,13 +32,15 @@ from motifier.models.motif.training_set import Earlier
 from motifier.models.motif.trials import Pilot, Trials
 from motifier.models.sequence import Examples, spare_bytes
 
-# Confidence is fitted anew in a model of at most this many members, where that takes little time,
-# and once the additions are this share of the members or of the classes.
+# All weights are fitted anew in a model of at most this many members, where that takes little time,
+# and once the additions since they were have reached this share of the members. More would spare
+# time, and let a grown model drift from one that is trained at once.
 _FEW_MEMBERS = 5_000
-_LARGE_SHARE = 0.25
-# The least share of training's trials that a refit makes. More costs time, and follows the
-# additions sooner.
-_LEAST_EFFORT = 0.1
+_LARGE_SHARE = 0.02
+# The share of training's trials that a small addition makes.
+_SMALL_EFFORT = 0.1
+
+_RECENT = "added_since_full_fit"
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def as_members(texts: Texts, alphabet: str, earlier: int) -> Texts:
 
 def blend(old: Any, new: Any, effort: float) -> NDArray[np.float64]:
     """The mean of two fits, of which the new had this share of the trials."""
-    return np.asarray((1 - effort) * np.asarray(old) + effort * np.asarray(new))
+    return np.asarray(old + effort * (np.asarray(new) - old))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -117,14 +119,21 @@ class GrowingTrainer(MotifTrainer):
         self, old: MotifModel, kept: Collection, added: Collection, in_full: bool
     ) -> tuple[ProfileModel, Trials]:
         examples = (kept + added).examples(old.alphabet)
-        effort = 1.0 if in_full else _effort(old, len(kept), len(added), examples.targets.classes)
-        pilot = self._pilot(examples, effort, _earlier(old, added) if effort < 1 else None)
-        training = pilot.training
-        profiles = _profiles(old, kept, training.examples, training.codes)
-        if effort < 1:
-            return self._adjusted(old, pilot, profiles)
-        model, trials = self._finish(pilot, profiles)
-        model.min_confidence, model.training = old.min_confidence, old.training | model.training
+        recent = old.training.get(_RECENT, 0) + len(added)
+        is_small = not in_full and _is_small(old, recent, len(kept) + len(added))
+        pilot = (
+            self._pilot(examples, _SMALL_EFFORT, _earlier(old, added))
+            if is_small
+            else self._pilot(examples)
+        )
+        profiles = _profiles(old, kept, pilot.training.examples, pilot.training.codes)
+        if is_small:
+            model, trials = self._adjusted(old, pilot, profiles)
+            model.training[_RECENT] = recent
+        else:
+            model, trials = self._finish(pilot, profiles)
+            model.min_confidence, model.training = old.min_confidence, old.training | model.training
+            model.training.pop(_RECENT, None)
         return model, trials
 
     def _adjusted(
@@ -136,8 +145,10 @@ class GrowingTrainer(MotifTrainer):
         model = self._reindexed(old, training.classes, profiles, training.batch, residues)
         model.reference, model.training["members"] = training.reference, len(training.batch)
         trials = Trials(model, pilot, [])
-        pairs = zip(astuple(old.weights), astuple(calibrate(trials, old.weights)[0]), strict=True)
-        model.weights = Weights(*(blend(*pair, pilot.effort).tolist() for pair in pairs))
+        if len(trials.members):
+            refitted = fit_membership(old.weights, trials.members, trials)
+            pairs = zip(astuple(old.weights), astuple(refitted), strict=True)
+            model.weights = Weights(*(blend(*pair, pilot.effort).tolist() for pair in pairs))
         model.has_distant_classes = old.has_distant_classes and trials.has_distant_classes
         return model, trials
 
@@ -190,13 +201,11 @@ def _check_new(old: ProfileModel, added: Collection) -> None:
         raise ValueError(f"cannot add negatives, which are weighed against the members: {why}")
 
 
-def _effort(old: MotifModel, kept: int, added: int, classes: NDArray[Any]) -> float:
-    """The share of training's trials that an addition calls for."""
+def _is_small(old: MotifModel, additions: int, members: int) -> bool:
+    """Whether some additions, which bring a model to so many members, leave its weights sound."""
     # Whether composition helps, which it can among few classes, takes all the trials to tell.
-    if len(old.classes) <= FEW_CLASSES:
-        return 1.0
-    share = max(added / (kept + added), 1 - len(old.classes) / len(classes))
-    return min(max(share / _LARGE_SHARE, _FEW_MEMBERS / (kept + added), _LEAST_EFFORT), 1.0)
+    is_large = len(old.classes) > FEW_CLASSES and members > _FEW_MEMBERS
+    return is_large and additions < _LARGE_SHARE * members
 
 
 def _earlier(old: MotifModel, added: Collection) -> Earlier | None:

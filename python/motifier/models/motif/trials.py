@@ -21,6 +21,7 @@ from motifier.base.probability import Floats
 from motifier.base.voting import places
 from motifier.data.batch import pack
 from motifier.models.density.model import DensityModel
+from motifier.models.draws import Draws
 from motifier.models.holdout import Holdout
 from motifier.models.members import Numbers, Queries
 from motifier.models.motif.candidates import Candidates, Hidden, Rows
@@ -136,8 +137,8 @@ class Trials:
     composition: list[DensityModel | Stems]
 
     @cached_property
-    def _random(self) -> np.random.Generator:
-        return np.random.default_rng(self.pilot.holdout.seed)
+    def _draws(self) -> Draws:
+        return Draws(self.pilot.training.batch, self.pilot.holdout.seed)
 
     def _first(self, count: int, rows: NDArray[Any]) -> NDArray[Any]:
         """The first ``count`` of some rows, or fewer for a pilot of less effort."""
@@ -148,7 +149,7 @@ class Trials:
         """Held-out members of classes that the model knows."""
         training = self.pilot.training
         sources = np.unique(training.rows[self.pilot.holdout.held_out])
-        sources = self._first(_MEMBERS, self._random.permutation(sources))
+        sources = self._first(_MEMBERS, self._draws.shuffled(sources, "members"))
         batch, own = self._varied(sources), self._own_classes(sources)
 
         def search(rows: Rows) -> Hits:
@@ -175,7 +176,8 @@ class Trials:
         Every kind is drawn alike, since an unknown one is seldom as common as the commonest known.
         """
         training, members = self.pilot.training, self.pilot.training.reference.members
-        order = self._random.permutation(np.flatnonzero(training.examples.lengths))
+        order = np.flatnonzero(training.examples.lengths)
+        order = order[self._draws.order(training.rows[order], "relatives")]
         clusters = training.clusters[training.rows[order]].astype(np.int64)
         order = order[places(clusters << 32 | training.codes[order]) == 0]
         order = order[np.argsort(places(kinds[training.codes[order]]), kind="stable")]
@@ -196,7 +198,7 @@ class Trials:
     def known(self) -> Trial:
         """Members that the model sees: reads of organisms that are in the reference."""
         training = self.pilot.training
-        sources = self._random.permutation(np.unique(training.rows))
+        sources = self._draws.shuffled(np.unique(training.rows), "known")
         sources = self._first(_KNOWN, sources[places(training.clusters[sources]) == 0])
         batch = self._varied(sources)
         search, both_strands = partial(self.model.search_rows, batch), self.model.both_strands
@@ -207,17 +209,19 @@ class Trials:
     def non_members(self) -> list[Trial]:
         """Shuffled members, and the known non-members if there are any."""
         training, members = self.pilot.training, self.pilot.training.reference.members
-        sources = self._random.permutation(len(members)).astype(np.uint32)
+        sources = self._draws.shuffled(np.arange(len(members), dtype=np.uint32), "non-members")
         is_negative = members.label_counts[members.groups[sources]] == 0
         some, negatives = (
             self._first(_SHUFFLED, sources),
             self._first(_RELATIVES, sources[is_negative]),
         )
-        texts = [
-            np.frombuffer(text[:_LONGEST_SHUFFLED].encode(), np.uint8)
-            for text in self._varied(some).texts()
+        random = np.random.default_rng(self.pilot.holdout.seed)
+        texts = (
+            bytearray(text[:_LONGEST_SHUFFLED], "ascii") for text in self._varied(some).texts()
+        )
+        shuffled = [
+            random.permutation(np.frombuffer(t, np.uint8)).tobytes().decode() for t in texts
         ]
-        shuffled = [self._random.permutation(text).tobytes().decode() for text in texts]
 
         def trial(sources: Numbers, batch: Sequences) -> Trial:
             search = partial(self.model.search_rows, batch)
@@ -280,22 +284,23 @@ class Trials:
 
     def _varied(self, sources: Numbers) -> Sequences:
         """Members as queries come: whole, in halves or as reads, some with errors or flanks."""
-        random, batch = self._random, self.pilot.training.batch
+        batch = self.pilot.training.batch
         alphabet, is_dna = np.frombuffer(letters(batch.alphabet), np.uint8), batch.alphabet == "dna"
         kinds = "whhrwrwr" if is_dna else "wwwhwwwr"
         varied = []
-        for index, text in enumerate(batch.take(sources).texts()):
+        for key, text in zip(
+            self._draws.keys[sources].tolist(), batch.take(sources).texts(), strict=True
+        ):
+            random = np.random.default_rng(key)
             read = int(random.integers(*_READ_LENGTHS[batch.alphabet]))
-            length = {"w": _LONGEST, "h": (len(text) + 1) // 2, "r": read}[
-                kinds[index % len(kinds)]
-            ]
+            length = {"w": _LONGEST, "h": (len(text) + 1) // 2, "r": read}[kinds[key % len(kinds)]]
             length = min(length, len(text), _LONGEST)
             start = random.integers(len(text) - length + 1)
             residues = np.frombuffer(text[start : start + length].encode(), np.uint8)
-            if is_dna and index % 3 == 0:
+            if is_dna and key % 3 == 0:
                 is_error = random.random(length) < random.uniform(0, _MAX_ERRORS) * 4 / 3
                 residues = np.where(is_error, random.choice(alphabet, length), residues)
-            if index % 5 == 0:
+            if key % 5 == 0:
                 flanks = random.choice(alphabet, (2, random.integers(_MAX_FLANK)))
                 residues = np.concatenate([flanks[0], residues, flanks[1]])
             varied.append(residues.tobytes().decode())
