@@ -116,12 +116,11 @@ class LibraryModel(ProfileModel):
         _, batch = self.pack(X)
         return SequenceModel.rank(self.prepared(batch), batch, top)
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any, **reading: Any) -> NDArray[Any]:
         """The best family of each sequence, or None if it has no hit."""
-        ranking = self.rank(X)
-        labels = self.classes[ranking.classes[:, 0]].astype(object)
-        labels[np.isnan(ranking.extra["evalue"])] = None
-        return labels
+        ranking = self.rank(self.pack(X, **reading)[1])
+        has_hit = ~np.isnan(ranking.extra["evalue"])
+        return np.where(has_hit, self.classes[ranking.classes[:, 0]].astype(object), np.array(None))
 
     def _best(self, found: Columns) -> NDArray[np.intp]:
         """Of some domains, the best of each sequence and class, best classes first."""
