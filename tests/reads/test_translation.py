@@ -197,14 +197,26 @@ def test_mates_must_be_in_step_and_of_nucleotides(families, dna):
         model.classify(families.proteins, mates=families.proteins)
 
 
-def test_the_miseq_pair_names_more_genera_than_either_mate(data):
-    reference = motifier.read_sequences(data / "as-downloaded/dada2_train_set.fa.gz")
-    model = motifier.HierarchicalClassifier(motifier.MotifClassifier(), ";")
-    model.fit(reference.sequences, reference.labels)
+def miseq_calls(data, reference, separator):
+    """The calls of the pairs and of either mate, with the number of ranks in each."""
+    records = motifier.read_sequences(data / reference)
+    model = motifier.HierarchicalClassifier(motifier.MotifClassifier(), separator)
+    model.fit(records.sequences, records.labels)
     first, second = (data / f"as-downloaded/miseq_sam1{end}.fastq.gz" for end in "FR")
     calls = model.classify(first, mates=second), model.classify(first), model.classify(second)
-    pair, *alone = ((c.label.dropna().str.count(";") >= 5).sum() for c in calls)
-    assert pair >= max(alone) > 0
+    return [c.assign(ranks=c.label.str.count(separator) + 1) for c in calls]
+
+
+def test_the_miseq_pair_names_more_genera_than_either_mate(data):
+    calls = miseq_calls(data, "sequences/rrna16s.train.fasta.gz", "/")
+    pair, *alone = ((c.ranks == 6).sum() for c in calls)
+    assert pair >= max(alone) > 1400
+
+
+def test_a_sparse_reference_names_no_genus_of_a_remote_read(data):
+    for calls in miseq_calls(data, "as-downloaded/dada2_train_set.fa.gz", ";"):
+        remote = calls[calls.identity < 0.85]
+        assert (remote.ranks >= 1).sum() > 1000 and not (remote.ranks >= 6).any()
 
 
 @pytest.mark.parametrize("least_bits", [(0, 99), (0, 0)])

@@ -69,7 +69,9 @@ def test_a_poor_fit_lowers_only_the_levels_that_it_makes_wrong():
     )
     right = np.c_[np.ones_like(known), known]
     learned = calibration.learn(np.ones((2000, 2)), measures, right, np.ones(2000))
-    confidence = calibration.apply(*learned, np.ones((2, 2)), ranking_of(np.array([0.97, 0.87])))
+    confidence = calibration.apply(
+        *learned, np.ones((2, 2)), ranking_of(np.array([0.97, 0.87])), "dna"
+    )
     assert_allclose(confidence, [[1, 1], [1, 0]], atol=0.05)
 
 
@@ -77,4 +79,4 @@ def test_without_evidence_the_probabilities_stand():
     nothing = np.empty((0, 3)), np.empty((0, 7)), np.empty((0, 3), bool), np.empty(0)
     mass = np.array([[0.9, 0.6, 0.0]])
     learned = calibration.learn(*nothing)
-    assert_allclose(calibration.apply(*learned, mass, ranking_of(np.array([0.5]), 1)), mass)
+    assert_allclose(calibration.apply(*learned, mass, ranking_of(np.array([0.5]), 1), "dna"), mass)

@@ -22,6 +22,9 @@ _LEAST = [0.0, None, 0.0, 0.0, 0.0, None, 0.0, 0.0, 0.0]
 _SUREST = 1 - 1e-4
 # The share of the right calls whose fit is too poor for the regression to be trusted.
 _OUTLIERS = 0.01
+# How much further out than its class's usual members a typical one lies. Taxa are a few points of
+# identity apart, and one with a single sequence borrows its spread from far looser ones.
+_TYPICAL_EXCESS = {"protein": np.inf, "dna": 0.03}
 
 
 def measures(ranking: Ranking) -> Floats:
@@ -63,7 +66,9 @@ def learn(
     return np.array(weights), float(np.quantile(fits, _OUTLIERS)) if len(fits) else 2.0
 
 
-def apply(weights: Floats, least_fit: float, mass: Floats, ranking: Ranking) -> Floats:
+def apply(
+    weights: Floats, least_fit: float, mass: Floats, ranking: Ranking, alphabet: str
+) -> Floats:
     """Each record's chance of being right down to each level."""
     features = _features(mass, fits := measures(ranking))
     if weights.shape != features.shape[1:]:
@@ -74,8 +79,9 @@ def apply(weights: Floats, least_fit: float, mass: Floats, ranking: Ranking) -> 
     chances *= np.where(is_trusted, details.get("not_negative", 1), ranking.membership)[:, None]
     if "closeness" not in details:
         return np.asarray(chances)
-    # A member of a class belongs to all that is above it, whatever the regressions make of it.
-    return np.asarray(np.maximum(chances, mass * ranking.membership[:, None]))
+    # A typical member of a class belongs to all that is above it, whatever the regressions say.
+    member = ranking.membership * np.exp(-((details["excess"] / _TYPICAL_EXCESS[alphabet]) ** 2))
+    return np.asarray(np.maximum(chances, mass * member[:, None]))
 
 
 def _features(mass: Floats, measures: Floats) -> Floats:

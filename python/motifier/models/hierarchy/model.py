@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from motifier.data.hierarchy import Hierarchy
 from motifier.data.table import row_count, take_rows
 from motifier.io.sequences.containers import as_texts, one_text
 from motifier.models.hierarchy import calibration
+from motifier.models.sequence import SequenceModel
 from motifier.models.table import TableModel
 
 # A sequence model ranks this many classes. The rest hold next to nothing, and would cost time.
@@ -219,7 +220,8 @@ class HierarchicalModel(Model):
         path, mass = self.hierarchy.core.lineages(nodes, probabilities, threshold)
         if self.calibration is None:
             return path, mass * ranking.membership[:, None]
-        return path, calibration.apply(self.calibration, self.least_fit, mass, ranking)
+        alphabet = cast(SequenceModel, self.flat).alphabet
+        return path, calibration.apply(self.calibration, self.least_fit, mass, ranking, alphabet)
 
 
 def _deepest(path: NDArray[np.int32], confidence: Floats, threshold: float) -> tuple[Any, Floats]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motifier.base.labels import Targets, encode_labels, has_ranks
 from motifier.base.lineages import LINEAGE_SEPARATOR
@@ -108,21 +109,23 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
 def calibrate_levels(model: HierarchicalModel, trials: Trials, prior: Floats | None = None) -> None:
     """Learn from held-out members, and from members whose own branch is hidden at each level."""
     lineages = model.hierarchy.lineages[model.hierarchy.nodes(model.classes)]
-    members, others = trials.pilot.training.reference.members, _UNKNOWN[trials.model.alphabet]
-    shares = [(trials.members, 1.0), (trials.other_classes, others), (trials.known(), _KNOWN)]
-    for depth, level in enumerate(lineages.T[:-1] if len(trials.members) else ()):
-        branches = np.where(level >= 0, level, lineages.max(axis=1))
-        share = _UNKNOWN_HIGHER * others if depth else _OUTGROUP
-        shares.append((trials.relatives(branches, _HIGHER_QUERIES), share))
+    members, least = trials.pilot.training.reference.members, _UNKNOWN[trials.model.alphabet]
+    branches = np.where(lineages >= 0, lineages, lineages.max(axis=1, keepdims=True)).T
+    novel = _novel_shares(branches[:, trials.pilot.training.codes])
+    shares = [(trials.members, 1.0, 0.0), (trials.other_classes, least, novel[-1])]
+    shares.append((trials.known(), _KNOWN, 0.0))
+    for depth, level in enumerate(branches[:-1] if len(trials.members) else ()):
+        share = _UNKNOWN_HIGHER * least if depth else _OUTGROUP
+        shares.append((trials.relatives(level, _HIGHER_QUERIES), share, novel[depth]))
 
     parts = []
-    for trial, share in shares:
+    for trial, share, estimated in shares:
         ranking = trials.rank(trial, min(RANKED, len(model.classes)))
         path, mass = model.uncalibrated(ranking)
         rows, labels = members.labels_of(members.groups[trial.sources])
         right = np.zeros(path.shape, bool)
         np.logical_or.at(right, rows, path[rows] == lineages[labels])
-        weight = trial.weights(share, len(trials.members))
+        weight = trial.weights(share, len(trials.members), estimated)
         measures = calibration.measures(ranking)
         parts.append({"mass": mass, "measures": measures, "right": right, "weight": weight})
     model.calibration, model.least_fit = calibration.learn(**concatenate(parts), prior=prior)
@@ -131,3 +134,16 @@ def calibrate_levels(model: HierarchicalModel, trials: Trials, prior: Floats | N
     calls = model.calls(left_out)
     is_named = left_out.scored & (calls["label"] == calls["best_class"])
     model.training["left_out_called"] = round(float(is_named.mean()), 4)
+
+
+def _novel_shares(branches: NDArray[np.integer]) -> list[float]:
+    """For each new member, the queries whose branch is first unknown at each level, up to 1.
+
+    ``branches`` is levels by training sequences. The share of those that are alone in their branch
+    is Good and Turing's estimate of the chance that a further one has a new branch.
+    """
+    unseen = np.array([(np.bincount(level) == 1).sum() for level in branches])
+    shares: list[float] = (
+        (np.diff(unseen, prepend=0) / max(branches.shape[1] - unseen[-1], 1)).clip(0, 1).tolist()
+    )
+    return shares

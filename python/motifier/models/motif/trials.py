@@ -109,11 +109,12 @@ class Trial:
             return None
         return np.asarray((self.composition * weights[: self.composition.shape[2]]).sum(axis=2))
 
-    def weights(self, share: float, members: int) -> Floats:
+    def weights(self, share: float, members: int, least: float = 0.0) -> Floats:
         """What each query counts for, if together they are a ``share`` of so many ``members``.
 
         A close query within the spread of another class is an allele of it. Nothing could have
-        told it from a member, and few such are expected, however many the relatives.
+        told it from a member, and few such are expected, however many the relatives. Each counts
+        for the share ``least`` all the same.
         """
         shares, table = np.full(len(self), share), self.candidates
         if self.are_relatives:
@@ -122,7 +123,7 @@ class Trial:
             is_within = distance <= table.reference.radius[table["group"]] + 2 * noise
             is_allele = table.greatest(1.0 * is_within[table.leaders], 0)
             shares -= is_allele * (1 - table.remoteness) * max(share - _UNKNOWN_ALLELES, 0)
-        return np.asarray(shares * members / max(len(self), 1))
+        return np.asarray(shares.clip(least) * members / max(len(self), 1))
 
 
 @dataclass(frozen=True)
