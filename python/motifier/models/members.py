@@ -50,7 +50,10 @@ _WORDS = {
 
 # From each of these sizes on, half as many words are listed: a smaller file, for fewer votes.
 _THINNING_RESIDUES = (8e6, 128e6)
+
+# Fewer words share a bucket by chance in a larger table, which costs memory.
 _POSTINGS_PER_BUCKET = 2.5
+_LEAST_BUCKET_BITS = 14
 
 
 @dataclass(eq=False, repr=False)
@@ -68,7 +71,7 @@ class WordIndex(Saved):
         words, residues = _WORDS[batch.alphabet], max(int(batch.lengths.sum()), 1)
         wanted = log(words.chance_hits / residues) / log(words.chance)
         mask = words.masks[min((w for w in words.masks if w >= wanted), default=max(words.masks))]
-        bits = max(ceil(log2(residues / _POSTINGS_PER_BUCKET)), 14)
+        bits = max(ceil(log2(residues / _POSTINGS_PER_BUCKET)), _LEAST_BUCKET_BITS)
         buckets = 2**bits >> sum(residues >= size for size in _THINNING_RESIDUES)
         arrays = core.build_index(batch, words.letters, mask, bits, buckets)
         return cls(words.letters, mask, bits, *arrays)

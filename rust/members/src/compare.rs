@@ -20,9 +20,20 @@ const RUNNING: usize = 4;
 /// Once a leader is beyond chance, this many groups in a row that are far behind end the list.
 const PATIENCE: usize = 2;
 
-/// The members aligned of a group that has no rival, if they have three quarters of the first
-/// one's votes. The vote seldom puts the nearest lower.
+/// The members aligned of a group that has no rival, if they have this share of the first one's
+/// votes. The vote seldom puts the nearest lower.
 const UNRIVALLED_DEPTH: usize = 3;
+const UNRIVALLED_VOTES: f32 = 0.75;
+
+/// Where the profiles bring the remote rivals, the vote need bring only the close ones: those with
+/// one in this many of the leader's votes.
+const RIVAL_VOTE_RATIO: u32 = 3;
+
+/// A member supports its group within this share of the slack that a rival has.
+const SUPPORT_SLACK: f32 = 0.25;
+
+/// A member with less than this share of its group's best bits matches elsewhere, or by chance.
+const PILED_SHARE: f32 = 0.5;
 
 /// An alignment of fewer bits may well be chance.
 const CHANCE_BITS: f32 = 35.0;
@@ -79,8 +90,10 @@ pub fn compare<'q>(
         for (place, group) in groups.iter().enumerate() {
             let (target, likeness) = (group.pairs[0].0, group.likeness());
             let rival = leading_pile.as_ref().filter(|_| place > 0);
-            let near =
-                group.pairs.iter().filter(|(_, pair)| is_rival(pair.likeness, likeness, 0.25));
+            let near = group
+                .pairs
+                .iter()
+                .filter(|(_, pair)| is_rival(pair.likeness, likeness, SUPPORT_SLACK));
             let mut contrast =
                 rival.map(|rival| group.pile().against(rival, |_, _| ())).unwrap_or_default();
             if !is_rival(likeness, leader.likeness(), 1.0) && place > 0 {
@@ -93,7 +106,7 @@ pub fn compare<'q>(
                 reverse: searcher.is_reverse(target),
                 is_copy: searcher.is_copy(query.residues, target),
                 likeness,
-                null2: searcher.bias(target, &group.pairs[0].1),
+                null2: searcher.null2(target, &group.pairs[0].1),
                 contrast,
                 support: near.count().max(1) as u32,
             });
@@ -138,9 +151,9 @@ impl Group {
         self.pairs[0].1.likeness
     }
 
-    /// Without the members that match another part of the query, or by chance.
     fn pile(&self) -> Pile<'_> {
-        let (pairs, least) = (self.pairs.iter().map(|(_, pair)| pair), 0.5 * self.likeness().bits);
+        let (pairs, least) =
+            (self.pairs.iter().map(|(_, pair)| pair), PILED_SHARE * self.likeness().bits);
         Pile::new(
             &self.pairs[0].1,
             pairs.filter(|pair| pair.likeness.bits >= least.min(self.likeness().bits)),
@@ -178,9 +191,8 @@ fn gather(
         groups.sort_by(|a, b| b.likeness().bits.total_cmp(&a.likeness().bits));
     };
 
-    // Where the profiles bring the remote rivals, the vote need bring only the close ones.
     let most_votes = voted.first().map_or(0, |&target| searcher.votes(target));
-    let rival_votes = if query.classes.is_empty() { 0 } else { most_votes / 3 };
+    let rival_votes = if query.classes.is_empty() { 0 } else { most_votes / RIVAL_VOTE_RATIO };
     let (mut tried, mut misses) = (Vec::new(), 0);
     for &target in &voted {
         let number = members.group(target.member);
@@ -224,7 +236,8 @@ fn gather(
     let depth = if running.len() > 1 { DEPTH } else { UNRIVALLED_DEPTH };
     for (number, mut aligned) in running {
         let most_votes = groups.first().map_or(0, |leader| searcher.votes(leader.pairs[0].0));
-        let least_votes = if depth == DEPTH { 0 } else { most_votes * 3 / 4 };
+        let least_votes =
+            if depth == DEPTH { 0 } else { (most_votes as f32 * UNRIVALLED_VOTES) as u32 };
         for &target in voted.iter().filter(|target| members.group(target.member) == number) {
             if aligned.len() >= depth || searcher.votes(target) < least_votes {
                 break;

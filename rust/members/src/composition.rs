@@ -20,7 +20,7 @@ const SCORES: usize = 16;
 const LOWEST: i8 = -4;
 
 /// The units of score to take from an alignment with these `pairs` of residues.
-pub fn bias(pairs: impl Iterator<Item = (u8, u8)>, scoring: &Scoring) -> f32 {
+pub fn null2(pairs: impl Iterator<Item = (u8, u8)>, scoring: &Scoring) -> f32 {
     let slot = |score: i8| (score - LOWEST) as usize;
     let (mut counts, mut aligned) = ([[0u32; CODES]; 2], [0u32; SCORES]);
     for (a, b) in pairs.filter(|&(a, b)| a.max(b) < UNKNOWN) {
@@ -72,7 +72,7 @@ mod tests {
             |_| alphabet.codes()[usize::from(letters[random.random_range(0..letters.len())])];
         let residues: Vec<u8> = (0..300).map(draw).collect();
         let score: i16 = residues.iter().map(|&residue| scoring.pair(residue, residue)).sum();
-        bias(residues.iter().map(|&residue| (residue, residue)), scoring) / f32::from(score)
+        null2(residues.iter().map(|&residue| (residue, residue)), scoring) / f32::from(score)
     }
 
     #[test]

@@ -20,6 +20,10 @@ const BLOCK: usize = 2800;
 /// Anchors whose diagonals lie further apart get a band each.
 const MAX_JUMP: i32 = 48;
 
+/// Repeats give many bands, of which a member has room for few: these, and one for so many residues.
+const BANDS: usize = 3;
+const RESIDUES_PER_BAND: usize = 400;
+
 /// In a long query, a band with less than one in this many of the best one's anchors is chance.
 const BAND_RATIO: usize = 64;
 
@@ -111,8 +115,7 @@ impl Pairer {
         {
             return Some(measure(query, member, vec![vec![run]], alphabet));
         }
-        // Repeats give many bands, of which a member has room for few.
-        self.bands.truncate(3 + member.len().min(query.len()) / 400);
+        self.bands.truncate(BANDS + member.len().min(query.len()) / RESIDUES_PER_BAND);
         self.alignments.clear();
         for (_, band) in &self.bands {
             let mut runs = Vec::new();

@@ -101,6 +101,8 @@ impl Screen {
         }
         votes.clear(members);
         if best >= effort.least_bits {
+            self.found.sort_unstable_by_key(|&(_, member, anchor)| (member, anchor.diagonal));
+            self.found.dedup_by_key(|&mut (_, member, anchor)| (member, anchor.diagonal));
             for &(bits, member, anchor) in &self.found {
                 votes.add(member, anchor, (bits - CHANCE_BITS).ceil() as u32);
             }
@@ -166,7 +168,7 @@ impl Screen {
             if self.scored[diagonal as usize % REMEMBERED].replace(diagonal) == Some(diagonal) {
                 continue;
             }
-            // A window may reach into the next member, or the last.
+            // A window may reach into the member before or after.
             let middle = other.saturating_add(WINDOW.min(query.len()) as u32 / 2);
             let Some(member) = members.owner(middle) else { continue };
             let diagonal = (members.start(member).wrapping_sub(diagonal)) as i32;

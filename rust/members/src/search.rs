@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use motifier_patterns::Alphabet;
-use motifier_patterns::alphabet::UNKNOWN;
+use motifier_patterns::strands::reverse_complement;
 
 use crate::align::QueryScores;
 use crate::pair::{Pair, Pairer};
@@ -17,6 +17,10 @@ const VOTE_RATIO: u32 = 8;
 
 /// Overlapping words often give this many votes by chance.
 pub const CHANCE_VOTES: u32 = 2;
+
+/// The diagonals aligned on each side of the shared words, for proteins and for nucleotides. More
+/// bridge longer gaps between the words, and cost time.
+const MARGINS: [usize; 2] = [12, 8];
 
 /// The diagonals aligned on each side where there is little or nothing to go by.
 const BLIND_MARGIN: usize = 32;
@@ -148,9 +152,7 @@ impl<'a> Searcher<'a> {
     pub fn align(&mut self, target: Target) -> Option<Pair> {
         self.anchors.clear();
         self.anchors.extend(self.strands[target.strand].votes.anchors(target.member));
-        // Proteins have longer gaps between their shared words.
-        let margin = if self.members.alphabet == Alphabet::Dna { 8 } else { 12 };
-        self.align_anchors(target, margin)
+        self.align_anchors(target, MARGINS[usize::from(self.members.alphabet == Alphabet::Dna)])
     }
 
     /// Aligns up to `count` of a class's `visible` members, however few words they share.
@@ -215,11 +217,11 @@ impl<'a> Searcher<'a> {
     }
 
     /// The bits of a member's alignment that the compositions of the two explain.
-    pub fn bias(&self, target: Target, pair: &Pair) -> f32 {
+    pub fn null2(&self, target: Target, pair: &Pair) -> f32 {
         let (query, scoring) =
             (&self.strands[target.strand].residues, Scoring::of(self.members.alphabet));
         let pairs = pair.residues(query, self.members.residues(target.member));
-        scoring.bits_per_unit * composition::bias(pairs, scoring)
+        scoring.bits_per_unit * composition::null2(pairs, scoring)
     }
 
     /// Whether a member lies on the other strand of the query as it was given.
@@ -236,17 +238,13 @@ impl<'a> Searcher<'a> {
     pub fn is_copy(&self, query: &[u8], target: Target) -> bool {
         let member = self.members.residues(target.member);
         match self.is_reverse(target) {
-            true => query.iter().rev().map(|&base| opposite(base)).eq(member.iter().copied()),
+            true => reverse_complement(query).eq(member.iter().copied()),
             false => query == member,
         }
     }
 }
 
-fn opposite(base: u8) -> u8 {
-    if base < 4 { 3 - base } else { UNKNOWN }
-}
-
 pub fn complement(bases: &[u8], other: &mut Vec<u8>) {
     other.clear();
-    other.extend(bases.iter().rev().map(|&base| opposite(base)));
+    other.extend(reverse_complement(bases));
 }

@@ -65,7 +65,9 @@ pub fn orient(reads: &Sequences, weights: &[u8], job: &Job) -> Result<(Sequences
     Ok((Sequences::from_codes(Alphabet::Dna, codes), strands))
 }
 
-fn reverse_complement(codes: &[u8]) -> impl Iterator<Item = u8> {
+/// The other strand of some bases.
+#[inline(always)]
+pub fn reverse_complement(codes: &[u8]) -> impl Iterator<Item = u8> {
     codes.iter().rev().map(|&code| if code == UNKNOWN { code } else { 3 - code })
 }
 

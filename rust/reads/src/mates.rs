@@ -4,6 +4,7 @@
 //! fragment's end is adapter and is dropped. Others get a run of unknown bases between them.
 
 use motifier_patterns::alphabet::UNKNOWN;
+use motifier_patterns::strands::reverse_complement;
 use motifier_patterns::{Alphabet, Ragged, Sequences};
 use motifier_runtime::{Job, Result, ensure};
 
@@ -29,7 +30,7 @@ pub fn join(firsts: &Sequences, seconds: &Sequences, job: &Job) -> Result<Sequen
     ensure!(firsts.len() == seconds.len(), "{} reads have {} mates", firsts.len(), seconds.len());
     let fragments = Ragged::build(firsts.len(), job, Vec::new, |second, index, fragment| {
         second.clear();
-        second.extend(seconds[index].iter().rev().map(|&b| if b < 4 { 3 - b } else { UNKNOWN }));
+        second.extend(reverse_complement(&seconds[index]));
         merge(&firsts[index], second, fragment);
         Ok(())
     })?;

@@ -48,13 +48,28 @@ _WHOLE_OVERLAP = 0.6
 # A match that shares less than this with the leading one is another domain, and no rival.
 _SAME_REGION = 0.3
 
-# A match to a nested domain may overhang it by this share of the member, and get this much evidence
+# A match to a nested domain may overhang it by this share of the member, and get these log-odds
 # from the host's profile for that.
 _NESTED_OVERHANG = 0.15
 _HOST_BITS = 10.0
 
 # Beyond this, a contrast is decided, and its size says no more.
 _MAX_CONTRAST = 6.0
+
+# The noise in a profile's score grows by this share of the score. Beyond so many times the noise,
+# a class has lost.
+_PROFILE_NOISE = 0.02
+_MAX_PROFILE_DEFICIT = 30
+
+# Greater values say no more of membership: the bits beyond chance, and the fit.
+_MAX_SIGNIFICANCE = 200
+MAX_FIT = 1.5
+
+# A group's members are taken to have at least this much identity above unrelated sequences.
+_LEAST_USUAL_MARGIN = 0.1
+
+# More bits than any alignment has, which puts one kind of candidate before all of another.
+_PRECEDENCE = 1e6
 
 
 Rows = NDArray[np.intp]
@@ -95,7 +110,7 @@ class Candidates:
     Attributes
     ----------
     rest : ndarray, shape (n_queries,)
-        The evidence for a class whose profiles were not hit.
+        The log-odds for a class whose profiles were not hit.
     """
 
     reference: Reference
@@ -116,7 +131,7 @@ class Candidates:
 
         Nucleotides that are close to a member, as amplicons are, need no such search.
         """
-        if reference.members.alphabet != "dna":
+        if reference.members.alphabet == "protein":
             return cls.of(reference, queries, search(np.arange(len(queries))), both_strands, hidden)
         no_hits = search(np.empty(0, np.intp)).padded(len(queries))
         close = cls.of(reference, queries, no_hits, both_strands, hidden)
@@ -154,7 +169,7 @@ class Candidates:
         }
 
         # Each group takes the best hit of its classes. A hit that none takes brings its own group.
-        evidence, rest = hits.evidence
+        log_odds, rest = hits.log_odds
         keys = hits.rows * hits.class_count + hits.columns["classes"]
         owners, labels = members.labels_of(found["group"])
         wanted, order = found["row"][owners] * hits.class_count + labels, np.argsort(keys)
@@ -172,11 +187,9 @@ class Candidates:
             for name, column in found.items()
         }
         taken = np.r_[taken, left]
-        for name in ("bits", "bias", "typical", "start", "end", "reverse", "evalue"):
-            columns[f"hit_{name}"] = np.r_[hits.columns[name], hits.columns[name].dtype.type()][
-                taken
-            ]
-        columns["hit_evidence"] = np.maximum(np.r_[evidence, -np.inf][taken], rest[columns["row"]])
+        for name in ("bits", "null2", "typical", "start", "end", "reverse", "evalue"):
+            columns[f"hit_{name}"] = np.pad(hits.columns[name], (0, 1))[taken]
+        columns["hit_log_odds"] = np.maximum(np.r_[log_odds, -np.inf][taken], rest[columns["row"]])
         table = cls(reference, queries, columns, rest)
         return table.where(np.argsort(columns["row"], kind="stable"))._without_guests()
 
@@ -190,12 +203,12 @@ class Candidates:
             return self
         nested = np.where(self["member"] >= 0, self.reference.nested[self["member"]], 0)
         is_host = (nested > 0) & (self["coverage"] >= nested + _NESTED_OVERHANG)
-        evidence = self["hit_evidence"]
-        is_guest = (nested > 0) & ~is_host & (evidence < _HOST_BITS)
-        of_guests = self.greatest(np.where(is_host, 0, evidence), 0)[self["row"]]
-        of_hosts = np.maximum(evidence, _HOST_BITS) + of_guests
+        log_odds = self["hit_log_odds"]
+        is_guest = (nested > 0) & ~is_host & (log_odds < _HOST_BITS)
+        of_guests = self.greatest(np.where(is_host, 0, log_odds), 0)[self["row"]]
+        of_hosts = np.maximum(log_odds, _HOST_BITS) + of_guests
         credited = self.columns | {
-            "hit_evidence": np.where(is_host & self.is_related, of_hosts, evidence)
+            "hit_log_odds": np.where(is_host & self.is_related, of_hosts, log_odds)
         }
         kept = replace(self, columns=credited).where(~is_guest)
         was_led = is_guest[self.leaders][~is_guest]
@@ -254,7 +267,7 @@ class Candidates:
 
         Its composition counts against it, unless the profile vouches for the relation.
         """
-        is_vouched = self["hit_evidence"] > self["hit_bias"].clip(0)
+        is_vouched = self["hit_log_odds"] > self["hit_null2"].clip(0)
         bits = self["local_bits"] - self["null2"] * ~is_vouched
         return np.asarray((bits >= _RELATED_BITS) | self["is_copy"])
 
@@ -294,7 +307,7 @@ class Candidates:
     @cached_property
     def significance(self) -> Floats:
         """The bits beyond chance, in a search of this size, of the profile or of the member."""
-        of_profile = self["hit_evidence"] - self["hit_bias"].clip(0)
+        of_profile = self["hit_log_odds"] - self["hit_null2"].clip(0)
         if self.queries.batch.alphabet == "dna":
             sure = np.flatnonzero((of_profile > -_CHANCE_BITS) & (self["hit_end"] > 0))
             sequences = self.queries.spans[self["row"][sure], 0]
@@ -312,8 +325,12 @@ class Candidates:
     @cached_property
     def leaders(self) -> NDArray[np.intp]:
         """For each candidate, that of its query with the nearest member, or else the best hit."""
-        lead = np.where(self.is_related, 1e6 + self["bits"].astype(float), self["hit_evidence"])
-        return np.asarray(self.by_query(self.best(lead + 1e6 * self["is_copy"]), 0)[self["row"]])
+        lead = np.where(
+            self.is_related, _PRECEDENCE + self["bits"].astype(float), self["hit_log_odds"]
+        )
+        return np.asarray(
+            self.by_query(self.best(lead + _PRECEDENCE * self["is_copy"]), 0)[self["row"]]
+        )
 
     @cached_property
     def is_elsewhere(self) -> NDArray[np.bool_]:
@@ -342,24 +359,23 @@ class Candidates:
         """What speaks for each candidate against the others, and for a class that is none.
 
         The columns: the member's bits; the contrast in shared residues, and in fixed ones; the
-        members about as near; and the profile's evidence.
+        members about as near; and the profile's log-odds.
         """
         rows, here = self["row"], ~self.is_elsewhere
         most = self.greatest(self.bits * here, _CHANCE_BITS)
         is_negative = self.reference.members.label_counts[self["group"]] == 0
-        best = self.greatest(np.where(here, self["hit_evidence"], -np.inf), self.rest)
+        best = self.greatest(np.where(here, self["hit_log_odds"], -np.inf), self.rest)
         # Known non-members have no profile, so the profiles speak neither for nor against them.
-        evidence = np.where(is_negative & self.is_related, best[rows], self["hit_evidence"])
-        # The noise in a profile's score grows with the score.
-        noise = 1 + 0.02 * self.greatest(self["hit_bits"] * here, 0)
+        log_odds = np.where(is_negative & self.is_related, best[rows], self["hit_log_odds"])
+        noise = 1 + _PROFILE_NOISE * self.greatest(self["hit_bits"] * here, 0)
 
-        def features(rows: Any, bits: Any, evidence: Floats) -> Floats:
+        def features(rows: Any, bits: Any, log_odds: Floats) -> Floats:
             behind = (bits - most[rows]) / (most[rows] + _CHANCE_BITS)
             contrast = _MAX_CONTRAST * behind
-            profile = np.maximum((evidence - best[rows]) / noise[rows], -30)
+            profile = np.maximum((log_odds - best[rows]) / noise[rows], -_MAX_PROFILE_DEFICIT)
             return np.stack([behind, contrast, contrast, 0 * behind, profile], axis=1)
 
-        listed, related = features(rows, self.bits, evidence), self.is_related
+        listed, related = features(rows, self.bits, log_odds), self.is_related
         for column, name in enumerate(("shared", "fixed"), 1):
             listed[related, column] = self[name][related].clip(-_MAX_CONTRAST, _MAX_CONTRAST)
         listed[related, 3] = np.log(self["support"][related])
@@ -377,8 +393,8 @@ class Candidates:
         return np.stack(
             [
                 np.ones(len(chosen)),
-                np.log1p(self.significance[chosen].clip(0, 200)),
-                remoteness * (self.fit(chosen).clip(0, 1.5) - 1),
+                np.log1p(self.significance[chosen].clip(0, _MAX_SIGNIFICANCE)),
+                remoteness * (self.fit(chosen).clip(0, MAX_FIT) - 1),
                 closeness - 1,
                 np.where(related, self["overlap"][chosen], _WHOLE_OVERLAP) - 1,
                 -self.excess[chosen],
@@ -391,7 +407,8 @@ class Candidates:
         """The score over a typical member's: the profile's bits or, without a hit, the identity."""
         typical, usual = self["hit_typical"][chosen], self.reference.usual[self["group"][chosen]]
         unrelated = UNRELATED[self.reference.members.alphabet]
-        of_member = (self.closeness[chosen] - unrelated) / np.maximum(1 - usual - unrelated, 0.1)
+        margin = np.maximum(1 - usual - unrelated, _LEAST_USUAL_MARGIN)
+        of_member = (self.closeness[chosen] - unrelated) / margin
         of_profile = self["hit_bits"][chosen] / typical.clip(1)
         return np.asarray(np.where(typical > 0, of_profile, of_member))
 
@@ -412,9 +429,9 @@ class Candidates:
 
 def hints(hits: Hits) -> list[Numbers]:
     """The classes whose members each query is aligned to even without a vote, and their counts."""
-    evidence = hits.columns["evidence"]
-    least = np.clip(hits.best("evidence") - _HINT_BITS, 0, _HINT_BITS)[hits.rows]
+    log_odds = hits.columns["log_odds"]
+    least = np.clip(hits.best("log_odds") - _HINT_BITS, 0, _HINT_BITS)[hits.rows]
     place = places(hits.rows)
-    chosen = np.isfinite(evidence) & ((place == 0) | (evidence >= least)) & (place < _HINTS)
+    chosen = np.isfinite(log_odds) & ((place == 0) | (log_odds >= least)) & (place < _HINTS)
     counts = np.bincount(hits.rows[chosen], minlength=len(hits.counts))
     return [hits.columns["classes"][chosen].astype(np.uint32), counts.astype(np.uint32)]

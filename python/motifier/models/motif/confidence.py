@@ -14,8 +14,13 @@ from motifier.base.modelfile import Saved
 from motifier.base.probability import LEAST_BITS, Floats, sigmoid, softmax
 from motifier.base.voting import rank_votes
 
-# The evidence, in bits, of a query that was aligned to no profile.
-_NO_EVIDENCE = -100.0
+# The log-odds, in bits, of a query that was aligned to no profile.
+_LEAST_LOG_ODDS = -100.0
+
+# What chance gives the best of all classes. One that was not aligned has its share of that, and
+# trails the best hit by at least these bits.
+_CHANCE_LOG_ODDS = -5
+_LEAST_LEAD = 1.0
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Hits:
         cls, rows: NDArray[np.integer], columns: dict[str, NDArray[Any]], count: int, classes: int
     ) -> Hits:
         """The hits of ``count`` queries, given in any order with the query of each."""
-        order = np.lexsort((-columns["evidence"], rows))
+        order = np.lexsort((-columns["log_odds"], rows))
         ordered = {name: column[order] for name, column in columns.items()}
         return cls(
             ordered | {"offsets": np.searchsorted(rows[order], np.arange(count + 1))}, classes
@@ -68,7 +73,7 @@ class Hits:
         rows, classes = np.nonzero(lacking)
         columns = {k: np.pad(v, (0, len(rows))) for k, v in self.select(np.s_[:]).items()}
         columns["classes"][len(self.rows) :] = classes
-        columns["evidence"][len(self.rows) :] = -np.inf
+        columns["log_odds"][len(self.rows) :] = -np.inf
         return Hits.of(np.r_[self.rows, rows], columns, len(self.counts), self.class_count)
 
     def best(self, column: str) -> NDArray[Any]:
@@ -79,24 +84,24 @@ class Hits:
         return best
 
     @cached_property
-    def evidence(self) -> tuple[Floats, Floats]:
-        """Each hit's evidence, and each query's for the classes that it was not aligned to."""
-        # Chance gives the best of all classes about -5 bits, and a typical one that much less.
-        rest = (self.best("evidence") - 1.0).clip(_NO_EVIDENCE, -5 - np.log2(self.class_count))
-        return np.maximum(self.columns["evidence"], rest[self.rows]), rest
+    def log_odds(self) -> tuple[Floats, Floats]:
+        """Each hit's log-odds, and each query's for the classes that it was not aligned to."""
+        typical = _CHANCE_LOG_ODDS - np.log2(self.class_count)
+        rest = (self.best("log_odds") - _LEAST_LEAD).clip(_LEAST_LOG_ODDS, typical)
+        return np.maximum(self.columns["log_odds"], rest[self.rows]), rest
 
-    def dense_evidence(self) -> Floats:
-        """The evidence as a queries-by-classes matrix, for models of few classes."""
-        listed, rest = self.evidence
+    def dense_log_odds(self) -> Floats:
+        """The log-odds as a queries-by-classes matrix, for models of few classes."""
+        listed, rest = self.log_odds
         dense = np.repeat(rest[:, None], self.class_count, axis=1)
         dense[self.rows, self.columns["classes"]] = listed
         return dense
 
     @cached_property
     def significance(self) -> Floats:
-        """The best hit's evidence, less what its composition alone explains."""
-        unbiased = self.best("evidence").astype(float) - self.best("bias").clip(0)
-        return np.where(self.counts > 0, unbiased, _NO_EVIDENCE)
+        """The best hit's log-odds, less what its composition alone explains."""
+        corrected = self.best("log_odds").astype(float) - self.best("null2").clip(0)
+        return np.where(self.counts > 0, corrected, _LEAST_LOG_ODDS)
 
     @cached_property
     def fit(self) -> Floats:
@@ -112,7 +117,7 @@ class Calibration(Saved):
     Attributes
     ----------
     temperature : list of float
-        The evidence that doubles a class's odds: a constant, and a share of the winner's bits.
+        The log-odds that double a class's odds: a constant, and a share of the winner's bits.
     beyond_chance : list of float
         The log-odds that a hit is not chance: a constant, and a factor of its significance.
     beyond_kinship : list of float
@@ -134,13 +139,13 @@ class Calibration(Saved):
 
     def odds(self, hits: Hits) -> tuple[Floats, Floats]:
         """Against the best class: the odds of each hit, and of each query's other classes."""
-        (listed, rest), best, scale = hits.evidence, hits.best("evidence"), self.temperatures(hits)
+        (listed, rest), best, scale = hits.log_odds, hits.best("log_odds"), self.temperatures(hits)
         listed, rest = (listed - best[hits.rows]) / scale[hits.rows], (rest - best) / scale
         return np.exp2(listed.clip(LEAST_BITS)), np.exp2(rest.clip(LEAST_BITS))
 
     def blended(self, hits: Hits, composition: Floats) -> Floats:
         """Every class's probability, given also the bits that composition gives each."""
-        return softmax(hits.dense_evidence() / self.temperatures(hits)[:, None] + composition)
+        return softmax(hits.dense_log_odds() / self.temperatures(hits)[:, None] + composition)
 
     def membership(self, hits: Hits) -> Floats:
         """The chance that each query belongs to any of the classes."""

@@ -29,6 +29,24 @@ _SURELY_RELATED = 0.9
 # Log-odds for the group of which the query is an exact copy.
 _COPY = 20.0
 
+# The chance of being within reach falls over this share of the standard error of an identity, from
+# at least so many matches, and never over less than the last.
+_REACH_ERRORS = 0.5
+_LEAST_MATCHES = 20
+_LEAST_REACH_NOISE = 0.002
+
+# A second domain's confidence is its own, up to this share of the first's, which stays first.
+_RUNNER_UP_SHARE = 0.999
+
+# Odds are kept above e to this power, so that runners-up stay in order however far they trail.
+_LEAST_LOG_ODDS = -600
+
+# The columns that a ranking keeps for reads, hierarchies and explanations, and does not show.
+_DETAILS = (
+    *("start", "end", "group", "rival", "kinship", "not_negative"),
+    *("closeness", "matches", "lead", "excess", "size"),
+)
+
 
 @dataclass(eq=False)
 class Weights(Saved):
@@ -106,8 +124,9 @@ class Choice:
         log_odds = (self.features * weights).sum(axis=1) + self.offsets
         greatest = np.full(self.rows.max(initial=-1) + 1, -1e9)
         np.maximum.at(greatest, self.rows, log_odds)
-        # The floor keeps the runners-up above zero, however far they trail.
-        odds = np.exp((log_odds - greatest[self.rows]).clip(-600)) * np.isfinite(log_odds)
+        odds = np.exp((log_odds - greatest[self.rows]).clip(_LEAST_LOG_ODDS)) * np.isfinite(
+            log_odds
+        )
         return np.asarray(odds / np.bincount(self.rows, odds)[self.rows])
 
 
@@ -152,10 +171,9 @@ class Verdict:
         reach = radius + _SLACK[alphabet] + _WIDENING * radius**2
         distance = 1 - table.identity
         # The identity of a short match is uncertain.
-        noise = 0.002 + 0.5 * np.sqrt(distance * table.identity**2 / table["matches"].clip(20))
-        return self.of_winner(
-            np.where(reach < 1 - UNRELATED[alphabet], sigmoid((reach - distance) / noise), 1), 0
-        )
+        error = np.sqrt(distance * table.identity**2 / table["matches"].clip(_LEAST_MATCHES))
+        chance = sigmoid((reach - distance) / (_LEAST_REACH_NOISE + _REACH_ERRORS * error))
+        return self.of_winner(np.where(reach < 1 - UNRELATED[alphabet], chance, 1), 0)
 
     @property
     def not_negative(self) -> Floats:
@@ -232,10 +250,8 @@ def decide(
         is_found = second.confidence >= EVEN_ODDS
         takes_over = is_found & (first.membership < EVEN_ODDS)
         found = {name: np.where(takes_over, other[name], found[name]) for name in found}
-        # A second domain's confidence is its own, short of overtaking the first.
-        share = np.minimum(second.membership, 0.999 * first.confidence) / first.membership.clip(
-            1e-9
-        )
+        own = np.minimum(second.membership, _RUNNER_UP_SHARE * first.confidence)
+        share = own / first.membership.clip(1e-9)
         other_probability *= np.where(takes_over, 1, share)[other_rows]
         probability = np.r_[probability * ~takes_over[rows], other_probability]
         rows, labels = np.r_[rows, other_rows], np.r_[labels, other_labels]
@@ -254,29 +270,20 @@ def decide(
     ranking.extra["nearest"] = blank_unless(found["member"] >= 0, nearest)
     ranking.extra |= {name: found[name].astype(float) for name in ("identity", "coverage")}
 
-    refusal = np.full(len(remark), None)
-    is_relative = np.flatnonzero(
-        (found["membership"] < EVEN_ODDS) & (found["kinship"] > _SURELY_RELATED)
-    )
-    relatives = classes[ranking.classes[is_relative, 0]].tolist()
-    refusal[is_relative] = [f"a relative of {label}, and not a member" for label in relatives]
-    refusal[found["not_negative"] < EVEN_ODDS] = "like the known non-members"
-    measures = (
-        "start",
-        "end",
-        "group",
-        "rival",
-        "closeness",
-        "matches",
-        "lead",
-        "excess",
-        "size",
-        "kinship",
-        "not_negative",
-    )
-    ranking.details = {name: found[name] for name in measures}
+    refusal = _refusals(found, classes[ranking.classes[:, 0]])
+    ranking.details = {name: found[name] for name in _DETAILS}
     ranking.details |= {"refusal": refusal, "remark": remark}
     return ranking
+
+
+def _refusals(found: Columns, labels: NDArray[Any]) -> NDArray[np.object_]:
+    """Why each query is no member of the class with its best label, where there is more to say."""
+    refusals = np.full(len(labels), None)
+    is_relative = (found["membership"] < EVEN_ODDS) & (found["kinship"] > _SURELY_RELATED)
+    relatives = labels[is_relative].tolist()
+    refusals[is_relative] = [f"a relative of {label}, and not a member" for label in relatives]
+    refusals[found["not_negative"] < EVEN_ODDS] = "like the known non-members"
+    return refusals
 
 
 def _ranked(

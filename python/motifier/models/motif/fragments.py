@@ -93,6 +93,7 @@ class Triage:
 
         promise, short = _promise(orfs), np.flatnonzero(is_short)
         is_deep, is_afforded = promise >= _DEEP_PROMISE, columns <= _AFFORDED_COLUMNS
+        # The number of the last of the Rust core's `Words` to try: sampled, exact or similar.
         words = (promise >= _EXACT_PROMISE).astype(np.uint8) + (is_deep & (not is_afforded))
         queries, enough = Queries.of(orfs.proteins, short), min(least, _PROMISING_BITS)
         found = core.screen(members, queries, words[short], enough, _SURE_BITS)

@@ -18,7 +18,7 @@ from motifier.base.probability import Floats
 from motifier.data.shards import in_order
 from motifier.models.density.model import DensityModel
 from motifier.models.members import Queries
-from motifier.models.motif.candidates import Candidates, Rows
+from motifier.models.motif.candidates import MAX_FIT, Candidates, Rows
 from motifier.models.motif.confidence import Calibration, Hits
 from motifier.models.motif.contrast import Contrasts
 from motifier.models.motif.decision import Weights, decide
@@ -116,12 +116,11 @@ class MotifModel(ProfileModel):
 
     def _best_classes(self, batch: Sequences) -> NDArray[np.integer]:
         hits = self.search(batch, top=0)
-        rivals = np.bincount(hits.rows, hits.columns["evidence"] > 0, len(batch)) - 1
+        rivals = np.bincount(hits.rows, hits.columns["log_odds"] > 0, len(batch)) - 1
         rows = np.flatnonzero((hits.significance < _PLAIN_WIN) | (rivals > 0))
         best, doubtful = hits.best("classes"), hits.take(rows)
-        best[rows] = self._decide(batch.take(rows.astype(np.uint32)), 1, doubtful.take).classes[
-            :, 0
-        ]
+        ranking = self._decide(batch.take(rows.astype(np.uint32)), 1, doubtful.take)
+        best[rows] = ranking.classes[:, 0]
         return best
 
     def _rank(self, batch: Sequences, top: int) -> Ranking:
@@ -139,17 +138,12 @@ class MotifModel(ProfileModel):
 
     def _rank_translated(self, batch: Sequences, top: int) -> Ranking:
         wide = min(max(top, RIVALS), len(self.classes))
-        parts = [part for orfs in Orfs.in_windows(batch) for part in self._rank_orfs(orfs, wide)]
+        parts = [part for some in Orfs.in_windows(batch) for part in self._rank_orfs(some, wide)]
         rankings, matches = zip(*parts, strict=True)
         blank = self._rank(Sequences([""], self.alphabet), wide)
         blank.note[:] = "like none of the classes"
-        ranking = pooled(
-            batch,
-            Ranking.concatenate([*rankings]),
-            concatenate([*matches]),
-            blank,
-            len(self.classes),
-        )
+        orfs, table = Ranking.concatenate([*rankings]), concatenate([*matches])
+        ranking = pooled(batch, orfs, table, blank, len(self.classes))
         is_fragment = ranking.details["orf_length"] <= FRAGMENT_RESIDUES
         least = np.where(is_fragment, FRAGMENT_CONFIDENCE, self.min_confidence)
         ranking.details["min_confidence"] = least
@@ -235,7 +229,8 @@ class MotifModel(ProfileModel):
         ranking = self._decide(pieces, top, partial(self.search_rows, pieces, top=0))
         if "completeness" in found and self.reference is not None:
             # Cut out, a part of a domain passes for a fragment. Its protein shows that it is none.
-            lost = np.nan_to_num(ranking.extra["fit"]).clip(0, 1.5) * (1 - found["completeness"])
+            fit = np.nan_to_num(ranking.extra["fit"]).clip(0, MAX_FIT)
+            lost = fit * (1 - found["completeness"])
             ranking.membership = self.weights.with_lost_fit(ranking.membership, lost)
             ranking.extra["fit"] *= found["completeness"]
         if options.keep_overlaps:

@@ -27,6 +27,8 @@ UNRELATED = {"protein": 0.2, "dna": 0.55}
 _MEASURED = 48
 # A group borrows from the others as if they were this many members of its own.
 _BORROWED = 2
+# Where nothing is known, a typical member lies at this share of the distance of unrelated ones.
+_USUAL_SHARE = 0.6
 # With this many clusters of near copies, the distances between clusters count for half. A few are
 # the variants of one gene, of which new members are near copies again. Many are a diverse family.
 _MANY_CLUSTERS = 8
@@ -156,4 +158,4 @@ def _spreads(members: Members, distances: Floats) -> list[NDArray[np.float32]]:
         return np.asarray(weights * own + (1 - weights) * pooled / (observed.sum() + _BORROWED))
 
     radius = np.maximum(borrowing(greatest, farthest), greatest * (observed > 0))
-    return [borrowing(mean, 0.6 * farthest).astype(np.float32), radius.astype(np.float32)]
+    return [borrowing(mean, _USUAL_SHARE * farthest).astype(np.float32), radius.astype(np.float32)]

@@ -4,7 +4,7 @@
 //! their votes, until one has won beyond doubt and the rest trail it by too much to catch up.
 
 use motifier_patterns::Alphabet;
-use motifier_patterns::alphabet::UNKNOWN;
+use motifier_patterns::strands::reverse_complement;
 use motifier_runtime::lanes::{BYTES, with_lanes};
 use motifier_runtime::{Job, Result};
 
@@ -183,9 +183,8 @@ impl<'a> Searcher<'a> {
         if !self.model.both_strands {
             return [&[false]; 2];
         }
-        let complement = |&base: &u8| if base < 4 { 3 - base } else { UNKNOWN };
         self.complement.clear();
-        self.complement.extend(residues.iter().rev().map(complement));
+        self.complement.extend(reverse_complement(residues));
         // Ties go to the strand that sorts first, so either strand of a read gets the same call.
         let both = if *self.complement < *residues { &[true, false] } else { &[false, true] };
         let hits = |strand| self.model.quick.sampled_hits(strand, &mut self.counter);
