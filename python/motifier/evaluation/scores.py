@@ -13,6 +13,7 @@ from motifier.base.label_lists import Several, parts_of
 from motifier.data.hierarchy import Hierarchy
 from motifier.evaluation.hierarchical import hierarchical_scores
 
+# The least confidences at which `Evaluation.coverage` has a row.
 THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 
 

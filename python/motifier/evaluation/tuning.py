@@ -134,7 +134,7 @@ def tune(
 
     search = _Search(estimator, sample.encoded_for(estimator), settings, metric, tree, inner_folds)
     everything = np.arange(len(sample))
-    splits = [(everything, everything[:0]), *sample.splits(folds, repeats, seed)]
+    splits = [(everything, None), *sample.splits(folds, repeats, seed)]
     log.info("Trying %d settings on all records, then in %d folds", len(settings), len(splits) - 1)
     table, *outer = run_folds(_tune_fold, (search, seed), splits, estimator)
     for setting, error in zip(settings, table["error"], strict=True):
@@ -195,13 +195,13 @@ class _Search:
         return self.settings[int(table["score"].argmax())]
 
 
-def _tune_fold(shared: tuple[_Search, int], split: tuple[Rows, Rows]) -> Any:
+def _tune_fold(shared: tuple[_Search, int], split: tuple[Rows, Rows | None]) -> Any:
     """The setting that a fold's training rows choose, and its calls of the held-out rows.
 
-    If no rows are held out, it is the table of the search instead.
+    Without held-out rows, it is the table of the search instead.
     """
     (search, seed), (training, held_out), start = shared, split, perf_counter()
-    if not len(held_out):
+    if held_out is None:
         return search.run(training, seed)
     best = search.best(search.run(training, seed)) if search.settings[1:] else search.settings[0]
     estimator = configured(search.estimator, best)

@@ -19,7 +19,6 @@ from motifier.data.batch import Texts, pack
 from motifier.data.hierarchy import Hierarchy
 from motifier.data.table import take_rows
 from motifier.evaluation.folds import Rows, identities
-from motifier.evaluation.hierarchical import hierarchical_part
 from motifier.evaluation.sample import Sample, run_folds
 from motifier.evaluation.scores import (
     Evaluation,
@@ -171,21 +170,13 @@ class Outcome:
                 calls, seconds = model.outcomes(queries), perf_counter() - start
             rates = {k: np.array([v]) for k, v in model.training.items() if k == "left_out_called"}
             return cls(rows, calls, fit_seconds, seconds, rates)
-        predicted = best = call = np.asarray(fitted.predict(queries), object)
-        predict_seconds = perf_counter() - start
-        if hasattr(fitted, "classify"):
-            frame = fitted.classify(queries)
-            call = frame["label"].to_numpy(object)
-            if hierarchical_part(estimator) is not None:
-                frame = fitted.classify(queries, min_confidence=0)
-                best = frame["label"].to_numpy(object)
-            confidence = frame["confidence"].to_numpy()
-        elif hasattr(fitted, "predict_proba"):
+        predicted = np.asarray(fitted.predict(queries), object)
+        seconds, confidence = perf_counter() - start, np.ones(len(rows))
+        if hasattr(fitted, "predict_proba"):
             confidence = fitted.predict_proba(queries).max(axis=1)
-        else:
-            confidence = np.ones(len(rows))
-        calls = {"predicted": predicted, "best": best, "confidence": confidence, "call": call}
-        return cls(rows, calls, fit_seconds, predict_seconds)
+        # Another library's estimator never declines.
+        calls = dict.fromkeys(["predicted", "best", "call"], predicted) | {"confidence": confidence}
+        return cls(rows, calls, fit_seconds, seconds)
 
 
 def _test(
@@ -195,11 +186,16 @@ def _test(
     known, unknown = (None, None) if negatives is None else negatives.split(number)
     fitted = sample.fit(estimator, split[0], known)
     outcome = Outcome.of(estimator, fitted, queries, split[1], perf_counter() - start)
-    if unknown and hasattr(fitted, "classify"):
-        outcome.rates["false_calls"] = fitted.classify(unknown)["label"].notna().to_numpy()
-    elif unknown:  # Such an estimator never declines.
-        outcome.rates["false_calls"] = np.ones(len(unknown))
+    if unknown:
+        outcome.rates["false_calls"] = _are_called(estimator, fitted, unknown)
     return outcome
+
+
+def _are_called(estimator: Any, fitted: Any, sequences: Texts) -> NDArray[np.bool_]:
+    if (model := model_of(fitted)) is None:
+        return np.ones(len(sequences), bool)
+    with threads(estimator.n_jobs):
+        return pd.notna(model.calls(sequences)["label"])
 
 
 def summarise(
