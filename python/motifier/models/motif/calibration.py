@@ -10,12 +10,24 @@ from motifier.base.model import concatenate
 from motifier.base.probability import Floats, fit_with_prior, log_loss, sigmoid
 from motifier.models.members import Numbers
 from motifier.models.motif.decision import Choice, Verdict, Weights
+from motifier.models.motif.features import member_features
 from motifier.models.motif.trials import Trial, Trials
 
 # Confidence assumes that for each member among the queries there are this many sequences of other
 # classes, and this many that are like nothing at all: a proteome, or a sample of reads.
 _OTHER_CLASSES = 1.0
 _UNRELATED = 1.0
+
+# How far each weight may stray from its default. Wider follows the trials, and their noise.
+# The profiles stay out of a close choice.
+_CLOSE_SPREAD = [5, 0.5, 0.5, 0.3, 1e-6]
+_REMOTE_SPREAD = [5, 0.5, 0.5, 0.3, 0.3]
+_COMPOSITION_SPREAD = [1, 1]
+_CHANCE_SPREAD = [0.5, 0.1]
+_KINSHIP_SPREAD = [2, 0.5, 2, 4, 2, 5, 4]
+
+# However noisy the trials, each bit of significance adds these log-odds against chance.
+_LEAST_SIGNIFICANCE_WEIGHT = 0.3
 
 
 def calibrate(trials: Trials) -> tuple[Weights, float, float]:
@@ -45,7 +57,7 @@ def _fit_choice(trial: Trial, groups: Numbers, prior: Weights) -> list[float]:
         return log_loss(right), (choice.features * slopes[:, None]).sum(axis=0)
 
     start = [*prior.close, *prior.remote, 0.0, 0.0][: choice.features.shape[1]]
-    spread = [5, 0.5, 0.5, 0.3, 1e-6, 5, 0.5, 0.5, 0.3, 0.3, 1, 1][: len(start)]
+    spread = [*_CLOSE_SPREAD, *_REMOTE_SPREAD, *_COMPOSITION_SPREAD][: len(start)]
     return fit_with_prior(loss, start, spread, least=[0.0] * len(start), has_gradient=True)
 
 
@@ -64,7 +76,7 @@ def fit_membership(weights: Weights, members: Trial, trials: Trials) -> Weights:
         parts.append(
             {
                 "significance": table.significance[winners],
-                "features": table.member_features(winners),
+                "features": member_features(table, winners),
                 "gates": (verdict.within_reach * verdict.not_negative)[table.any],
                 "is_member": np.full(len(winners), trial is members),
                 "weight": trial.weights(share, len(members))[table.any],
@@ -88,8 +100,8 @@ def fit_membership(weights: Weights, members: Trial, trials: Trials) -> Weights:
     values = fit_with_prior(
         loss,
         start=[*weights.beyond_chance, *weights.beyond_kinship],
-        spread=[0.5, 0.1, 2, 0.5, 2, 4, 2, 5, 4],
-        least=[None, 0.3, None, 0, 0, 0, 0, 0, 0],
+        spread=[*_CHANCE_SPREAD, *_KINSHIP_SPREAD],
+        least=[None, _LEAST_SIGNIFICANCE_WEIGHT, None, 0, 0, 0, 0, 0, 0],
         has_gradient=True,
     )
     return replace(weights, beyond_chance=values[:2], beyond_kinship=values[2:])

@@ -15,7 +15,7 @@ from motifier.base.model import Columns, concatenate
 from motifier.base.probability import Floats
 from motifier.base.voting import places
 from motifier.models.members import Numbers, Queries
-from motifier.models.motif.confidence import Hits
+from motifier.models.motif.hits import Hits
 from motifier.models.motif.reference import UNRELATED, Reference
 
 # The members of this many of the profiles' best classes are aligned even without a vote: the best,
@@ -24,7 +24,7 @@ _HINTS = 3
 _HINT_BITS = 4.0
 
 # What chance gives the best of a few pairwise alignments, and what it hardly ever does.
-_CHANCE_BITS = 20.0
+CHANCE_BITS = 20.0
 _RELATED_BITS = 35.0
 
 # A profile's hit that is this sure keeps its E-value, even if a member's is smaller.
@@ -43,7 +43,7 @@ _NEAR_COPY = {"protein": (0.86, 0.94), "dna": (0.97, 0.995)}
 
 # An alignment that takes this share of the possible overlap counts as whole, which leaves room for
 # adapters and ragged ends.
-_WHOLE_OVERLAP = 0.6
+WHOLE_OVERLAP = 0.6
 
 # A match that shares less than this with the leading one is another domain, and no rival.
 _SAME_REGION = 0.3
@@ -52,21 +52,6 @@ _SAME_REGION = 0.3
 # from the host's profile for that.
 _NESTED_OVERHANG = 0.15
 _HOST_BITS = 10.0
-
-# Beyond this, a contrast is decided, and its size says no more.
-_MAX_CONTRAST = 6.0
-
-# The noise in a profile's score grows by this share of the score. Beyond so many times the noise,
-# a class has lost.
-_PROFILE_NOISE = 0.02
-_MAX_PROFILE_DEFICIT = 30
-
-# Greater values say no more of membership: the bits beyond chance, and the fit.
-_MAX_SIGNIFICANCE = 200
-MAX_FIT = 1.5
-
-# A group's members are taken to have at least this much identity above unrelated sequences.
-_LEAST_USUAL_MARGIN = 0.1
 
 # More bits than any alignment has, which puts one kind of candidate before all of another.
 _PRECEDENCE = 1e6
@@ -259,7 +244,7 @@ class Candidates:
     @cached_property
     def bits(self) -> Floats:
         """Those of the nearest member, less what its composition explains."""
-        return np.asarray(np.maximum(self["bits"].astype(float) - self["null2"], _CHANCE_BITS))
+        return np.asarray(np.maximum(self["bits"].astype(float) - self["null2"], CHANCE_BITS))
 
     @cached_property
     def is_related(self) -> NDArray[np.bool_]:
@@ -281,7 +266,7 @@ class Candidates:
     def closeness(self) -> Floats:
         """The identity, less as the alignment falls short of whole."""
         unrelated = UNRELATED[self.reference.members.alphabet]
-        whole = np.where(self["is_copy"], 1, np.minimum(self["overlap"] / _WHOLE_OVERLAP, 1))
+        whole = np.where(self["is_copy"], 1, np.minimum(self["overlap"] / WHOLE_OVERLAP, 1))
         return np.asarray(unrelated + (self.identity - unrelated) * whole)
 
     @cached_property
@@ -309,7 +294,7 @@ class Candidates:
         """The bits beyond chance, in a search of this size, of the profile or of the member."""
         of_profile = self["hit_log_odds"] - self["hit_null2"].clip(0)
         if self.queries.batch.alphabet == "dna":
-            sure = np.flatnonzero((of_profile > -_CHANCE_BITS) & (self["hit_end"] > 0))
+            sure = np.flatnonzero((of_profile > -CHANCE_BITS) & (self["hit_end"] > 0))
             sequences = self.queries.spans[self["row"][sure], 0]
             spans = self["hit_start"][sure], self["hit_end"][sure]
             repeated = Queries.of(self.queries.batch, sequences, *spans).repeat_shares()
@@ -354,77 +339,6 @@ class Candidates:
 
     def _ramp(self, low: float, high: float) -> Floats:
         return np.clip((self.greatest(self.closeness[self.leaders], 0) - low) / (high - low), 0, 1)
-
-    def choice_features(self) -> tuple[Floats, Floats]:
-        """What speaks for each candidate against the others, and for a class that is none.
-
-        The columns: the member's bits; the contrast in shared residues, and in fixed ones; the
-        members about as near; and the profile's log-odds.
-        """
-        rows, here = self["row"], ~self.is_elsewhere
-        most = self.greatest(self.bits * here, _CHANCE_BITS)
-        is_negative = self.reference.members.label_counts[self["group"]] == 0
-        best = self.greatest(np.where(here, self["hit_log_odds"], -np.inf), self.rest)
-        # Known non-members have no profile, so the profiles speak neither for nor against them.
-        log_odds = np.where(is_negative & self.is_related, best[rows], self["hit_log_odds"])
-        noise = 1 + _PROFILE_NOISE * self.greatest(self["hit_bits"] * here, 0)
-
-        def features(rows: Any, bits: Any, log_odds: Floats) -> Floats:
-            behind = (bits - most[rows]) / (most[rows] + _CHANCE_BITS)
-            contrast = _MAX_CONTRAST * behind
-            profile = np.maximum((log_odds - best[rows]) / noise[rows], -_MAX_PROFILE_DEFICIT)
-            return np.stack([behind, contrast, contrast, 0 * behind, profile], axis=1)
-
-        listed, related = features(rows, self.bits, log_odds), self.is_related
-        for column, name in enumerate(("shared", "fixed"), 1):
-            listed[related, column] = self[name][related].clip(-_MAX_CONTRAST, _MAX_CONTRAST)
-        listed[related, 3] = np.log(self["support"][related])
-        return listed, features(slice(None), _CHANCE_BITS, self.rest)
-
-    def member_features(self, chosen: NDArray[np.intp]) -> Floats:
-        """What tells a member of each ``chosen`` candidate's group from a relative.
-
-        The columns: 1; the significance; the profile's fit; the closeness; the overlap; how much
-        nearer it is than the group's usual; and its lead over the nearest group of other classes.
-        """
-        rows, closeness = self["row"][chosen], self.closeness[chosen]
-        remoteness = self.remoteness[rows]
-        related = self.is_related[chosen]
-        return np.stack(
-            [
-                np.ones(len(chosen)),
-                np.log1p(self.significance[chosen].clip(0, _MAX_SIGNIFICANCE)),
-                remoteness * (self.fit(chosen).clip(0, MAX_FIT) - 1),
-                closeness - 1,
-                np.where(related, self["overlap"][chosen], _WHOLE_OVERLAP) - 1,
-                -self.excess[chosen],
-                self.lead(chosen) - 1,
-            ],
-            axis=1,
-        )
-
-    def fit(self, chosen: NDArray[np.intp]) -> Floats:
-        """The score over a typical member's: the profile's bits or, without a hit, the identity."""
-        typical, usual = self["hit_typical"][chosen], self.reference.usual[self["group"][chosen]]
-        unrelated = UNRELATED[self.reference.members.alphabet]
-        margin = np.maximum(1 - usual - unrelated, _LEAST_USUAL_MARGIN)
-        of_member = (self.closeness[chosen] - unrelated) / margin
-        of_profile = self["hit_bits"][chosen] / typical.clip(1)
-        return np.asarray(np.where(typical > 0, of_profile, of_member))
-
-    def lead(self, chosen: NDArray[np.intp]) -> Floats:
-        """From 0, where a query sides as much with a group of other classes, to 1."""
-        members, rows = self.reference.members, self["row"]
-        owners, labels = members.labels_of(self["group"])
-        keys = rows[owners] << 32 | labels
-        is_chosen = np.zeros(len(rows), bool)
-        is_chosen[chosen] = True
-        is_rival = self.is_related & ~self.is_elsewhere & ~is_chosen
-        is_rival[owners[np.isin(keys, keys[is_chosen[owners]])]] = False
-        # Purity is against the leader, which is thus the only measured rival of any other.
-        ahead = -self.greatest(np.where(is_rival, self["purity"], -1), -1)[rows[chosen]]
-        leaders = self.leaders[chosen]
-        return np.asarray(np.where(is_rival[leaders], self["purity"][chosen], ahead).clip(0))
 
 
 def hints(hits: Hits) -> list[Numbers]:

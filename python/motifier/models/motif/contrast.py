@@ -14,7 +14,7 @@ from motifier.base.explanation import Evidence
 from motifier.base.model import Ranking
 from motifier.models.members import Queries
 from motifier.models.motif.candidates import hints
-from motifier.models.motif.confidence import Hits
+from motifier.models.motif.hits import Hits
 from motifier.models.motif.reference import Reference
 from motifier.models.sequence import Reason
 

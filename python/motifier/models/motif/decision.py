@@ -14,6 +14,7 @@ from motifier.base.modelfile import Saved
 from motifier.base.probability import Floats, sigmoid
 from motifier.base.voting import rank_votes
 from motifier.models.motif.candidates import Candidates
+from motifier.models.motif.features import choice_features, fit, lead, member_features
 from motifier.models.motif.reference import UNRELATED
 
 # A new member may lie this much further out than the remotest known one. More calls more of the
@@ -55,12 +56,12 @@ class Weights(Saved):
     Attributes
     ----------
     close, remote : list of float
-        The log-odds of each of `Candidates.choice_features`, for a query that is close to a member
+        The log-odds of each of the `choice_features`, for a query that is close to a member
         and for one that is far from all.
     beyond_chance : list of float
         The log-odds that a match is not chance: a constant, and a factor of its significance.
     beyond_kinship : list of float
-        Those that it is a member and not just a relative, for `Candidates.member_features`.
+        Those that it is a member and not just a relative, for the `member_features`.
     """
 
     close: list[float] = field(default_factory=lambda: [12.0, 1.0, 2.0, 0.3, 0.0])
@@ -105,7 +106,7 @@ class Choice:
         """``composition`` holds further log-odds by query and class, and perhaps by source."""
         count, reference = len(candidates.queries), candidates.reference
         rows = np.r_[candidates["row"], np.arange(count)]
-        features, bits = np.concatenate(candidates.choice_features()), np.zeros((len(rows), 1))
+        features, bits = np.concatenate(choice_features(candidates)), np.zeros((len(rows), 1))
         if composition is not None:
             owners, labels = reference.members.labels_of(candidates["group"])
             behind = np.atleast_3d(composition - composition.max(axis=1, keepdims=True))
@@ -182,7 +183,7 @@ class Verdict:
 
     @cached_property
     def membership(self) -> Floats:
-        features = self.candidates.member_features(self.winners)
+        features = member_features(self.candidates, self.winners)
         member = sigmoid((features * self.weights.beyond_kinship).sum(axis=1))
         member[self.candidates["is_copy"][self.winners]] = 1
         member = self.candidates.by_query(member, 0)
@@ -222,12 +223,12 @@ class Verdict:
             "end": of(table.spans[1], 0),
             "identity": of(np.where(is_aligned, table["identity"], np.nan), np.nan),
             "coverage": of(np.where(is_aligned, table["coverage"], np.nan), np.nan),
-            "fit": table.by_query(table.fit(self.winners), np.nan),
+            "fit": table.by_query(fit(table, self.winners), np.nan),
             "evalue": of(table.evalue, np.nan),
             "rival": self._rivals(),
             "closeness": of(table.closeness, 0),
             "matches": of(table["matches"] * table.is_related, 0),
-            "lead": table.by_query(table.lead(self.winners), 0),
+            "lead": table.by_query(lead(table, self.winners), 0),
             "excess": of(table.excess, 0),
             "size": of(np.bincount(table.reference.members.groups)[table["group"]], 1),
         }

@@ -15,7 +15,7 @@ from motifier.base.model import Columns
 from motifier.base.voting import places
 from motifier.models.members import Queries
 from motifier.models.motif.candidates import Candidates, Hidden
-from motifier.models.motif.confidence import Hits
+from motifier.models.motif.hits import Hits
 from motifier.models.motif.orfs import rows_of, unshadowed
 from motifier.models.motif.reference import Reference
 

@@ -18,11 +18,12 @@ from motifier.base.probability import Floats
 from motifier.data.shards import in_order
 from motifier.models.density.model import DensityModel
 from motifier.models.members import Queries
-from motifier.models.motif.candidates import MAX_FIT, Candidates, Rows
-from motifier.models.motif.confidence import Calibration, Hits
+from motifier.models.motif.candidates import Candidates, Rows
+from motifier.models.motif.confidence import Calibration
 from motifier.models.motif.contrast import Contrasts
 from motifier.models.motif.decision import Weights, decide
 from motifier.models.motif.explain import Alignments
+from motifier.models.motif.features import MAX_FIT
 from motifier.models.motif.fragments import (
     FRAGMENT_CONFIDENCE,
     FRAGMENT_RESIDUES,
@@ -30,6 +31,7 @@ from motifier.models.motif.fragments import (
     for_fragments,
 )
 from motifier.models.motif.genomes import are_genomes, find_genomes
+from motifier.models.motif.hits import Hits
 from motifier.models.motif.index import PatternIndex, window_for
 from motifier.models.motif.options import ScanOptions
 from motifier.models.motif.orfs import Orfs, leading_orfs, on_bases, rows_of

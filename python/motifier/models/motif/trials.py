@@ -25,8 +25,8 @@ from motifier.models.draws import Draws
 from motifier.models.holdout import Holdout
 from motifier.models.members import Numbers, Queries
 from motifier.models.motif.candidates import Candidates, Hidden, Rows
-from motifier.models.motif.confidence import Hits
 from motifier.models.motif.decision import Weights, decide
+from motifier.models.motif.hits import Hits
 from motifier.models.motif.model import MotifModel
 from motifier.models.motif.stems import Stems
 from motifier.models.motif.training_set import TrainingSet
@@ -43,11 +43,16 @@ _UNKNOWN_ALLELES = 0.1
 # A query is cut to this length, which bounds the time that genomes take.
 _LONGEST = 3_000
 _LONGEST_SHUFFLED = 300
+
+# Queries take these forms in turn: whole, half or read. One in so many gets errors, if it is of
+# nucleotides, and one in so many gets flanks, as from adapters or a neighbouring domain.
+_FORMS = {"protein": "wwwhwwwr", "dna": "whhrwrwr"}
 _READ_LENGTHS = {"protein": (40, 100), "dna": (100, 450)}
+_WITH_ERRORS, _MAX_ERRORS = 3, 0.025
+_WITH_FLANKS, _MAX_FLANK = 5, 40
+
 # The identity of a shorter query says little of its class's.
 _SHORT = 40
-_MAX_ERRORS = 0.025
-_MAX_FLANK = 40
 
 
 @dataclass(frozen=True)
@@ -287,21 +292,21 @@ class Trials:
         """Members as queries come: whole, in halves or as reads, some with errors or flanks."""
         batch = self.pilot.training.batch
         alphabet, is_dna = np.frombuffer(letters(batch.alphabet), np.uint8), batch.alphabet == "dna"
-        kinds = "whhrwrwr" if is_dna else "wwwhwwwr"
+        forms = _FORMS[batch.alphabet]
         varied = []
         for key, text in zip(
             self._draws.keys[sources].tolist(), batch.take(sources).texts(), strict=True
         ):
             random = np.random.default_rng(key)
             read = int(random.integers(*_READ_LENGTHS[batch.alphabet]))
-            length = {"w": _LONGEST, "h": (len(text) + 1) // 2, "r": read}[kinds[key % len(kinds)]]
+            length = {"w": _LONGEST, "h": (len(text) + 1) // 2, "r": read}[forms[key % len(forms)]]
             length = min(length, len(text), _LONGEST)
             start = random.integers(len(text) - length + 1)
             residues = np.frombuffer(text[start : start + length].encode(), np.uint8)
-            if is_dna and key % 3 == 0:
+            if is_dna and key % _WITH_ERRORS == 0:
                 is_error = random.random(length) < random.uniform(0, _MAX_ERRORS) * 4 / 3
                 residues = np.where(is_error, random.choice(alphabet, length), residues)
-            if key % 5 == 0:
+            if key % _WITH_FLANKS == 0:
                 flanks = random.choice(alphabet, (2, random.integers(_MAX_FLANK)))
                 residues = np.concatenate([flanks[0], residues, flanks[1]])
             varied.append(residues.tobytes().decode())
