@@ -41,8 +41,8 @@ class DensityModel(SequenceModel):
         has an even chance of belonging.
     window : int, optional
         The length of the training sequences, if they are windows anchored on a site.
-    reads_start : bool
-        Whether those windows are the starts of proteins, so that only a query's start is read.
+    prefix : int, optional
+        The residues that are read of a query, if the training sequences are the starts of proteins.
     findings : Findings, optional
         What `inspect` lists. A model of composition alone lists its weights instead.
     """
@@ -58,7 +58,7 @@ class DensityModel(SequenceModel):
     sites: list[Sites] = field(default_factory=list)
     window: int | None = None
     findings: Findings | None = None
-    reads_start: bool = False
+    prefix: int | None = None
 
     def __post_init__(self) -> None:
         shapes = (len(self.classes),), (len(self.classes) + 1,)
@@ -74,9 +74,9 @@ class DensityModel(SequenceModel):
 
     def _read(self, batch: Sequences) -> Sequences:
         """The part of each sequence that the model reads."""
-        if not (self.reads_start and self.window and (batch.lengths > self.window).any()):
+        if self.prefix is None or (batch.lengths <= self.prefix).all():
             return batch
-        return pack([text[: self.window] for text in batch.texts()], self.alphabet)
+        return pack([text[: self.prefix] for text in batch.texts()], self.alphabet)
 
     def _scores(self, batch: Sequences) -> tuple[Floats, Floats]:
         """Each output's bits, and each sequence's distance from the training composition."""

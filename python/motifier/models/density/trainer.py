@@ -42,7 +42,8 @@ _LIMIT_FACTOR = 1.5
 _MOST_MEMBERS = 0.99
 _LEAST_DISTANCE = 2.0
 
-# Windows are the starts of proteins if, in a sample of so many, this share begins with methionine.
+# Sequences are the starts of proteins if, in a sample of so many, this share has one length, and
+# this share begins with methionine.
 _START_SAMPLE = 500
 _START_SHARE = 0.9
 
@@ -208,7 +209,6 @@ def _model(
         pattern_weights=fitted["pattern_weights"],
         sites=[Sites(**sites) for sites in fitted["sites"]],
         window=fitted["window"],
-        reads_start=bool(fitted["window"]) and _are_protein_starts(batch),
         findings=fitted["findings"] and Findings(**fitted["findings"]),
     )
     model.training = {"max_length": model.composition.lengths[1], "evidence": _kinds(model)}
@@ -216,16 +216,19 @@ def _model(
         model.training["strands"] = "both" if model.both_strands else "given"
     if model.window:
         model.training["window"] = model.window
-    if model.reads_start:
-        model.training["reads"] = f"the first {model.window} residues"
+    if "places" in model.training["evidence"] and (prefix := _length_of_starts(batch)):
+        model.prefix, model.training["reads"] = prefix, f"the first {prefix} residues"
     return model
 
 
-def _are_protein_starts(batch: Sequences) -> bool:
-    if batch.alphabet != "protein":
-        return False
+def _length_of_starts(batch: Sequences) -> int | None:
+    """The length of the sequences, if they are the starts of proteins, cut to one length."""
     rows = np.linspace(0, len(batch) - 1, _START_SAMPLE).astype(np.uint32)
-    return bool(np.mean([text[:1] == "M" for text in batch.take(rows).texts()]) >= _START_SHARE)
+    length = int(np.median(batch.lengths[rows]))
+    if batch.alphabet != "protein" or np.mean(batch.lengths[rows] == length) < _START_SHARE:
+        return None
+    begin = [text.startswith("M") for text in batch.take(rows).texts()]
+    return length if np.mean(begin) >= _START_SHARE else None
 
 
 def _kinds(model: DensityModel) -> str:

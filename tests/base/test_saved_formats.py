@@ -1,4 +1,4 @@
-"""Files of format 2, trained on generated sequences, which every later release must open."""
+"""Files of format 2 and later, trained on generated sequences, which every later release must open."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import pytest
 
 import motifier
 
-SAVED = sorted((Path(__file__).parents[1] / "saved" / "format-2").glob("*.motifier"))
+SAVED = sorted((Path(__file__).parents[1] / "saved").glob("format-*/*.motifier"))
 
 
 def test_each_new_kind_of_model_has_a_file():
@@ -19,6 +19,8 @@ def test_each_new_kind_of_model_has_a_file():
         "sites",
         "stems",
         "strands",
+        "negatives",
+        "starts",
     ]
 
 
