@@ -1,4 +1,4 @@
-"""Files of format 2 and later, trained on generated sequences, which every later release must open."""
+"""Files from format 2 on, trained on generated sequences, which later releases must open."""
 
 from pathlib import Path
 

@@ -98,7 +98,7 @@ def test_training_does_without_scikit_learn(families, tmp_path, options):
 
 def test_tuning_does_without_scikit_learn(families, tmp_path):
     options = ["--model", "c45", "--n-patterns", "50", "--hierarchy", "/", "--folds", "2"]
-    grid = ["--grid", "max-depth=1,2", "--inner-folds", "2"]
+    grid = ["--grid", "max-depth=1,2,3", "--candidates", "2", "--inner-folds", "2"]
     assert "sklearn" not in imported("tune", families, "-o", tmp_path / "m", *options, *grid)
 
 
