@@ -11,10 +11,10 @@ const LEAST: f64 = 0.05;
 /// Newton's steps on each factor. The factors are near 1, so more would hardly move them.
 const SWEEPS: usize = 3;
 
-/// Errors are clearly fewer if accuracy gains this much or, as with a rare class, this share of
-/// them goes.
-const CLEAR_ACCURACY_GAIN: f64 = 0.01;
-const CLEAR_ERROR_SHARE: f64 = 0.1;
+/// A gain matters if it is this much accuracy or, since a rare class moves that little, this share
+/// of the log loss.
+const ACCURACY_GAIN: f64 = 0.01;
+const LOSS_SHARE: f64 = 0.1;
 
 /// No class trails the best by more nats than this, which keeps its logarithm finite.
 pub const MAX_DEFICIT: f32 = 30.0;
@@ -65,14 +65,15 @@ impl Calibration {
         Self { factors, losses: rows().map(loss).collect(), correct: rows().map(is_best).collect() }
     }
 
-    /// Whether its loss is lower by two standard errors, and it makes clearly fewer errors.
+    /// Whether its loss is lower by two standard errors, and the gain matters.
     pub fn is_clearly_better(&self, other: &Self) -> bool {
         let savings = || zip(&other.losses, &self.losses).map(|(other, own)| other - own);
         let standard_error = savings().map(|saving| saving * saving).sum::<f64>().sqrt();
-        let errors = |of: &Self| of.correct.iter().filter(|&&correct| !correct).count() as f64;
-        let margin = (CLEAR_ACCURACY_GAIN * self.correct.len() as f64)
-            .min(CLEAR_ERROR_SHARE * errors(other));
-        savings().sum::<f64>() > 2.0 * standard_error && errors(self) + margin < errors(other)
+        let right = |of: &Self| of.correct.iter().filter(|&&correct| correct).count() as f64;
+        let gain = (right(self) - right(other)) / self.correct.len() as f64;
+        let saving: f64 = savings().sum();
+        saving > 2.0 * standard_error
+            && (gain > ACCURACY_GAIN || saving > LOSS_SHARE * other.loss())
     }
 
     pub fn loss(&self) -> f64 {
