@@ -29,6 +29,8 @@ _MIN_CLASS_SIZE = 5
 _MATCHED_SHARE = 1 / 3
 _MATCHED_BITS = 5
 
+_NATS_PER_BIT = float(np.log(2))
+
 
 @dataclass(eq=False, kw_only=True)
 class AutoTrainer(MotifTrainer):
@@ -66,6 +68,8 @@ class AutoTrainer(MotifTrainer):
             pilot = pilot or self._pilot(examples)
             model, trials = self._motif(pilot, " (relatives add to the density model)")
             model.is_trait = not examples.negatives  # Its composition knows nothing of those.
+            # The density model is calibrated, so a bit of it is worth no more than a bit.
+            model.composition_weight = min(model.composition_weight, _NATS_PER_BIT)
             return model, trials
         return _density(density, fit, " (not families)")
 

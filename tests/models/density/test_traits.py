@@ -157,6 +157,7 @@ def test_homology_and_patterns_are_combined_where_both_help(generator):
     model = motifier.AutoClassifier().fit(sequences[:1500], labels[:1500])
     assert model.model_.training["chosen"] == "motif"
     assert model.model_.composition.sites
+    assert 0 < model.model_.composition_weight <= np.log(2)
     is_right = model.predict(sequences[1500:]) == labels[1500:]
     assert min(is_right[:250].mean(), is_right[250:].mean()) > 0.93
 
