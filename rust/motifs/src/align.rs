@@ -41,6 +41,12 @@ pub struct Match {
     pub column: u32,
 }
 
+/// The diagonals that a path takes.
+pub fn diagonals(path: &[Match]) -> Band {
+    let each = path.iter().map(|m| m.column as isize - m.position as isize);
+    each.clone().min().unwrap_or(0)..=each.max().unwrap_or(0)
+}
+
 /// Which blocks of the matrix a band touches. Each residue's are stored `stride` after the last's.
 #[derive(Debug, Clone, Default)]
 struct Layout {
@@ -347,14 +353,11 @@ mod tests {
             let score = aligner.align(&sequence, profile, UNBANDED, Bonus::default());
             assert_eq!(i32::from(score), plain(&sequence, profile, 0));
             aligner.trace(&sequence, profile, &mut path);
-            let diagonals = path.iter().map(|m| m.column as isize - m.position as isize);
-            let (Some(low), Some(high)) = (diagonals.clone().min(), diagonals.max()) else {
-                continue;
-            };
+            let band = diagonals(&path);
             // Two gaps in a row can be cheaper than the one that the path seems to take.
-            if earned(&path, &sequence, profile) == Some(score.into()) {
-                assert_eq!(aligner.score(&sequence, profile, low..=high), score);
-                gapped += usize::from(low < high);
+            if !path.is_empty() && earned(&path, &sequence, profile) == Some(score.into()) {
+                gapped += usize::from(band.start() < band.end());
+                assert_eq!(aligner.score(&sequence, profile, band), score);
             }
         }
         assert!(gapped > 100, "only {gapped} gapped paths earned exactly their score");

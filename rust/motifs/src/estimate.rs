@@ -4,9 +4,10 @@ use motifier_patterns::Alphabet;
 use motifier_patterns::alphabet::{CODES, UNKNOWN};
 use motifier_runtime::simd::each;
 
-use crate::align::{Band, Match};
+use crate::align::Match;
 use crate::hmm::{HmmArrays, Transitions, log2};
 use crate::profile::Profile;
+use crate::statistics::Statistics;
 use crate::substitution::{PerLetter, Substitution, normalised};
 
 /// The most columns that self-alignment gives a profile, which keeps its scores within 16 bits.
@@ -70,12 +71,6 @@ impl<'a> Aligned<'a> {
         Self { residues, path: lead.chain(local.iter().copied()).chain(tail).collect() }
     }
 
-    /// The diagonals that the path takes.
-    pub fn band(&self) -> Band {
-        let diagonals = self.path.iter().map(|m| m.column as isize - m.position as isize);
-        diagonals.clone().min().unwrap_or(0)..=diagonals.max().unwrap_or(0)
-    }
-
     fn matches(&self) -> impl Iterator<Item = (usize, usize)> {
         self.path.iter().map(|m| (m.column as usize, self.residues[m.position as usize] as usize))
     }
@@ -130,6 +125,7 @@ pub fn from_alignment(mut members: Vec<Aligned>, alphabet: Alphabet) -> HmmArray
     count(&members, &weights, filled.len(), diversity, alphabet)
 }
 
+/// The model that some weighted members give. Its statistics are left for the last estimate.
 #[inline(always)]
 fn count(
     members: &[Aligned],
@@ -161,7 +157,7 @@ fn count(
         let entry = Transitions::from_array(counts.transitions(diversity).map(log2));
         hmm.push_column(alphabet, &each(|letter| log2(emissions[letter])), entry);
     }
-    hmm.finish(alphabet, columns, None);
+    hmm.finish(alphabet, columns, Some(Statistics::default()));
     hmm.rounded()
 }
 

@@ -13,10 +13,12 @@ use motifier_runtime::vectorized;
 use motifier_runtime::{Job, Result};
 use rayon::prelude::*;
 
-use crate::align::{Aligner, Band, Bonus, END_BONUS, UNBANDED};
+use crate::align::{Aligner, Band, Bonus, END_BONUS, Match, UNBANDED, diagonals};
 use crate::estimate::{Aligned, Estimate, MAX_COLUMNS, from_alignment};
 use crate::hmm::{self, HmmArrays, UNITS_PER_BIT, log2};
 use crate::neighbours::Neighbours;
+use crate::profile::Profile;
+use crate::statistics::Statistics;
 
 /// How many members each round recruits before the profile is estimated again.
 const ROUNDS: [usize; 5] = [12, 48, 150, 400, usize::MAX];
@@ -33,6 +35,12 @@ const MATCH_BONUS: u8 = 3;
 /// After an alignment of this many bits, the next stays within `MARGIN` diagonals of it.
 const SETTLED_BITS: f32 = 60.0;
 const MARGIN: isize = 16;
+
+/// A first alignment is tried this near the matrix's corners, if the whole is so many times as wide.
+/// It stands if it matches this share of the shorter of the two. Less would cut off long gaps.
+const CORNER_REACH: isize = 48;
+const CORNER_SAVING: isize = 2;
+const WHOLE_SHARE: f32 = 0.9;
 
 /// A sequence joins a group with these bits more than chance gives, and these for each residue, so
 /// that the profile can stand for all of it. Less merges unrelated members, and more splits families.
@@ -64,6 +72,9 @@ pub fn train(sequences: &Sequences, labels: &[u32], job: &Job) -> Result<Trained
         for rows in alignments.into_values() {
             let members = rows.len();
             groups.push((vectorized!(from_alignment(rows, sequences.alphabet)), members));
+        }
+        for (hmm, _) in &mut groups {
+            hmm.statistics[0] = vectorized!(Statistics::estimate(hmm.last(sequences.alphabet)));
         }
         job.advance(classes[class].len()).map(|()| groups)
     });
@@ -169,7 +180,7 @@ impl<'a> Class<'a> {
                 self.job.check()?;
                 tried.push(member);
                 refusals += 1;
-                if let Some(admitted) = self.admit(member, &current) {
+                if let Some(admitted) = self.admit(member, &current.profile) {
                     refusals = 0;
                     group.push(member);
                     aligned.extend((aligned.len() < MAX_MEMBERS).then_some(admitted));
@@ -181,7 +192,12 @@ impl<'a> Class<'a> {
             if aligned.len() < 2 {
                 break;
             }
-            current = estimate(aligned, current.profile.columns);
+            let next = estimate(aligned, current.profile.columns);
+            // A round that was not cut short, and changes nothing, would only be repeated.
+            if group.len() < wanted && next.hmm == current.hmm {
+                break;
+            }
+            current = next;
             for &member in &group {
                 let band = &mut self.bands[member];
                 *band = band.start() + current.moved.0..=band.end() + current.moved.1;
@@ -193,27 +209,51 @@ impl<'a> Class<'a> {
     }
 
     /// A member's alignment to a profile, if it is good enough to join.
-    fn admit(&mut self, member: usize, estimate: &Estimate) -> Option<Aligned<'a>> {
-        let (residues, profile, mut path) = (self.members[member], &estimate.profile, Vec::new());
+    fn admit(&mut self, member: usize, profile: &Profile) -> Option<Aligned<'a>> {
+        let residues = self.members[member];
         let band = std::mem::replace(&mut self.bands[member], UNBANDED);
-        let score = self.aligner.align(
-            residues,
-            profile,
-            band,
-            Bonus { per_match: MATCH_BONUS, per_end: END_BONUS },
-        );
-        self.aligner.trace(residues, profile, &mut path);
-        let bonuses = f32::from(END_BONUS) + f32::from(MATCH_BONUS) * path.len() as f32;
-        let bits = (f32::from(score) - bonuses) / UNITS_PER_BIT;
+        let guessed =
+            (band == UNBANDED).then(|| self.align_end_to_end(residues, profile)).flatten();
+        let (bits, path) = guessed.unwrap_or_else(|| self.align(residues, profile, band));
         if bits < admission(residues.len(), profile.columns) {
             return None;
         }
         let aligned = Aligned::extended(residues, &path, profile.columns);
         if bits >= SETTLED_BITS {
-            let band = aligned.band();
+            let band = diagonals(&aligned.path);
             self.bands[member] = band.start() - MARGIN..=band.end() + MARGIN;
         }
         Some(aligned)
+    }
+
+    /// Tries the diagonals between the two corners of the matrix, where most members align. Gives
+    /// nothing if that would save little, or if the whole matrix may hold a better alignment.
+    fn align_end_to_end(
+        &mut self,
+        residues: &[u8],
+        profile: &Profile,
+    ) -> Option<(f32, Vec<Match>)> {
+        let corner = profile.columns as isize - residues.len() as isize;
+        let (low, high) = (corner.min(0) - CORNER_REACH, corner.max(0) + CORNER_REACH);
+        if CORNER_SAVING * (high - low) > profile.columns as isize {
+            return None;
+        }
+        let (bits, path) = self.align(residues, profile, low..=high);
+        let taken = diagonals(&path);
+        let is_whole =
+            path.len() as f32 >= WHOLE_SHARE * residues.len().min(profile.columns) as f32;
+        let is_inside = low + MARGIN <= *taken.start() && *taken.end() <= high - MARGIN;
+        (bits >= SETTLED_BITS && is_whole && is_inside).then_some((bits, path))
+    }
+
+    /// The bits of the best alignment within a band, and its path.
+    fn align(&mut self, residues: &[u8], profile: &Profile, band: Band) -> (f32, Vec<Match>) {
+        let bonus = Bonus { per_match: MATCH_BONUS, per_end: END_BONUS };
+        let score = self.aligner.align(residues, profile, band, bonus);
+        let mut path = Vec::new();
+        self.aligner.trace(residues, profile, &mut path);
+        let bonuses = f32::from(END_BONUS) + f32::from(MATCH_BONUS) * path.len() as f32;
+        ((f32::from(score) - bonuses) / UNITS_PER_BIT, path)
     }
 }
 

@@ -57,7 +57,7 @@ impl Transitions {
 pub type GapScores = [i16; 4];
 
 /// Some models, end to end, in the arrays of a model file.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct HmmArrays {
     /// For each column, a score for each letter of the alphabet.
     pub scores: Vec<i8>,

@@ -29,6 +29,7 @@ impl Statistics {
     ///
     /// The terms were fitted to the `STATS` of 2,766 Pfam profiles, which they predict to within
     /// 0.3 bit. On shuffled sequences, trained profiles then get no more hits than they promise.
+    #[inline(always)]
     pub fn estimate(hmm: Hmm) -> Self {
         let columns = hmm.columns() as f32;
         let bits = (0..hmm.columns()).map(|column| hmm.information(column)).sum::<f32>().max(1.0);
