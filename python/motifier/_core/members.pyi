@@ -13,6 +13,7 @@ __all__ = [
     "nearest_identities",
     "repeat_shares",
     "residues",
+    "sampled_votes",
     "screen",
     "stem_strengths",
 ]
@@ -41,4 +42,5 @@ def nearest_identities(
     members: Any, clusters: _Numbers, chosen: _Numbers
 ) -> NDArray[np.float32]: ...
 def repeat_shares(queries: Any) -> NDArray[np.float32]: ...
+def sampled_votes(members: Any, queries: Any) -> _Numbers: ...
 def stem_strengths(queries: Any) -> NDArray[np.float32]: ...

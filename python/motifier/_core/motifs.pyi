@@ -17,6 +17,7 @@ __all__ = [
     "from_logarithms",
     "rank",
     "read_hmms",
+    "screen",
     "train",
     "write_hmms",
 ]
@@ -43,6 +44,7 @@ def build_index(
     profiles: object, window: int, seed: tuple[str, str, float, float], max_postings: int
 ) -> tuple[_Counts, _Counts, _Floats]: ...
 def rank(model: object, sequences: Sequences, top: int, hidden: list[int]) -> _Columns: ...
+def screen(profiles: object, index: object, sequences: Sequences) -> NDArray[np.uint32]: ...
 def find_domains(
     profiles: object, index: object, sequences: Sequences, criteria: object
 ) -> tuple[_Columns, Sequences]: ...

@@ -195,6 +195,10 @@ class Model(modelfile.Saved, ABC):
         """The ``top`` most probable classes of each record, or all if there are fewer."""
         return Ranking.of(self.predict_proba(X), top)
 
+    def rank_for_calls(self, X: Any, top: int, threshold: float) -> Ranking:
+        """`rank`, except that a record that plainly cannot be called may be left unscored."""
+        return self.rank(X, top)
+
     def predict(self, X: Any) -> NDArray[Any]:
         """The best class of each record, however unsure. `classify` can decline to call."""
         return np.take(self.classes, self.rank(X).classes[:, 0])
@@ -236,7 +240,8 @@ class Model(modelfile.Saved, ABC):
         return X, ()
 
     def _calls(self, X: Any, threshold: float | None, top: int) -> Columns:
-        return self._ranked_calls(self.rank(X, max(top, self.most_labels)), threshold, top)
+        ranking = self.rank_for_calls(X, max(top, self.most_labels), self.threshold(threshold))
+        return self._ranked_calls(ranking, threshold, top)
 
     def outcomes(self, X: Any) -> Columns:
         """What evaluation scores, from one pass: see `motifier.evaluation.validation.Outcome`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -112,8 +112,10 @@ class SequenceModel(Model):
         return super().predict(self.pack(X, **reading)[1])
 
     def rank(self, X: Any, top: int = 1) -> Ranking:
-        _, batch = self.pack(X)
-        rank = partial(type(self)._rank, top=min(top, len(self.classes)))
+        return self._rank_in_parts(type(self)._rank, self.pack(X)[1], top)
+
+    def _rank_in_parts(self, method: Callable[..., Ranking], batch: Sequences, top: int) -> Ranking:
+        rank = partial(method, top=min(top, len(self.classes)))
         return self._noted(Ranking.concatenate(list(spread(rank, self, in_order(batch)))), batch)
 
     def _noted(self, ranking: Ranking, batch: Sequences) -> Ranking:

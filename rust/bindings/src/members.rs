@@ -253,6 +253,17 @@ fn stem_strengths<'py>(py: Python<'py>, queries: QueryArrays<'py>) -> PyResult<A
     measure(py, queries, Stems::strength)
 }
 
+#[pyfunction]
+fn sampled_votes<'py>(
+    py: Python<'py>,
+    members: MemberArrays<'py>,
+    queries: QueryArrays<'py>,
+) -> PyResult<Array<'py, u32>> {
+    let (members, queries) = (members.view()?, queries.view()?);
+    let votes = run(py, |job| distances::sampled_votes(&members, &queries, job))?;
+    Ok(numpy::PyArray1::from_slice(py, votes.values()))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(screen, module)?)?;
     module.add_function(wrap_pyfunction!(build_index, module)?)?;
@@ -261,6 +272,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(deciding_columns, module)?)?;
     module.add_function(wrap_pyfunction!(nearest_identities, module)?)?;
     module.add_function(wrap_pyfunction!(repeat_shares, module)?)?;
+    module.add_function(wrap_pyfunction!(sampled_votes, module)?)?;
     module.add_function(wrap_pyfunction!(stem_strengths, module)?)?;
     module.add_function(wrap_pyfunction!(residues, module)?)
 }

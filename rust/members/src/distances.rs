@@ -77,6 +77,16 @@ fn first_of(firsts: &mut [u32], mut member: u32) -> u32 {
     member
 }
 
+/// For each query, the most votes that a sample of its words gives any member.
+pub fn sampled_votes(members: &Members, queries: &[&[u8]], job: &Job) -> Result<Ragged<u32>> {
+    let searcher = || Searcher::new(members, false).thinned(THINNING);
+    Ragged::build(queries.len(), job, searcher, |searcher, index, votes| {
+        let voted = searcher.vote(queries[index], |_| true);
+        votes.push(voted.first().map_or(0, |&target| searcher.votes(target)));
+        Ok(())
+    })
+}
+
 /// For each `chosen` member, its identity to the nearest other that shares a class with it, and to
 /// the nearest such outside its cluster. It is 0 where none is found.
 pub fn nearest_identities(

@@ -42,6 +42,10 @@ impl Margins {
         Self { z: 0.0, ungapped: 2.5, viterbi: LEAST_VITERBI, reach: 100, viterbi_bias: 0.0 };
 }
 
+/// What the screen asks of a vote, and of Viterbi. Stricter ones lose the calls of remote members.
+const SCREEN_Z: f32 = 5.0;
+const SCREEN_EVALUE: f32 = 0.1;
+
 /// The least gathering cut-off that is usual.
 const WEAK_BITS: f32 = 22.0;
 
@@ -97,6 +101,12 @@ impl Thresholds {
             unbiased_forward: forward.min(statistics.forward_bits(FORWARD_PVALUE as f32)),
             margins,
         }
+    }
+
+    /// For the [screen](crate::screen) of a model with so many profiles.
+    pub fn screening(statistics: Statistics, profiles: usize) -> Self {
+        let viterbi = log2(profiles as f32 / SCREEN_EVALUE);
+        Self::new(WEAK_BITS, statistics, Margins { z: SCREEN_Z, viterbi, ..Margins::BEST_HITS })
     }
 }
 

@@ -28,6 +28,7 @@ pub mod profile;
 pub mod rank;
 pub mod report;
 mod rivals;
+pub mod screen;
 pub mod seed;
 pub mod statistics;
 mod substitution;

@@ -141,6 +141,8 @@ class HierarchicalModel(Model):
 
     def _calls(self, X: Any, threshold: float | None, top: int) -> Columns:
         threshold = self.threshold(threshold)
+        if self.takes == "sequences" and not isinstance(X, Ranking):
+            X = self.flat.rank_for_calls(X, max(top, RANKED), threshold)
         batches = (self._beliefs(batch, top) for batch in self._batches(X))
         return concatenate([self._batch_calls(*b, threshold=threshold, top=top) for b in batches])
 

@@ -111,20 +111,25 @@ class Candidates:
         search: Callable[[Rows], Hits],
         both_strands: bool,
         hidden: Hidden | None = None,
+        needs_relative: bool = False,
     ) -> Candidates:
         """Like `of`, given a ``search`` of the profiles for some of the queries.
 
-        Nucleotides that are close to a member, as amplicons are, need no such search.
+        Nucleotides that are close to a member, as amplicons are, need no such search. If a call
+        ``needs_relative``, neither do those that are related to none.
         """
         if reference.members.alphabet == "protein":
             return cls.of(reference, queries, search(np.arange(len(queries))), both_strands, hidden)
         no_hits = search(np.empty(0, np.intp)).padded(len(queries))
         close = cls.of(reference, queries, no_hits, both_strands, hidden)
-        if not len(rows := np.flatnonzero(close.remoteness)):
+        is_searched = close.remoteness > 0
+        if needs_relative:
+            is_searched &= close.greatest(1.0 * close.is_related, 0) > 0
+        if not len(rows := np.flatnonzero(is_searched)):
             return close
         hidden = hidden and hidden.take(rows)
         remote = cls.of(reference, queries.take(rows), search(rows), both_strands, hidden)
-        kept = close.where(close.remoteness[close["row"]] == 0).columns
+        kept = close.where(~is_searched[close["row"]]).columns
         columns = concatenate([kept, remote.columns | {"row": rows[remote["row"]]}])
         close.rest[rows] = remote.rest
         return replace(close, columns=columns).where(np.argsort(columns["row"], kind="stable"))

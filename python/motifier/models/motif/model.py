@@ -37,6 +37,7 @@ from motifier.models.motif.options import ScanOptions
 from motifier.models.motif.orfs import Orfs, leading_orfs, on_bases, rows_of
 from motifier.models.motif.pooling import RIVALS, pooled, weighed
 from motifier.models.motif.reference import Reference
+from motifier.models.motif.screen import could_be_called
 from motifier.models.motif.search import ProfileModel
 from motifier.models.motif.stems import Stems
 from motifier.models.sequence import Reason
@@ -66,6 +67,8 @@ class MotifModel(ProfileModel):
     has_distant_classes : bool
         Whether the classes are proteins so far apart that the members would not overturn a plain
         win of the profiles. `predict` then leaves them out.
+    has_remote_members : bool
+        Whether more than a few members are called without a related one, by the profiles alone.
     is_trait : bool
         Whether the classes are no families, so that a member needs no relative among the training
         sequences, but only a ``composition`` like theirs.
@@ -81,6 +84,7 @@ class MotifModel(ProfileModel):
     stems: Stems | None = None
     stems_weight: float = 0.0
     has_distant_classes: bool = False
+    has_remote_members: bool = True
     is_trait: bool = False
 
     default_evalue = 0.01
@@ -125,27 +129,54 @@ class MotifModel(ProfileModel):
         best[rows] = ranking.classes[:, 0]
         return best
 
+    def rank_for_calls(self, X: Any, top: int, threshold: float) -> Ranking:
+        _, batch = self.pack(X)
+        # Composition alone can get a sequence called, as can a threshold that is low enough.
+        needs_hit = threshold >= EVEN_ODDS and self.composition is None
+        if needs_hit and batch.alphabet == self.alphabet:
+            return self._rank_in_parts(MotifModel._rank_screened, batch, top)
+        return self.rank(batch, top)
+
+    def _rank_screened(self, batch: Sequences, top: int) -> Ranking:
+        if self.reference is None:
+            return self._rank(batch, top)
+        if self.alphabet == "dna":
+            return self._rank_nucleotides(batch, top, needs_relative=not self.has_remote_members)
+        is_open = could_be_called(batch, self.profiles, self.index, self.reference.members)
+        ranking = self._rank(batch.take(np.flatnonzero(is_open).astype(np.uint32)), top)
+        rows = np.where(is_open, is_open.cumsum(), 0)
+        return Ranking.concatenate([self._unscored(top), ranking]).take(rows)
+
+    def _unscored(self, top: int) -> Ranking:
+        """The ranking of one sequence that is like nothing."""
+        blank = self._rank(Sequences([""], self.alphabet), top)
+        blank.note[:] = "like none of the classes"
+        return blank
+
     def _rank(self, batch: Sequences, top: int) -> Ranking:
         if batch.alphabet != self.alphabet:
             return self._rank_translated(batch, top)
         if self.alphabet == "protein":
             return self._decide(batch, top, partial(self.search_rows, batch))
+        return self._rank_nucleotides(batch, top)
+
+    def _rank_nucleotides(
+        self, batch: Sequences, top: int, needs_relative: bool = False
+    ) -> Ranking:
         # Many of a sample's amplicons are the same.
         firsts: dict[str, int] = {}
         rows = [firsts.setdefault(text, row) for row, text in enumerate(batch.texts())]
         distinct = np.fromiter(firsts.values(), np.uint32)
         batch = batch.take(distinct)
-        ranking = self._decide(batch, top, partial(self.search_rows, batch))
+        ranking = self._decide(batch, top, partial(self.search_rows, batch), needs_relative)
         return ranking.take(np.searchsorted(distinct, rows))
 
     def _rank_translated(self, batch: Sequences, top: int) -> Ranking:
         wide = min(max(top, RIVALS), len(self.classes))
         parts = [part for some in Orfs.in_windows(batch) for part in self._rank_orfs(some, wide)]
         rankings, matches = zip(*parts, strict=True)
-        blank = self._rank(Sequences([""], self.alphabet), wide)
-        blank.note[:] = "like none of the classes"
         orfs, table = Ranking.concatenate([*rankings]), concatenate([*matches])
-        ranking = pooled(batch, orfs, table, blank, len(self.classes))
+        ranking = pooled(batch, orfs, table, self._unscored(wide), len(self.classes))
         is_fragment = ranking.details["orf_length"] <= FRAGMENT_RESIDUES
         least = np.where(is_fragment, FRAGMENT_CONFIDENCE, self.min_confidence)
         ranking.details["min_confidence"] = least
@@ -195,14 +226,26 @@ class MotifModel(ProfileModel):
             bits = np.c_[bits, bits.mean(axis=1)][:, [numbers.get(c, -1) for c in self.classes]]
         return bits if self.stems is None else bits + self.stems_weight * self.stems.bits(batch)
 
-    def _decide(self, batch: Sequences, top: int, search: Callable[[Rows], Hits]) -> Ranking:
+    def _decide(
+        self,
+        batch: Sequences,
+        top: int,
+        search: Callable[[Rows], Hits],
+        needs_relative: bool = False,
+    ) -> Ranking:
         """Rank a batch, given a ``search`` of the profiles for any of its rows."""
         bits = self._composition_bits(batch)
         if self.reference is None:
             ranking = self.calibration.rank(search(np.arange(len(batch))), top, self.alphabet, bits)
         else:
             hits = search if bits is None else lambda rows: search(rows).completed()
-            candidates = Candidates.find(self.reference, Queries.of(batch), hits, self.both_strands)
+            candidates = Candidates.find(
+                self.reference,
+                Queries.of(batch),
+                hits,
+                self.both_strands,
+                needs_relative=needs_relative,
+            )
             ranking = decide(candidates, self.weights, self.classes, top, bits)
         if self.is_trait and self.composition is not None:
             usual = self.composition._rank(batch, 1).membership

@@ -41,11 +41,12 @@ _MIN_UNMATCHED_COUNT = 10
 _COMPOSITION_SIZE = 20_000
 _COMPOSITION_LENGTH = {"protein": 2, "dna": 6}
 
-# An index of more postings keeps only its first seed if less than this share of the held-out
-# members is called without a related member. The further seeds find only such remote ones, and
-# take most of the time on a proteome.
-_LARGE_INDEX = 10_000_000
+# A model has remote members if this share of the held-out ones is called without a related member.
 _RARELY_REMOTE = 0.02
+
+# Without any, an index of more postings keeps only its first seed. The further seeds find only
+# remote members, and take most of the time on a proteome.
+_LARGE_INDEX = 10_000_000
 
 
 @dataclass(eq=False, kw_only=True)
@@ -117,7 +118,8 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
             model.composition = self._composition(*examples, training.classes)
             if model.stems_weight > 0:
                 model.stems = Stems.train(*examples, len(training.classes))
-        if model.index.size > _LARGE_INDEX and trials.remote_share < _RARELY_REMOTE:
+        model.has_remote_members = trials.remote_share >= _RARELY_REMOTE
+        if model.index.size > _LARGE_INDEX and not model.has_remote_members:
             model.index = replace(model.index, tables=model.index.tables[:1])
             model.training["indexed_patterns"] = model.index.size
         model.has_distant_classes = trials.has_distant_classes

@@ -118,5 +118,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(search::find_domains, module)?)?;
     module.add_function(wrap_pyfunction!(search::find_genes, module)?)?;
     module.add_function(wrap_pyfunction!(search::rank, module)?)?;
+    module.add_function(wrap_pyfunction!(search::screen, module)?)?;
     module.add_function(wrap_pyfunction!(train, module)?)
 }

@@ -60,6 +60,21 @@ pub fn rank<'py>(
     Ok(table)
 }
 
+/// The numbers of the proteins that could have a significant hit.
+#[pyfunction]
+pub fn screen<'py>(
+    py: Python<'py>,
+    profiles: ProfileArrays<'py>,
+    index: IndexArrays<'py>,
+    sequences: &Sequences,
+) -> PyResult<Bound<'py, PyArray1<u32>>> {
+    let profiles = profiles.view()?;
+    let prefilter = index.view(&profiles)?;
+    let passed =
+        run(py, |job| motifier_motifs::screen::screen(&profiles, &prefilter, &sequences.0, job))?;
+    Ok(PyArray1::from_vec(py, passed))
+}
+
 /// What counts as a domain; the fields of `motifier.models.motif.search.Criteria`.
 #[derive(FromPyObject)]
 pub struct Criteria<'py> {

@@ -87,7 +87,7 @@ impl Thoroughness {
 /// What to search for, and how hard.
 #[derive(Debug, Clone, Copy)]
 pub struct Query<'q> {
-    pub residues: &'q [u8],
+    pub(crate) residues: Checked<'q>,
     /// The length of the sequence that the residues come from, which sets what chance can give.
     pub whole_length: usize,
     pub top: usize,
@@ -99,7 +99,13 @@ pub struct Query<'q> {
 impl<'q> Query<'q> {
     /// The best class of a whole sequence.
     pub fn whole(residues: &'q [u8]) -> Self {
-        Self { residues, whole_length: residues.len(), top: 0, hidden: None, forced: true }
+        Self {
+            residues: Checked::new(residues),
+            whole_length: residues.len(),
+            top: 0,
+            hidden: None,
+            forced: true,
+        }
     }
 }
 
@@ -138,7 +144,7 @@ impl<'a> Searcher<'a> {
         let model = self.model;
         self.hits.clear();
         self.best = f32::NEG_INFINITY;
-        let [strands, likely] = self.strands(query.residues);
+        let [strands, likely] = self.strands(&query.residues);
         let usual = self.thoroughness.candidates;
         let count =
             (usual * SHORT_QUERY / query.residues.len().max(1)).min(SHORT_CANDIDATES).max(usual);
@@ -209,8 +215,10 @@ impl<'a> Searcher<'a> {
         let model = self.model;
         self.candidates.clear();
         for &reverse in strands {
-            let (strand, start) =
-                (if reverse { &self.complement } else { query.residues }, self.candidates.len());
+            let (strand, start) = (
+                if reverse { &self.complement[..] } else { &query.residues },
+                self.candidates.len(),
+            );
             let wanted = count.max(query.top.min(MAX_RANKED));
             self.counter.best_bands(prefilter, strand, wanted, &mut self.candidates, job)?;
             self.candidates[start..].iter_mut().for_each(|candidate| candidate.reverse = reverse);
@@ -260,13 +268,8 @@ impl<'a> Searcher<'a> {
         let (profiles, number) = (&self.model.profiles, place.profile as usize);
         let (profile, first) =
             (profiles.profile(number), place.diagonal as isize - BYTES as isize / 2);
-        let best = with_lanes!(|simd| ungapped::runs::<1>(
-            simd,
-            profile,
-            Checked::new(query.residues),
-            first
-        ))
-        .best;
+        let best =
+            with_lanes!(|simd| ungapped::runs::<1>(simd, profile, query.residues, first)).best;
         let chance = profiles.statistics[number].viterbi
             + Overhead::new(query.residues.len(), profile.columns).first;
         if best == u8::MAX { 0.0 } else { chance + margin - f32::from(best) / UNITS_PER_BIT }
@@ -285,7 +288,7 @@ impl<'a> Searcher<'a> {
     fn align(&mut self, query: Query, place: Candidate, reach: isize) -> Hit {
         let (model, number) = (self.model, place.profile as usize);
         let (profile, hmm) = (model.profiles.profile(number), model.profiles.get(number));
-        let strand = if place.reverse { &self.complement } else { query.residues };
+        let strand = if place.reverse { &self.complement[..] } else { &query.residues };
         let band = place.diagonal as isize - reach..=place.diagonal as isize + reach;
         let units =
             self.aligner.align(strand, profile, band, Bonus { per_match: 0, per_end: END_BONUS });
