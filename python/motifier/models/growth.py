@@ -90,7 +90,8 @@ def growing_part(model: Model) -> ProfileModel:
 
 def _addition(model: Model, kept: Collection, X: Any, y: Any, negatives: Any) -> Collection:
     """What a user gave, in the model's spelling of residues and labels."""
-    alphabet, (texts, y) = growing_part(model).alphabet, training_texts(X, y)
+    alphabet = growing_part(model).alphabet
+    texts, y = training_texts(X, y)
     texts = as_members(texts, alphabet, model.training.get("records", 0))
     negatives = Texts() if negatives is None else as_texts(negatives)
     negatives = as_members(negatives, alphabet, len(kept.negatives))
@@ -133,7 +134,8 @@ def _respelled(model: Model, labels: NDArray[Any]) -> NDArray[np.object_]:
         if model.hierarchy.separator and all(label == unified(label) for label in known):
             labels = np.array([*map(unified, labels.tolist())], object)
         labels = model.hierarchy.respelled(labels)
-    exact, plain = set(known), {str(unified(label)): label for label in known}
+    exact = set(known)
+    plain = {str(unified(label)): label for label in known}
     return np.array(
         [one if one in exact else plain.get(str(unified(one)), one) for one in labels.tolist()],
         object,
@@ -176,7 +178,8 @@ def _placed(
     old: HierarchicalModel, added: Collection, structure: Structure
 ) -> tuple[Hierarchy, Collection]:
     """The tree with its new branches, and the additions under the nodes that they train."""
-    known, least = old.classes.tolist(), old.training.get("min_class_size", 1)
+    known = old.classes.tolist()
+    least = old.training.get("min_class_size", 1)
     targets = number_labels([*added.labels, *((label,) for label in known)])
     is_added = targets.rows < len(added.labels)
     # An old class stays, however few members it has once their copies are gone.
@@ -184,7 +187,8 @@ def _placed(
     structure = _structure(old.hierarchy, structure, targets.classes)
     tree, nodes = place_classes(targets.classes, sizes, structure, least)
     nodes = nodes[targets.codes]
-    rows, nodes = targets.rows[is_added & (nodes >= 0)], nodes[is_added & (nodes >= 0)]
+    rows = targets.rows[is_added & (nodes >= 0)]
+    nodes = nodes[is_added & (nodes >= 0)]
     if not len(rows) and not added.negatives:
         raise ValueError(f"nothing is left to add: a class of this model needs {least} sequences")
     labels = Targets(tree.labels, rows, nodes.astype(np.uint32)).by_record().tolist()

@@ -58,12 +58,14 @@ class Holdout:
 
         order = order[kept]
         self.original_classes, inverse = np.unique(codes[order], return_inverse=True)
-        self.classes, numbers = np.arange(inverse.max() + 1), inverse.astype(np.uint32)
+        self.classes = np.arange(inverse.max() + 1)
+        numbers = inverse.astype(np.uint32)
         clusters = near_copies(batch.take(order)) if clusters is None else clusters[order]
         is_held, is_query = _split(numbers, clusters)
         self.rows, self.held_out = order[~is_held], order[is_query]
         self.batch, self.codes = batch.take(self.rows), numbers[~is_held]
-        self.queries, self.answers = batch.take(self.held_out), numbers[is_query]
+        self.queries = batch.take(self.held_out)
+        self.answers = numbers[is_query]
 
     def correct(self, model: SequenceModel) -> NDArray[np.bool_]:
         """Which held-out sequences are right under a model that was trained on `batch`."""

@@ -68,7 +68,8 @@ class WordIndex(Saved):
 
     @classmethod
     def of(cls, batch: Sequences) -> WordIndex:
-        words, residues = _WORDS[batch.alphabet], max(int(batch.lengths.sum()), 1)
+        words = _WORDS[batch.alphabet]
+        residues = max(int(batch.lengths.sum()), 1)
         wanted = log(words.chance_hits / residues) / log(words.chance)
         mask = words.masks[min((w for w in words.masks if w >= wanted), default=max(words.masks))]
         bits = max(ceil(log2(residues / _POSTINGS_PER_BUCKET)), _LEAST_BUCKET_BITS)

@@ -42,14 +42,16 @@ struct IndexArrays<'py> {
 
 impl MemberArrays<'_> {
     fn view(&self) -> PyResult<Members<'_>> {
-        let (alphabet, index) = (self.alphabet.parse().map_err(to_python)?, &self.index);
+        let alphabet = self.alphabet.parse().map_err(to_python)?;
+        let index = &self.index;
         let index = Index {
             seed: Seed::new(alphabet, &index.letters, &index.mask, index.bucket_bits)
                 .map_err(to_python)?,
             offsets: index.offsets.as_slice()?,
             postings: index.postings.as_slice()?,
         };
-        let (starts, groups) = (self.starts.as_slice()?, self.groups.as_slice()?);
+        let starts = self.starts.as_slice()?;
+        let groups = self.groups.as_slice()?;
         let labels = rows(&self.labels, &self.label_counts)?;
         Members::new(alphabet, self.residues.as_slice()?, starts, groups, labels, index)
             .map_err(to_python)
@@ -65,9 +67,11 @@ struct QueryArrays<'py> {
 
 impl QueryArrays<'_> {
     fn view(&self) -> PyResult<Vec<&[u8]>> {
-        let (batch, spans) = (&self.batch.get().0, self.spans.as_slice()?.as_chunks().0);
+        let batch = &self.batch.get().0;
+        let spans = self.spans.as_slice()?.as_chunks().0;
         let part = |&[sequence, start, end]: &[u32; 3]| -> Result<&[u8]> {
-            let (sequence, range) = (sequence as usize, start as usize..end as usize);
+            let sequence = sequence as usize;
+            let range = start as usize..end as usize;
             ensure!(
                 sequence < batch.len() && batch[sequence].get(range.clone()).is_some(),
                 "a span lies outside its sequence"
@@ -114,8 +118,9 @@ fn compare<'py>(
     classes: [Numbers<'py>; 2],
     hidden: Option<[Numbers<'py>; 4]>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (view, queries, classes) =
-        (members.view()?, queries.view()?, rows(&classes[0], &classes[1])?);
+    let view = members.view()?;
+    let queries = queries.view()?;
+    let classes = rows(&classes[0], &classes[1])?;
     let hidden = match &hidden {
         Some([clusters, own, groups, counts]) => {
             Some((clusters.as_slice()?, own.as_slice()?, rows(groups, counts)?))
@@ -147,7 +152,9 @@ fn screen<'py>(
     least_bits: f32,
     sure_bits: f32,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (members, queries, words) = (members.view()?, queries.view()?, words.as_slice()?);
+    let members = members.view()?;
+    let queries = queries.view()?;
+    let words = words.as_slice()?;
     if words.len() != queries.len() || words.iter().any(|&w| usize::from(w) >= Words::ALL.len()) {
         return Err(PyValueError::new_err("each query needs the number of its words"));
     }
@@ -199,8 +206,9 @@ fn deciding_columns<'py>(
     classes: [Numbers<'py>; 2],
     groups: Vec<[u32; 2]>,
 ) -> PyResult<Vec<Vec<(u32, f32)>>> {
-    let (members, queries, classes) =
-        (members.view()?, queries.view()?, rows(&classes[0], &classes[1])?);
+    let members = members.view()?;
+    let queries = queries.view()?;
+    let classes = rows(&classes[0], &classes[1])?;
     let query =
         |index: usize| Query { residues: queries[index], classes: &classes[index], effort: None };
     let found = run(py, |job| {
@@ -222,7 +230,9 @@ fn nearest_identities<'py>(
     clusters: Numbers<'py>,
     chosen: Numbers<'py>,
 ) -> PyResult<Array<'py, f32>> {
-    let (members, clusters, chosen) = (members.view()?, clusters.as_slice()?, chosen.as_slice()?);
+    let members = members.view()?;
+    let clusters = clusters.as_slice()?;
+    let chosen = chosen.as_slice()?;
     let found = run(py, |job| distances::nearest_identities(&members, clusters, chosen, job))?;
     Ok(PyArray1::from_slice(py, found.values()))
 }

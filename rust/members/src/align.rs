@@ -129,14 +129,17 @@ impl<'a> Matrix<'a> {
     #[inline(always)]
     fn fill<const BLOCKS: usize>(&self, simd: impl Lanes, cells: &mut [Words]) -> i16 {
         let Scoring { gap_open, gap_extend, .. } = *self.scoring;
-        let (open, extend) = ([-gap_open - gap_extend; WORDS], [-gap_extend; WORDS]);
+        let open = [-gap_open - gap_extend; WORDS];
+        let extend = [-gap_extend; WORDS];
         let ramp: Words = each(|lane| lane as i16 * gap_extend);
         let unramp: Words = each(|lane| -ramp[lane] - gap_open);
         let across_block = [-gap_extend * WORDS as i16; WORDS];
         let zero = [0; WORDS];
 
         // `gapped` is what a gap in the query that leaves each cell of the row above would score.
-        let (mut above, mut gapped, mut best) = ([zero; BLOCKS], [zero; BLOCKS], zero);
+        let mut above = [zero; BLOCKS];
+        let mut gapped = [zero; BLOCKS];
+        let mut best = zero;
         for (row, cells) in self.rows.clone().zip(cells.as_chunks_mut::<BLOCKS>().0) {
             let first = self.query.place(self.member[row], row as isize + self.lowest);
             let scores = self.query.scores[first..first + BLOCKS * WORDS].as_chunks().0;
@@ -182,7 +185,8 @@ impl<'a> Matrix<'a> {
             }
             if length > 0 {
                 let first = last + 1 - length;
-                let (query, member) = (position(first) as usize, self.rows.start + first);
+                let query = position(first) as usize;
+                let member = self.rows.start + first;
                 runs.push(Run { query, member, length });
             }
             if score == 0 {
@@ -247,8 +251,9 @@ mod tests {
     #[test]
     fn every_backend_finds_the_plain_score_and_a_path_that_earns_it() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-        let (mut aligner, mut scores, mut runs) =
-            (Aligner::default(), QueryScores::default(), vec![]);
+        let mut aligner = Aligner::default();
+        let mut scores = QueryScores::default();
+        let mut runs = vec![];
         for case in 0..400 {
             let alphabet = [Alphabet::Protein, Alphabet::Dna][case % 2];
             let (scoring, letters) = (Scoring::of(alphabet), alphabet.size() as u8);
@@ -264,7 +269,8 @@ mod tests {
                     _ => member.push(residue),
                 }
             }
-            let (lowest, width) = (random.random_range(-80..10i32) as isize, 32 << (case / 2 % 4));
+            let lowest = random.random_range(-80..10i32) as isize;
+            let width = 32 << (case / 2 % 4);
             let band = Band { diagonals: lowest..lowest + width, positions: 0..query.len() };
             let expected = plain(&query, &member, band.diagonals.clone(), scoring);
 
@@ -272,7 +278,8 @@ mod tests {
             let found = aligner.align(&scores, &member, &band, scoring, &mut runs);
             assert_eq!(i32::from(found), expected);
             assert_eq!(rescored(&query, &member, &runs, scoring), expected);
-            let (matrix, mut portable) = (Matrix::new(&scores, &member, &band, scoring), vec![]);
+            let matrix = Matrix::new(&scores, &member, &band, scoring);
+            let mut portable = vec![];
             assert_eq!(aligner.solve(Portable, &matrix, &mut portable), found);
             assert_eq!(portable, runs);
         }

@@ -152,8 +152,8 @@ impl Group {
     }
 
     fn pile(&self) -> Pile<'_> {
-        let (pairs, least) =
-            (self.pairs.iter().map(|(_, pair)| pair), PILED_SHARE * self.likeness().bits);
+        let pairs = self.pairs.iter().map(|(_, pair)| pair);
+        let least = PILED_SHARE * self.likeness().bits;
         Pile::new(
             &self.pairs[0].1,
             pairs.filter(|pair| pair.likeness.bits >= least.min(self.likeness().bits)),

@@ -67,7 +67,8 @@ mod tests {
 
     /// The share of the score of a sequence against itself that its composition explains.
     fn explained(letters: &[u8], alphabet: Alphabet) -> f32 {
-        let (mut random, scoring) = (Xoshiro256PlusPlus::seed_from_u64(0), Scoring::of(alphabet));
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let scoring = Scoring::of(alphabet);
         let draw =
             |_| alphabet.codes()[usize::from(letters[random.random_range(0..letters.len())])];
         let residues: Vec<u8> = (0..300).map(draw).collect();

@@ -71,8 +71,12 @@ impl<'a> Pile<'a> {
     /// The query's support for this pile against a `rival`. Each column's position and log-odds
     /// go to `visit`.
     pub fn against(&self, rival: &Self, mut visit: impl FnMut(usize, f32)) -> Contrast {
-        let (first, odds) = (self.nearest.first.max(rival.nearest.first), &*LOG_ODDS);
-        let (mut fixed, mut fixed_noise, mut shared, mut shared_noise) = (0.0, 0.0, 0.0, 0.0);
+        let first = self.nearest.first.max(rival.nearest.first);
+        let odds = &*LOG_ODDS;
+        let mut fixed = 0.0;
+        let mut fixed_noise = 0.0;
+        let mut shared = 0.0;
+        let mut shared_noise = 0.0;
         for (position, ((own, a), (other, b))) in
             (first..).zip(self.columns(first).zip(rival.columns(first)))
         {

@@ -40,7 +40,8 @@ pub fn clusters(members: &Members, job: &Job) -> Result<Vec<u32>> {
         job.begin("Finding near copies", searching.len());
         let searcher = || Searcher::new(members, true).thinned(THINNING);
         let links = Ragged::build(searching.len(), job, searcher, |searcher, index, links| {
-            let (own, residues) = (searching[index], members.residues(searching[index]));
+            let own = searching[index];
+            let residues = members.residues(searching[index]);
             let voted = searcher.vote(residues, |other| firsts[other as usize] != own);
             let near = voted.into_iter().take(LINKS).take_while(|&target| {
                 let length = residues.len().min(members.residues(target.member).len());

@@ -79,7 +79,8 @@ impl Seed {
     ) {
         self.spell(residues, |position, word| {
             for (place, &residue) in (0..).zip(residues[position..][..self.span].iter().rev()) {
-                let (shift, own) = (place * self.step, self.group_of[usize::from(residue)]);
+                let shift = place * self.step;
+                let own = self.group_of[usize::from(residue)];
                 let is_read = self.letters >> shift & 1 == 1;
                 let mut groups = if is_read { substitutes[usize::from(residue)] } else { 0 };
                 while groups != 0 {

@@ -173,7 +173,8 @@ impl Run {
     /// by much. Most amplicons are aligned so, in a twentieth of the time.
     fn gapless(query: &[u8], member: &[u8], diagonal: isize) -> Option<Self> {
         let starts = [diagonal, -diagonal].map(|start| start.max(0) as usize);
-        let (query, member) = (query.get(starts[0]..)?, member.get(starts[1]..)?);
+        let query = query.get(starts[0]..)?;
+        let member = member.get(starts[1]..)?;
         let length = query.len().min(member.len());
         let matches = |part: Range<usize>| {
             let pairs = query[part.clone()].iter().zip(&member[part.clone()]);
@@ -189,7 +190,8 @@ impl Run {
     }
 
     fn pairs<'a>(&self, query: &'a [u8], member: &'a [u8]) -> impl Iterator<Item = (u8, u8)> + 'a {
-        let (query, member) = (&query[self.query..][..self.length], &member[self.member..]);
+        let query = &query[self.query..][..self.length];
+        let member = &member[self.member..];
         query.iter().zip(member).map(|(&a, &b)| (a, b.min(UNKNOWN)))
     }
 
@@ -221,7 +223,8 @@ fn keep_new(runs: &mut Vec<Run>, parts: &[Vec<Run>], member_length: usize) {
         if runs.is_empty() {
             return;
         }
-        let ([query, member], [taken, taken_member]) = (spans(runs), spans(part));
+        let [query, member] = spans(runs);
+        let [taken, taken_member] = spans(part);
         let repeated = member.start.max(taken_member.start)..member.end.min(taken_member.end);
         if 2 * repeated.len() > member.len()
             || query.start.abs_diff(taken.start) > 2 * member_length
@@ -269,8 +272,9 @@ fn measure(query: &[u8], member: &[u8], mut parts: Vec<Vec<Run>>, alphabet: Alph
         |&residue: &u8| if residue == UNKNOWN { Column::Absent } else { Column::Differs };
     let mut columns: Vec<Column> = query[first..last].iter().map(unaligned).collect();
     let known = |residues: &[u8]| residues.iter().filter(|&&residue| residue < UNKNOWN).count();
-    let (mut score, mut matches, mut gapped, mut aligned, mut covered) = (0, 0, 0, 0, 0);
-    let (mut compared, mut ideal) = (0, 0);
+    let (mut score, mut ideal) = (0, 0);
+    let (mut matches, mut compared, mut gapped) = (0, 0, 0);
+    let (mut aligned, mut covered) = (0, 0);
     for runs in &parts {
         for run in runs {
             let columns = &mut columns[run.query - first..][..run.length];
@@ -282,7 +286,8 @@ fn measure(query: &[u8], member: &[u8], mut parts: Vec<Vec<Run>>, alphabet: Alph
                 };
             }
             let count = |kind| columns.iter().map(|&column| u32::from(column == kind)).sum::<u32>();
-            let (agreeing, differing) = (count(Column::Agrees), count(Column::Differs));
+            let agreeing = count(Column::Agrees);
+            let differing = count(Column::Differs);
             (matches, compared) = (matches + agreeing, compared + (agreeing + differing) as usize);
             let [actual, perfect] = match alphabet {
                 Alphabet::Protein => {

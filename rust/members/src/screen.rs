@@ -67,7 +67,8 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(members: &Members) -> Self {
-        let (seed, scoring) = (&members.index.seed, Scoring::of(members.alphabet));
+        let seed = &members.index.seed;
+        let scoring = Scoring::of(members.alphabet);
         Self {
             substitutes: seed.substitutes(scoring),
             padded: Vec::new(),

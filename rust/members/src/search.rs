@@ -194,7 +194,8 @@ impl<'a> Searcher<'a> {
     }
 
     fn align_anchors(&mut self, target: Target, margin: usize) -> Option<Pair> {
-        let (alphabet, member) = (self.members.alphabet, self.members.residues(target.member));
+        let alphabet = self.members.alphabet;
+        let member = self.members.residues(target.member);
         let Strand { residues, scores, is_scored, .. } = &mut self.strands[target.strand];
         if residues.is_empty() {
             return None;
@@ -210,7 +211,8 @@ impl<'a> Searcher<'a> {
             pair.columns.reverse();
         }
         if self.is_reverse(target) {
-            let (length, likeness) = (self.strands[0].residues.len() as u32, &mut pair.likeness);
+            let length = self.strands[0].residues.len() as u32;
+            let likeness = &mut pair.likeness;
             (likeness.start, likeness.end) = (length - likeness.end, length - likeness.start);
         }
         Some(pair)
@@ -218,8 +220,8 @@ impl<'a> Searcher<'a> {
 
     /// The bits of a member's alignment that the compositions of the two explain.
     pub fn null2(&self, target: Target, pair: &Pair) -> f32 {
-        let (query, scoring) =
-            (&self.strands[target.strand].residues, Scoring::of(self.members.alphabet));
+        let query = &self.strands[target.strand].residues;
+        let scoring = Scoring::of(self.members.alphabet);
         let pairs = pair.residues(query, self.members.residues(target.member));
         scoring.bits_per_unit * composition::null2(pairs, scoring)
     }

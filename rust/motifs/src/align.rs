@@ -61,8 +61,9 @@ struct Layout {
 impl Layout {
     fn new(residues: usize, profile: &Profile, band: Band) -> Self {
         // A block must enter the band a row early, to receive the diagonal that runs into it.
-        let (low, high, last_column) =
-            (*band.start(), *band.end() + 1, profile.columns as isize - 1);
+        let low = *band.start();
+        let high = *band.end() + 1;
+        let last_column = profile.columns as isize - 1;
         let inside = |position: isize| position.clamp(0, residues as isize) as usize;
         let positions = inside(-high)..inside(last_column + 1 - low);
         let stride = profile.gaps.len().min((high - low) as usize / WORDS + 2);
@@ -188,11 +189,13 @@ impl Aligner {
         let (per_match, mut best) = ([self.bonus.per_match.into(); WORDS], ZERO);
         let mut position = layout.positions.start;
         while position < layout.positions.end {
-            let (span, row) = (layout.span(position), position - layout.positions.start);
+            let span = layout.span(position);
+            let row = position - layout.positions.start;
             let residues = &sequence[position..][..layout.steady(position)];
             position += residues.len();
             let edge = if span.start == 0 { at_end } else { ZERO };
-            let (gaps, carried) = (&profile.gaps[span.clone()], &mut carried[span.clone()]);
+            let gaps = &profile.gaps[span.clone()];
+            let carried = &mut carried[span.clone()];
             let mut offset = row * layout.stride;
             for (&residue, peak) in residues.iter().zip(&mut self.peaks[row..]) {
                 let scores = &profile.row(residue).as_chunks().0[span.clone()];
@@ -264,7 +267,8 @@ impl Aligner {
     /// The cell from which a gap leads to this one.
     #[cold]
     fn gap(&self, profile: &Profile, position: usize, column: usize) -> Option<(usize, usize)> {
-        let (score, rows) = (self.cell(position, column), position - self.layout.positions.start);
+        let score = self.cell(position, column);
+        let rows = position - self.layout.positions.start;
         (1..=rows.max(column)).find_map(|length| {
             let insertion = (length <= rows)
                 .then(|| (position - length, column, profile.insertion(column, length)));
@@ -340,13 +344,17 @@ mod tests {
     #[test]
     fn scores_equal_the_plain_recurrence_and_paths_earn_them() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-        let (mut aligner, mut path, mut gapped) = (Aligner::default(), Vec::new(), 0);
+        let mut aligner = Aligner::default();
+        let mut path = Vec::new();
+        let mut gapped = 0;
         for _ in 0..200 {
             let arrays = generated::model(random.random_range(1..70), &mut random);
-            let (hmm, flank) = (arrays.last(Alphabet::Protein), random.random_range(0..9));
+            let hmm = arrays.last(Alphabet::Protein);
+            let flank = random.random_range(0..9);
             let member = generated::member(hmm, &mut random);
             let sequence = [generated::noise(flank, &mut random), member].concat();
-            let (profile, ends) = (&Profile::new(hmm), Bonus { per_match: 0, per_end: END_BONUS });
+            let profile = &Profile::new(hmm);
+            let ends = Bonus { per_match: 0, per_end: END_BONUS };
             let with_ends = aligner.align(&sequence, profile, UNBANDED, ends);
             assert_eq!(i32::from(with_ends), plain(&sequence, profile, END_BONUS.into()));
 

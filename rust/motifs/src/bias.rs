@@ -64,7 +64,9 @@ impl BiasFilter {
 
     /// The bits by which this model explains a sequence better than the background does.
     pub fn bits(&self, sequence: &[u8]) -> f32 {
-        let (mut unbiased, mut biased, mut bits) = (1.0 - BIASED_START, BIASED_START, 0.0);
+        let mut unbiased = 1.0 - BIASED_START;
+        let mut biased = BIASED_START;
+        let mut bits = 0.0;
         for residues in sequence.chunks(RESCALED_AFTER) {
             for &residue in residues {
                 let odds = self.odds[residue as usize];

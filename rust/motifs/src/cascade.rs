@@ -142,7 +142,9 @@ pub fn search<'a>(
 }
 
 fn groups(sequences: &Sequences) -> Vec<Range<usize>> {
-    let (offsets, mut groups, mut start) = (sequences.offsets(), Vec::new(), 0);
+    let offsets = sequences.offsets();
+    let mut groups = Vec::new();
+    let mut start = 0;
     while start < sequences.len() {
         let end = offsets.partition_point(|&offset| offset < offsets[start] + GROUP_RESIDUES);
         groups.push(start..end.min(sequences.len()));

@@ -51,7 +51,9 @@ fn null2(path: &[Match], strand: &[u8], profile: &Profile, alphabet: Alphabet) -
     path.iter().for_each(|m| counts[strand[m.position as usize] as usize] += 4);
     let composition =
         normalised(each(|letter| (counts[letter] * u32::from(letter < alphabet.size())) as f32));
-    let (mut total, mut shuffled, mut block) = (0.0, [0.0; WORDS], usize::MAX);
+    let mut total = 0.0;
+    let mut shuffled = [0.0; WORDS];
+    let mut block = usize::MAX;
     for column in path.iter().map(|m| m.column as usize) {
         if column / WORDS != block {
             block = column / WORDS;

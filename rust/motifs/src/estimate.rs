@@ -51,7 +51,8 @@ impl<'a> Aligned<'a> {
 
     /// A sequence and its row of an alignment in A3M form, unless the row matches no column.
     pub fn given(residues: &'a [u8], a3m: &[u8]) -> Option<Self> {
-        let (mut next, mut path) = (Match { position: 0, column: 0 }, Vec::new());
+        let mut next = Match { position: 0, column: 0 };
+        let mut path = Vec::new();
         for cell in a3m {
             path.extend(cell.is_ascii_uppercase().then_some(next));
             next.position += u32::from(cell.is_ascii_alphabetic());
@@ -138,7 +139,8 @@ fn count(
     for (member, &weight) in members.iter().zip(weights) {
         member.matches().for_each(|(column, residue)| counts[column].letters[residue] += weight);
         for pair in member.path.windows(2) {
-            let (next, landing) = (pair[0].column as usize + 1, pair[1].column as usize);
+            let next = pair[0].column as usize + 1;
+            let landing = pair[1].column as usize;
             let inserted =
                 (pair[1].position - pair[0].position - 1).min(MAX_COUNTED_INSERTION) as f32;
             counts[next].continued += weight;
@@ -191,7 +193,8 @@ fn rechoose_columns(
     weights: &[f32],
     columns: usize,
 ) -> (usize, (isize, isize)) {
-    let (mut matched, mut spanned) = (vec![0.0; columns], vec![0.0; columns]);
+    let mut matched = vec![0.0; columns];
+    let mut spanned = vec![0.0; columns];
     let mut insertions = vec![Vec::new(); columns + 1];
     for (member, &weight) in members.iter().zip(weights) {
         member.path.iter().for_each(|m| matched[m.column as usize] += weight);

@@ -105,7 +105,8 @@ fn by_alignment<'a>(
     sequences: &'a Sequences,
     members: &[u32],
 ) -> (BTreeMap<u32, Vec<Aligned<'a>>>, Vec<&'a [u8]>) {
-    let (mut alignments, mut unaligned) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    let mut alignments = BTreeMap::<_, Vec<_>>::new();
+    let mut unaligned = Vec::new();
     for &member in members {
         let residues = &sequences[member as usize];
         let row =
@@ -133,7 +134,8 @@ struct Class<'a> {
 impl<'a> Class<'a> {
     fn new(members: Vec<&'a [u8]>, alphabet: Alphabet, job: &'a Job) -> Result<Self> {
         let neighbours = Neighbours::new(&members, alphabet, job)?;
-        let (free, bands) = (vec![true; members.len()], vec![UNBANDED; members.len()]);
+        let free = vec![true; members.len()];
+        let bands = vec![UNBANDED; members.len()];
         Ok(Self { members, alphabet, free, bands, neighbours, aligner: Aligner::default(), job })
     }
 
@@ -234,7 +236,8 @@ impl<'a> Class<'a> {
         profile: &Profile,
     ) -> Option<(f32, Vec<Match>)> {
         let corner = profile.columns as isize - residues.len() as isize;
-        let (low, high) = (corner.min(0) - CORNER_REACH, corner.max(0) + CORNER_REACH);
+        let low = corner.min(0) - CORNER_REACH;
+        let high = corner.max(0) + CORNER_REACH;
         if CORNER_SAVING * (high - low) > profile.columns as isize {
             return None;
         }

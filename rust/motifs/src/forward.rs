@@ -38,7 +38,8 @@ pub struct Column {
 
 /// A model's columns, with the entries and exits of local alignment.
 pub fn columns(hmm: Hmm, columns: &mut Vec<Column>) {
-    let (count, background) = (hmm.columns(), &Substitution::of(hmm.alphabet).background);
+    let count = hmm.columns();
+    let background = &Substitution::of(hmm.alphabet).background;
     // An alignment starts in a column as often as a member has a residue there.
     let (mut occupancy, mut starts) = (1.0, 0.0);
     columns.clear();
@@ -382,12 +383,15 @@ mod tests {
 
     /// The textbook recurrence, with every state by itself.
     fn plain(columns: &[Column], sequence: &[u8], flanks: Flanks) -> f64 {
-        let (mut above, mut before, mut after) = (vec![[0.0; 3]; columns.len()], 1.0, 0.0);
+        let mut above = vec![[0.0; 3]; columns.len()];
+        let mut before = 1.0;
+        let mut after = 0.0;
         for &residue in sequence {
             let beginning = (before + after * flanks.repeat) * flanks.leave;
             let mut row: Vec<[f64; 3]> = Vec::new();
             for (k, column) in columns.iter().enumerate() {
-                let (mut arriving, mut deleted) = (beginning * f64::from(column.enter), 0.0);
+                let mut arriving = beginning * f64::from(column.enter);
+                let mut deleted = 0.0;
                 if k > 0 {
                     let [mm, _, md, im, _, dm, dd] =
                         columns[k - 1].onward.to_array().map(f64::from);
@@ -409,7 +413,8 @@ mod tests {
     fn both_directions_equal_the_plain_recurrence() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
         let (mut model, mut mirrored) = (Vec::new(), Vec::new());
-        let (mut striped, mut forward) = (Striped::default(), Forward::default());
+        let mut striped = Striped::default();
+        let mut forward = Forward::default();
         for _ in 0..300 {
             let arrays = generated::model(random.random_range(1..90), &mut random);
             let hmm = arrays.last(Alphabet::Protein);

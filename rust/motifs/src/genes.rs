@@ -41,7 +41,8 @@ impl Gene {
         let mut unmatched =
             [self.profile_start, model.profiles.columns[self.profile as usize] - self.profile_end];
         unmatched.rotate_left(self.reverse.into());
-        let (from, to) = (self.start.saturating_sub(unmatched[0]), self.end + unmatched[1]);
+        let from = self.start.saturating_sub(unmatched[0]);
+        let to = self.end + unmatched[1];
         let class = |gene: &Self| model.classes[gene.profile as usize];
         let is_doubtful = other.bits < self.bits && other.log_evalue > DOUBTFUL_EVALUE.ln();
         self.sequence == other.sequence
@@ -100,8 +101,9 @@ fn within(
     stretch: Range<usize>,
     job: &Job,
 ) -> Result<Vec<Gene>> {
-    let (whole, mut found, mut pending) =
-        (&sequences[sequence as usize], Vec::new(), vec![stretch]);
+    let whole = &sequences[sequence as usize];
+    let mut found = Vec::new();
+    let mut pending = vec![stretch];
     while let Some(stretch) = pending.pop() {
         if stretch.len() < MIN_STRETCH {
             continue;

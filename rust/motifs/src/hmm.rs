@@ -171,14 +171,16 @@ impl<'a> Hmm<'a> {
     /// Each letter's probability in a column.
     #[inline(always)]
     pub fn probabilities(&self, column: usize) -> PerLetter {
-        let (odds, background) = (self.odds(column), &Substitution::of(self.alphabet).background);
+        let odds = self.odds(column);
+        let background = &Substitution::of(self.alphabet).background;
         normalised(each(|letter| odds[letter] * background[letter]))
     }
 
     /// The bits that a residue emitted by a column scores on average: its relative entropy.
     #[inline(always)]
     pub fn information(&self, column: usize) -> f32 {
-        let (probabilities, scores) = (self.probabilities(column), self.scores(column));
+        let probabilities = self.probabilities(column);
+        let scores = self.scores(column);
         let score = |letter: usize| scores.get(letter).map_or(0.0, |&score| f32::from(score));
         sum(each(|letter| probabilities[letter] * score(letter))) / UNITS_PER_BIT
     }
@@ -190,7 +192,9 @@ impl<'a> Hmm<'a> {
         let [mi, md, ii, dd] = self.gaps[column].map(|score| {
             whole[(score.saturating_add(128) >> 8) as u8 as usize] * part[score as u8 as usize]
         });
-        let (mm, im, dm) = (1.0 / (1.0 + mi + md), 1.0 / (1.0 + ii), 1.0 / (1.0 + dd));
+        let mm = 1.0 / (1.0 + mi + md);
+        let im = 1.0 / (1.0 + ii);
+        let dm = 1.0 / (1.0 + dd);
         Transitions { mm, mi: mi * mm, md: md * mm, im, ii: ii * im, dm, dd: dd * dm }
     }
 }
@@ -260,7 +264,8 @@ impl<'a> Hmms<'a> {
     }
 
     pub fn get(&self, model: usize) -> Hmm<'a> {
-        let (first, columns) = (self.starts[model], self.columns[model] as usize);
+        let first = self.starts[model];
+        let columns = self.columns[model] as usize;
         Hmm::new(self.alphabet, self.scores, self.fractions, self.gaps, first, columns)
     }
 

@@ -183,7 +183,8 @@ fn five_decimals(bytes: [u8; 8]) -> Option<f32> {
     // Join neighbours into pairs, then into fours. The point is a zero, as is the space.
     let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    let (whole, all) = (digits & 0xff, (fours & 0xffff) * 10_000 + (fours >> 32));
+    let whole = digits & 0xff;
+    let all = (fours & 0xffff) * 10_000 + (fours >> 32);
     Some((all - whole * 9_000_000) as f32 * 1e-6)
 }
 
@@ -275,8 +276,9 @@ fn parse_header(lines: &mut Lines, heading: &mut Heading) -> Parsed<(usize, Opti
             "LENG" => columns = number(line),
             "ALPH" => is_protein = Some(text.eq_ignore_ascii_case("amino")),
             "STATS" => {
-                let (_, kind, value) =
-                    (word(&mut line), word(&mut line), Some(real(word(&mut line))?));
+                let _ = word(&mut line);
+                let kind = word(&mut line);
+                let value = Some(real(word(&mut line))?);
                 match kind {
                     b"MSV" => (msv, lambda) = (value, Some(real(line)?)),
                     b"VITERBI" => viterbi = value,

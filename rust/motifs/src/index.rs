@@ -83,14 +83,16 @@ pub fn build(
     job: &Job,
 ) -> Result<Table> {
     let starts = tally_starts(profiles, window)?;
-    let (thresholds, part_bits) =
-        (within_budget(profiles, seed, listing), PART_BITS.min(seed.word_bits));
+    let thresholds = within_budget(profiles, seed, listing);
+    let part_bits = PART_BITS.min(seed.word_bits);
     job.begin("Indexing patterns", profiles.len());
     let listed = blocks(profiles.len()).map(|block| {
         let mut words = DenseWords::new(seed, profiles.alphabet, thresholds);
-        let (mut parts, mut chance) = (vec![Vec::new(); 1 << part_bits], Vec::new());
+        let mut parts = vec![Vec::new(); 1 << part_bits];
+        let mut chance = Vec::new();
         for profile in block {
-            let (origin, mut moments) = (starts[profile] * TALLY_WIDTH + window, [0.0; 2]);
+            let origin = starts[profile] * TALLY_WIDTH + window;
+            let mut moments = [0.0; 2];
             with_lanes!(|simd| words.list(simd, profiles.get(profile), |column, word| {
                 let (weight, probability) = word.vote();
                 let posting = ((origin + column) as u32) << WEIGHT_BITS | weight;
@@ -104,7 +106,8 @@ pub fn build(
         parts.iter_mut().for_each(Vec::shrink_to_fit);
         Ok((parts, chance))
     });
-    let (mut parts, mut chance) = (vec![Vec::new(); 1 << part_bits], Vec::new());
+    let mut parts = vec![Vec::new(); 1 << part_bits];
+    let mut chance = Vec::new();
     for (entries, moments) in listed.collect::<Result<Vec<_>>>()? {
         parts.iter_mut().zip(entries).for_each(|(part, entries)| part.push(entries));
         chance.extend(moments);
@@ -118,7 +121,8 @@ pub fn build(
         let bucket = |word| seed.bucket(word, bits) as usize % (1 << (bits - part_bits));
         job.check().map(|()| sort(&part, 1 << (bits - part_bits), bucket, common))
     });
-    let (mut offsets, mut postings) = (Vec::new(), Vec::with_capacity(total + STRIDE));
+    let mut offsets = Vec::new();
+    let mut postings = Vec::with_capacity(total + STRIDE);
     for (starts, part) in sorted.collect::<Result<Vec<_>>>()? {
         offsets.extend(starts.iter().map(|start| postings.len() as u32 + start));
         postings.extend(part);
@@ -163,8 +167,8 @@ fn within_budget(profiles: &Hmms, seed: &SpacedSeed, listing: Listing) -> Thresh
     let mut thresholds = Thresholds::new(listing.min_density, listing.min_bits);
     // Densities in a column sum to 1, which bounds its words.
     if profiles.total_columns() as f32 / listing.min_density > listing.max_postings as f32 {
-        let (mut words, mut densities) =
-            (DenseWords::new(seed, profiles.alphabet, thresholds), Vec::new());
+        let mut words = DenseWords::new(seed, profiles.alphabet, thresholds);
+        let mut densities = Vec::new();
         let sample = (0..profiles.len())
             .step_by(profiles.len() / 128 + 8)
             .map(|profile| profiles.get(profile));

@@ -30,8 +30,9 @@ impl Neighbours {
         let seed = seed.expect("the seeds are valid");
         let bits = seed.bucket_bits(members.iter().map(|member| member.len()).sum());
         let (mut words, mut owners) = (Ragged::default(), Vec::new());
-        let (mut keys, mut groups, mut latest) =
-            (Vec::new(), Vec::new(), vec![u32::MAX; 1 << bits]);
+        let mut keys = Vec::new();
+        let mut groups = Vec::new();
+        let mut latest = vec![u32::MAX; 1 << bits];
         for (member, residues) in (0..).zip(members) {
             job.check()?;
             seed.words(residues, &mut groups, &mut keys);

@@ -117,8 +117,8 @@ fn withdraw_from(nested: &Claim, host: &mut Claim, bits: impl Fn(u32, &[Run]) ->
 
 fn trimmed(runs: &[Run], kept: Range<u32>) -> Vec<Run> {
     let cut = |run: &Run| {
-        let (position, end) =
-            (run.position.max(kept.start), (run.position + run.length).min(kept.end));
+        let position = run.position.max(kept.start);
+        let end = (run.position + run.length).min(kept.end);
         (position < end).then(|| Run {
             position,
             column: run.column + position - run.position,
@@ -134,7 +134,8 @@ fn join_hosts(claims: Vec<Claim>) -> Vec<Claim> {
     for claim in claims {
         let earlier = joined.iter().rposition(|earlier| earlier.profile == claim.profile);
         let host = earlier.filter(|&host| {
-            let (before, after) = (columns(&joined[host].runs), columns(&claim.runs));
+            let before = columns(&joined[host].runs);
+            let after = columns(&claim.runs);
             let gap = positions(&joined[host].runs).end..claim.runs[0].position;
             let middle =
                 |claim: &Claim| positions(&claim.runs).start.midpoint(positions(&claim.runs).end);
@@ -177,11 +178,14 @@ mod tests {
 
     #[test]
     fn a_host_that_strays_into_a_nested_domain_gives_way() {
-        let (nested, expected) = (claim(1, 0, 50.0, &[[50, 0, 70]]), [(9, 0..170), (1, 50..120)]);
+        let nested = claim(1, 0, 50.0, &[[50, 0, 70]]);
+        let expected = [(9, 0..170), (1, 50..120)];
         assert_eq!(spans([claim(9, 0, 90.0, &[[0, 0, 170]]), nested.clone()]), expected);
-        let (head, tail) = (claim(9, 0, 60.0, &[[0, 0, 80]]), claim(9, 0, 70.0, &[[45, 0, 125]]));
+        let head = claim(9, 0, 60.0, &[[0, 0, 80]]);
+        let tail = claim(9, 0, 70.0, &[[45, 0, 125]]);
         assert_eq!(spans([head, tail, nested.clone()]), expected);
-        let (head, tail) = (claim(9, 0, 30.0, &[[0, 0, 50]]), claim(9, 0, 30.0, &[[60, 0, 110]]));
+        let head = claim(9, 0, 30.0, &[[0, 0, 50]]);
+        let tail = claim(9, 0, 30.0, &[[60, 0, 110]]);
         assert_eq!(spans([head, tail, nested]), expected);
     }
 
@@ -197,7 +201,8 @@ mod tests {
 
     #[test]
     fn weak_domains_count_only_as_the_parts_of_a_host() {
-        let (head, tail) = (claim(0, 0, 12.0, &[[0, 0, 20]]), claim(0, 0, 9.0, &[[90, 20, 20]]));
+        let head = claim(0, 0, 12.0, &[[0, 0, 20]]);
+        let tail = claim(0, 0, 9.0, &[[90, 20, 20]]);
         let nested = |bits| claim(1, 0, bits, &[[20, 0, 70]]);
         assert_eq!(spans([head.clone(), nested(50.0), tail.clone()]), [(0, 0..110), (1, 20..90)]);
         assert_eq!(spans([head.clone(), nested(50.0)]), [(1, 20..90)]);

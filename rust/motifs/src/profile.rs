@@ -63,7 +63,8 @@ impl Profile {
             delete_close: never,
             across: 0,
         };
-        let (scores, gaps) = (vec![i8::MIN; PADDING + CODES * stride], vec![closed; blocks]);
+        let scores = vec![i8::MIN; PADDING + CODES * stride];
+        let gaps = vec![closed; blocks];
         let mut profile =
             Self { columns, scores, stride, gaps, typical: OnceLock::new(), bias: OnceLock::new() };
         vectorized!(profile.fill(hmm));

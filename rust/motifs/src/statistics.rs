@@ -33,7 +33,8 @@ impl Statistics {
     pub fn estimate(hmm: Hmm) -> Self {
         let columns = hmm.columns() as f32;
         let bits = (0..hmm.columns()).map(|column| hmm.information(column)).sum::<f32>().max(1.0);
-        let (length, sharpness) = (log2(columns), log2(bits / columns).clamp(-2.0, 1.0));
+        let length = log2(columns);
+        let sharpness = log2(bits / columns).clamp(-2.0, 1.0);
         let fitted = |[constant, per_length, per_sharpness]: [f32; 3]| {
             constant + per_length * length + per_sharpness * sharpness
         };
@@ -79,7 +80,8 @@ impl Overhead {
     }
 
     pub fn of_sequence(residues: usize) -> Self {
-        let (length, flank) = (residues as f32, log2(residues as f32 / 3.0 + 1.0));
+        let length = residues as f32;
+        let flank = log2(residues as f32 / 3.0 + 1.0);
         // The flanks' loops cost 3 nats in all, and the null model's 1.
         Self { first: 2.0 * flank + 2.0 / LN_2 - log2(length + 1.0), further: flank }
     }

@@ -66,7 +66,8 @@ pub fn runs<const VECTORS: usize>(
     let inside = |position: isize| position.clamp(0, sequence.len() as isize) as usize;
     let start = inside(1 - first - (VECTORS * BYTES) as isize);
     let residues = &sequence[start..inside(profile.columns as isize - first)];
-    let (mut runs, mut best) = ([[i8::MIN; BYTES]; VECTORS], [[i8::MIN; BYTES]; VECTORS]);
+    let mut runs = [[i8::MIN; BYTES]; VECTORS];
+    let mut best = [[i8::MIN; BYTES]; VECTORS];
     for (column, &residue) in (first + start as isize..).zip(residues) {
         // SAFETY: the codes are checked, and the choice of `residues` makes the vectors overlap the
         // profile's columns.
@@ -109,7 +110,8 @@ mod tests {
             let hmm = arrays.last(Alphabet::Protein);
             let noise = generated::noise(random.random_range(0..50), &mut random);
             let sequence = [noise, generated::member(hmm, &mut random)].concat();
-            let (profile, first) = (Profile::new(hmm), random.random_range(-220..120) as isize);
+            let profile = Profile::new(hmm);
+            let first = random.random_range(-220..120) as isize;
             let best = |width| (first..first + width).map(|d| plain(&profile, &sequence, d)).max();
             let narrow =
                 with_lanes!(|simd| runs::<1>(simd, &profile, Checked::new(&sequence), first));

@@ -263,7 +263,8 @@ impl Counter {
     #[inline(always)]
     fn count(&mut self, simd: impl Lanes, postings: &[u32], seed: usize, block: &Range<usize>) {
         self.hits.resize(BUFFER + STRIDE, 0);
-        let (hits, lists) = (&mut self.hits[..BUFFER + STRIDE], &mut self.lists[seed][..]);
+        let hits = &mut self.hits[..BUFFER + STRIDE];
+        let lists = &mut self.lists[seed][..];
         let (tallies, mut filled) = (&mut self.tallies[..], 0);
         let [origin, limit] =
             [block.start, block.end].map(|tally| ((tally * TALLY_WIDTH) as u32) << WEIGHT_BITS);
@@ -327,7 +328,8 @@ mod tests {
 
     /// Without chance votes, profiles rank by their best pair of tallies: its first, and its vote.
     fn plain(lookup: &Lookup, starts: &[usize], sequence: &[u8]) -> Vec<(u32, usize, u32)> {
-        let (mut tallies, mut words) = (vec![0u32; starts[starts.len() - 1]], Vec::new());
+        let mut tallies = vec![0u32; starts[starts.len() - 1]];
+        let mut words = Vec::new();
         lookup.seed.words(sequence, &mut Vec::new(), &mut words);
         for (position, &word) in words.iter().enumerate().filter(|(_, word)| **word != NO_WORD) {
             let bucket = lookup.seed.bucket(word, 4) as usize;
@@ -388,12 +390,14 @@ mod tests {
         const MEAN: f32 = 1.0 / 64.0;
         let chance: Vec<_> = columns.iter().map(|&n| [n as f32 * MEAN, 0.0]).collect();
         let busy = vec![Lookup { chance: &chance, ..lookup.clone() }];
-        let (busy, mut counter) =
-            (Prefilter::new(busy, &profiles, window).unwrap(), Counter::default());
+        let busy = Prefilter::new(busy, &profiles, window).unwrap();
+        let mut counter = Counter::default();
         for count in 1..40 {
             let length = random.random_range(40..=window - TALLY_WIDTH);
             let sequence: Vec<u8> = (0..length).map(|_| random.random_range(0..4)).collect();
-            let (job, mut best, mut above) = (Job::default(), Vec::new(), Vec::new());
+            let job = Job::default();
+            let mut best = Vec::new();
+            let mut above = Vec::new();
             let ranked = plain(&lookup, &starts, &sequence);
             let place =
                 |&(profile, tally, _)| (profile, prefilter.first_diagonal(tally, &(0..length)));

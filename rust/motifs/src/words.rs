@@ -166,10 +166,11 @@ mod tests {
     #[test]
     fn the_listed_words_are_all_those_over_both_thresholds() {
         let arrays = generated::model(30, &mut Xoshiro256PlusPlus::seed_from_u64(0));
-        let (alphabet, thresholds) = (Alphabet::Protein, Thresholds::new(2e-3, 2.0));
+        let alphabet = Alphabet::Protein;
+        let thresholds = Thresholds::new(2e-3, 2.0);
         let seed = SpacedSeed::new(alphabet, "AST C DN EQ FY G H ILMV KR P W", "1101").unwrap();
-        let (hmm, mut dense) =
-            (arrays.last(alphabet), DenseWords::new(&seed, alphabet, thresholds));
+        let hmm = arrays.last(alphabet);
+        let mut dense = DenseWords::new(&seed, alphabet, thresholds);
         let mut listed = Vec::new();
         with_lanes!(|simd| dense.list(simd, hmm, |column, word| listed.push((column, word.key))));
 

@@ -85,7 +85,8 @@ impl GeneticCode {
                 "the genetic code must be one of NCBI's: 1 to 6, 9 to 16 or 21 to 33; got {table}"
             )));
         };
-        let (bases, residues) = (Alphabet::Dna.codes(), Alphabet::Protein.codes());
+        let bases = Alphabet::Dna.codes();
+        let residues = Alphabet::Protein.codes();
         let mut letters = *STANDARD;
         for change in changes.split_whitespace().map(str::as_bytes) {
             let index = change[..3].iter().fold(0, |index, &b| 4 * index + bases[b as usize]);

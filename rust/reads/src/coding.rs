@@ -26,7 +26,8 @@ pub const CONTENTS: std::ops::RangeInclusive<usize> = 5..=15;
 /// The place among the [`CONTENTS`] of that of some bases.
 pub fn content(bases: &[u8]) -> usize {
     let count = |is_counted: fn(u8) -> bool| bases.iter().filter(|&&b| is_counted(b)).count();
-    let (strong, known) = (count(|base| base == 1 || base == 2), count(|base| base < 4).max(1));
+    let strong = count(|base| base == 1 || base == 2);
+    let known = count(|base| base < 4).max(1);
     ((20 * strong + known / 2) / known).clamp(*CONTENTS.start(), *CONTENTS.end()) - CONTENTS.start()
 }
 

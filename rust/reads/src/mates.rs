@@ -61,7 +61,8 @@ fn merge(first: &[u8], second: &[u8], fragment: &mut Vec<u8>) {
 
 /// The length at which the mates agree best, if that is beyond chance.
 fn fragment_length(first: &[u8], second: &[u8]) -> Option<usize> {
-    let (both, least) = (first.len() + second.len(), (MIN_OVERLAP_BITS / AGREEMENT) as usize);
+    let both = first.len() + second.len();
+    let least = (MIN_OVERLAP_BITS / AGREEMENT) as usize;
     let scored = (least.max(both.saturating_sub(MAX_OVERLAP))..=both.checked_sub(least)?)
         .filter_map(|length| {
             let a = &first[length.saturating_sub(second.len())..first.len().min(length)];

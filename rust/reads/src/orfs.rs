@@ -119,12 +119,16 @@ impl Translator {
         for (first, reverse) in
             (view.start..view.end).take(3).flat_map(|at| [(at, false), (at, true)])
         {
-            let (residues, scores) = (&self.residues[reverse as usize], &scores[reverse as usize]);
+            let residues = &self.residues[reverse as usize];
+            let scores = &scores[reverse as usize];
             let (mut start, mut is_cut_before) = (first, true);
             while start < view.end {
                 let limit = if owned.contains(&start) { bases.len() } else { view.end };
                 let (mut end, mut is_cut_after) = (start, true);
-                let (mut run, mut run_start, mut best, mut gene) = (0, start, 0, [start; 2]);
+                let mut run = 0;
+                let mut run_start = start;
+                let mut best = 0;
+                let mut gene = [start; 2];
                 for &codon in bases[start..limit].as_chunks().0 {
                     let codon = number(codon) as usize;
                     if residues[codon] >= STOP {
@@ -139,8 +143,9 @@ impl Translator {
                 if end - start >= 3 * MIN_CODONS {
                     let mut is_cut = [is_cut_before, is_cut_after];
                     is_cut.rotate_left(reverse.into());
-                    let (start, end, coding) =
-                        (start as u32, end as u32, best as f32 / UNITS_PER_BIT);
+                    let start = start as u32;
+                    let end = end as u32;
+                    let coding = best as f32 / UNITS_PER_BIT;
                     let gene = gene.map(|at| at as u32);
                     found.push(Orf {
                         sequence,

@@ -127,7 +127,8 @@ class HierarchicalModel(Model):
 
     def _with_levels(self, explanations: Iterator[Explanation], X: Any) -> Iterator[Explanation]:
         def noted(explanation: Explanation, path: Any, confidence: Any, why: Any) -> Explanation:
-            labels, confidence = self.hierarchy.labels[path[path >= 0]], confidence[path >= 0]
+            labels = self.hierarchy.labels[path[path >= 0]]
+            confidence = confidence[path >= 0]
             levels = dict(zip(labels.tolist(), confidence.tolist(), strict=True))
             lineage = ", ".join(f"{label} {sure:.4f}" for label, sure in levels.items())
             parts = explanation.note.rstrip("."), f"Confidence by level: {lineage}"
@@ -162,12 +163,14 @@ class HierarchicalModel(Model):
         path, confidence = self._lineages(ranking, *beliefs, threshold=threshold)
         scored, labels = ranking.scored, self.hierarchy.labels
         reached = (path >= 0) & scored[:, None]
-        records, (nodes, sure) = np.arange(len(path)), _deepest(path, confidence, threshold)
+        records = np.arange(len(path))
+        nodes, sure = _deepest(path, confidence, threshold)
         called = scored & (nodes >= 0)
 
         columns = self._ranked_calls(ranking, threshold, top)
         del columns["note"]
-        columns["label"], columns["confidence"] = blank_unless(called, labels[nodes]), sure * scored
+        columns["label"] = blank_unless(called, labels[nodes])
+        columns["confidence"] = sure * scored
         for row, further in self._further_nodes(ranking, called, threshold).items():
             kept = self._without_ancestors({nodes[row]: sure[row]} | further)
             columns["label"][row] = joined(labels[[*kept]].tolist())
@@ -209,9 +212,11 @@ class HierarchicalModel(Model):
         """The flat model's ranking, and the nodes and probabilities to decode."""
         if self.takes == "sequences":
             ranking = self.rank(X, max(top, RANKED))
-            nodes, probabilities = self._nodes[ranking.classes], _for_label(ranking, 0)
+            nodes = self._nodes[ranking.classes]
+            probabilities = _for_label(ranking, 0)
         else:
-            nodes, probabilities = self._nodes, np.asarray(self.flat.predict_proba(X))
+            nodes = self._nodes
+            probabilities = np.asarray(self.flat.predict_proba(X))
             ranking = Ranking.of(probabilities, top)
         return ranking, np.ascontiguousarray(nodes), np.ascontiguousarray(probabilities, np.float64)
 
@@ -237,6 +242,7 @@ def _for_label(ranking: Ranking, places: Any) -> NDArray[np.float64]:
     """The probabilities among which one of a record's labels is sought, without its others."""
     is_own = np.arange(ranking.classes.shape[1]) == np.reshape(places, (-1, 1))
     probabilities = np.where((ranking.probability > EVEN_ODDS) & ~is_own, 0, ranking.probability)
-    rivals, own = probabilities * ~is_own, (probabilities * is_own).sum(axis=1, keepdims=True)
+    rivals = probabilities * ~is_own
+    own = (probabilities * is_own).sum(axis=1, keepdims=True)
     room = np.minimum((1 - own) / rivals.sum(axis=1, keepdims=True).clip(1e-300), 1)
     return np.asarray(np.where(is_own, own, rivals * room), np.float64)

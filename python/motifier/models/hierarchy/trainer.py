@@ -109,7 +109,8 @@ class HierarchicalTrainer(Trainer[HierarchicalModel]):
 def calibrate_levels(model: HierarchicalModel, trials: Trials, prior: Floats | None = None) -> None:
     """Learn from held-out members, and from members whose own branch is hidden at each level."""
     lineages = model.hierarchy.lineages[model.hierarchy.nodes(model.classes)]
-    members, least = trials.pilot.training.reference.members, _UNKNOWN[trials.model.alphabet]
+    members = trials.pilot.training.reference.members
+    least = _UNKNOWN[trials.model.alphabet]
     branches = np.where(lineages >= 0, lineages, lineages.max(axis=1, keepdims=True)).T
     novel = _novel_shares(branches[:, trials.pilot.training.codes])
     shares = [(trials.members, 1.0, 0.0), (trials.other_classes, least, novel[-1])]

@@ -44,7 +44,8 @@ def calibrate(trials: Trials) -> tuple[Weights, float, float]:
 
 
 def _fit_choice(trial: Trial, groups: Numbers, prior: Weights) -> list[float]:
-    choice, count = Choice.of(trial.candidates, trial.composition), len(trial)
+    choice = Choice.of(trial.candidates, trial.composition)
+    count = len(trial)
     is_right = trial.candidates["group"] == groups[trial.sources][trial.candidates["row"]]
     is_right &= ~trial.candidates.is_elsewhere
     # Where the right group is no candidate, it is one of the other classes.

@@ -162,7 +162,8 @@ class Candidates:
         log_odds, rest = hits.log_odds
         keys = hits.rows * hits.class_count + hits.columns["classes"]
         owners, labels = members.labels_of(found["group"])
-        wanted, order = found["row"][owners] * hits.class_count + labels, np.argsort(keys)
+        wanted = found["row"][owners] * hits.class_count + labels
+        order = np.argsort(keys)
         place = np.r_[order, len(keys)][np.searchsorted(keys[order], wanted)]
         is_hit = np.r_[keys, -1][place] == wanted
         taken = np.full(len(found["row"]), len(keys))
@@ -181,9 +182,9 @@ class Candidates:
             columns[f"hit_{name}"] = np.pad(hits.columns[name], (0, 1))[taken]
         columns["hit_log_odds"] = np.maximum(np.r_[log_odds, -np.inf][taken], rest[columns["row"]])
         table = cls(reference, queries, columns, rest)
-        return table.where(np.argsort(columns["row"], kind="stable"))._without_guests()
+        return table.where(np.argsort(columns["row"], kind="stable"))._without_nested()
 
-    def _without_guests(self) -> Candidates:
+    def _without_nested(self) -> Candidates:
         """Drops each match to a domain that is nested in a member, and is not of its class.
 
         Such a match covers no more than the member's insertions, and the class's profile misses it.
@@ -194,14 +195,14 @@ class Candidates:
         nested = np.where(self["member"] >= 0, self.reference.nested[self["member"]], 0)
         is_host = (nested > 0) & (self["coverage"] >= nested + _NESTED_OVERHANG)
         log_odds = self["hit_log_odds"]
-        is_guest = (nested > 0) & ~is_host & (log_odds < _HOST_BITS)
-        of_guests = self.greatest(np.where(is_host, 0, log_odds), 0)[self["row"]]
-        of_hosts = np.maximum(log_odds, _HOST_BITS) + of_guests
+        is_nested = (nested > 0) & ~is_host & (log_odds < _HOST_BITS)
+        of_nested = self.greatest(np.where(is_host, 0, log_odds), 0)[self["row"]]
+        of_hosts = np.maximum(log_odds, _HOST_BITS) + of_nested
         credited = self.columns | {
             "hit_log_odds": np.where(is_host & self.is_related, of_hosts, log_odds)
         }
-        kept = replace(self, columns=credited).where(~is_guest)
-        was_led = is_guest[self.leaders][~is_guest]
+        kept = replace(self, columns=credited).where(~is_nested)
+        was_led = is_nested[self.leaders][~is_nested]
         for contrast in "shared", "fixed", "purity":
             kept[contrast][was_led] = 0
         return kept

@@ -42,8 +42,11 @@ class Calibration(Saved):
 
     def odds(self, hits: Hits) -> tuple[Floats, Floats]:
         """Against the best class: the odds of each hit, and of each query's other classes."""
-        (listed, rest), best, scale = hits.log_odds, hits.best("log_odds"), self.temperatures(hits)
-        listed, rest = (listed - best[hits.rows]) / scale[hits.rows], (rest - best) / scale
+        listed, rest = hits.log_odds
+        best = hits.best("log_odds")
+        scale = self.temperatures(hits)
+        listed = (listed - best[hits.rows]) / scale[hits.rows]
+        rest = (rest - best) / scale
         return np.exp2(listed.clip(LEAST_BITS)), np.exp2(rest.clip(LEAST_BITS))
 
     def blended(self, hits: Hits, composition: Floats) -> Floats:
@@ -52,7 +55,9 @@ class Calibration(Saved):
 
     def membership(self, hits: Hits) -> Floats:
         """The chance that each query belongs to any of the classes."""
-        significance, chance, kinship = hits.significance, self.beyond_chance, self.beyond_kinship
+        significance = hits.significance
+        chance = self.beyond_chance
+        kinship = self.beyond_kinship
         strength = np.log1p(significance.clip(0))
         real = sigmoid(chance[0] + chance[1] * significance)
         return real * sigmoid(kinship[0] + kinship[1] * strength + kinship[2] * hits.fit.clip(0, 2))
@@ -65,7 +70,8 @@ class Calibration(Saved):
             ranking.probability[np.arange(top) >= hits.counts[:, None]] = 0
         else:
             ranking = Ranking.of(self.blended(hits, composition), top)
-        ranking.membership, ranking.score = self.membership(hits), hits.best("bits")
+        ranking.membership = self.membership(hits)
+        ranking.score = hits.best("bits")
         ranking.note[hits.counts == 0] = "like none of the classes"
         if alphabet == "dna":
             strands = np.where(hits.best("reverse"), "-", "+")

@@ -34,8 +34,11 @@ class Contrasts:
         ranking: Ranking,
         both_strands: bool,
     ) -> None:
-        self._reference, self._classes, self._ranking = reference, classes, ranking
-        self._texts, rows = batch.texts(), np.flatnonzero(ranking.details["rival"] >= 0)
+        self._reference = reference
+        self._classes = classes
+        self._ranking = ranking
+        self._texts = batch.texts()
+        rows = np.flatnonzero(ranking.details["rival"] >= 0)
         groups = np.c_[ranking.details["group"], ranking.details["rival"]][rows].tolist()
         columns = core.deciding_columns(
             reference.members, Queries.of(batch, rows), both_strands, hints(hits.take(rows)), groups
@@ -49,7 +52,8 @@ class Contrasts:
         if (nearest := ranking.extra["nearest"][row]) is not None:
             notes.append(f"{ranking.extra['identity'][row]:.1%} identical to {nearest}")
         if columns := sorted(self._columns.get(row, ()), key=lambda c: (-c[1], c[0])):
-            label, text = self._classes.item(ranking.classes[row, 0]), self._texts[row]
+            label = self._classes.item(ranking.classes[row, 0])
+            text = self._texts[row]
             deciding = [
                 Evidence(text[position], label, log_odds / log(2), (position + 1,))
                 for position, log_odds in columns

@@ -106,13 +106,15 @@ class Choice:
         """``composition`` holds further log-odds by query and class, and perhaps by source."""
         count, reference = len(candidates.queries), candidates.reference
         rows = np.r_[candidates["row"], np.arange(count)]
-        features, bits = np.concatenate(choice_features(candidates)), np.zeros((len(rows), 1))
+        features = np.concatenate(choice_features(candidates))
+        bits = np.zeros((len(rows), 1))
         if composition is not None:
             owners, labels = reference.members.labels_of(candidates["group"])
             behind = np.atleast_3d(composition - composition.max(axis=1, keepdims=True))
             bits = np.zeros((len(rows), behind.shape[2]))
             bits[owners] = behind[rows[owners], labels]
-        remote, same = candidates.remoteness[rows, None], candidates.sameness[rows, None]
+        remote = candidates.remoteness[rows, None]
+        same = candidates.sameness[rows, None]
         # Near copies are kept out of calibration, so among them the default weights stand.
         unfitted = (same * features * Weights().close).sum(axis=1)
         features = np.c_[(1 - remote - same) * features, remote * features, remote * bits]
@@ -142,7 +144,8 @@ class Verdict:
     @cached_property
     def _probabilities(self) -> tuple[Floats, Floats]:
         """Each candidate's, and each query's chance of being no known non-member."""
-        choice, count = Choice.of(self.candidates, self.composition), len(self.candidates["row"])
+        choice = Choice.of(self.candidates, self.composition)
+        count = len(self.candidates["row"])
         probability = choice.probabilities(self.weights.choice)
         counts = self.candidates.reference.members.label_counts[self.candidates["group"]]
         probability[:count][counts == 0] = 0
@@ -168,7 +171,8 @@ class Verdict:
     def within_reach(self) -> Floats:
         """The chance that each query is no further out than a member of its winner may be."""
         table = self.candidates
-        radius, alphabet = table.reference.radius[table["group"]], table.reference.members.alphabet
+        radius = table.reference.radius[table["group"]]
+        alphabet = table.reference.members.alphabet
         reach = radius + _SLACK[alphabet] + _WIDENING * radius**2
         distance = 1 - table.identity
         # The identity of a short match is uncertain.
@@ -247,7 +251,8 @@ def decide(
     remark = np.full(len(candidates.queries), None)
     if candidates.is_elsewhere.any():
         second = Verdict(candidates.elsewhere(), weights, composition)
-        other, (other_rows, other_labels, other_probability) = second.columns(), second.labels()
+        other = second.columns()
+        other_rows, other_labels, other_probability = second.labels()
         is_found = second.confidence >= EVEN_ODDS
         takes_over = is_found & (first.membership < EVEN_ODDS)
         found = {name: np.where(takes_over, other[name], found[name]) for name in found}
@@ -262,7 +267,8 @@ def decide(
             remark[row] = f"another domain: {' and '.join(map(str, classes[named]))} at {where}"
 
     ranking = _ranked(rows, labels, probability, len(remark), len(classes), top)
-    ranking.membership, ranking.score = found["membership"], found["score"].astype(float)
+    ranking.membership = found["membership"]
+    ranking.score = found["score"].astype(float)
     ranking.note[~candidates.any] = "like none of the classes"
     if candidates.queries.batch.alphabet == "dna":
         ranking.extra["strand"] = blank_unless(candidates.any, np.where(found["reverse"], "-", "+"))

@@ -46,10 +46,8 @@ class Alignments:
         )
         reverse = "reverse" in hits and hits["reverse"].item(hit)
         label = model.classes.item(model.profiles.classes[profile])
-        strand, (elements, bits) = (
-            reverse_complement(text) if reverse else text,
-            self._columns(profile),
-        )
+        strand = reverse_complement(text) if reverse else text
+        elements, bits = self._columns(profile)
         weighed = [
             (
                 sum(map(dict.get, bits[columns], strand[places], [0.0] * MOTIF_WIDTH)),

@@ -79,7 +79,8 @@ def member_features(table: Candidates, chosen: NDArray[np.intp]) -> Floats:
 
 def fit(table: Candidates, chosen: NDArray[np.intp]) -> Floats:
     """The score over a typical member's: the profile's bits or, without a hit, the identity."""
-    typical, usual = table["hit_typical"][chosen], table.reference.usual[table["group"][chosen]]
+    typical = table["hit_typical"][chosen]
+    usual = table.reference.usual[table["group"][chosen]]
     unrelated = UNRELATED[table.reference.members.alphabet]
     margin = np.maximum(1 - usual - unrelated, _LEAST_USUAL_MARGIN)
     of_member = (table.closeness[chosen] - unrelated) / margin

@@ -85,17 +85,20 @@ class Triage:
     @classmethod
     def of(cls, orfs: Orfs, reference: Reference | None, columns: int) -> Triage:
         """Sort ORFs for a model with this ``reference``, and so many profile ``columns``."""
-        count, is_short = len(orfs.proteins), orfs.proteins.lengths <= FRAGMENT_RESIDUES
+        count = len(orfs.proteins)
+        is_short = orfs.proteins.lengths <= FRAGMENT_RESIDUES
         members = reference.members if reference else None
         least = log2(len(members.residues) * columns + 1) - _AFFORDED_BITS if members else 0
         if members is None or least < _LEAST_BITS[0]:
             return cls(np.ones(count, bool), np.empty(0, np.intp), {})
 
         promise, short = _promise(orfs), np.flatnonzero(is_short)
-        is_deep, is_afforded = promise >= _DEEP_PROMISE, columns <= _AFFORDED_COLUMNS
+        is_deep = promise >= _DEEP_PROMISE
+        is_afforded = columns <= _AFFORDED_COLUMNS
         # The number of the last of the Rust core's `Words` to try: sampled, exact or similar.
         words = (promise >= _EXACT_PROMISE).astype(np.uint8) + (is_deep & (not is_afforded))
-        queries, enough = Queries.of(orfs.proteins, short), min(least, _PROMISING_BITS)
+        queries = Queries.of(orfs.proteins, short)
+        enough = min(least, _PROMISING_BITS)
         found = core.screen(members, queries, words[short], enough, _SURE_BITS)
         rows, bits = short[found["row"]], np.zeros(count, np.float32)
         np.maximum.at(bits, rows, found["local_bits"] - found["null2"])

@@ -42,7 +42,8 @@ def find_genomes(
     """A table like that of a model's genes, with a member for each profile; and their bases."""
 
     def compared(queries: Queries) -> Candidates:
-        is_gene, count = (~are_genomes(reference)).astype(np.uint32), len(queries)
+        is_gene = (~are_genomes(reference)).astype(np.uint32)
+        count = len(queries)
         genes = Hidden(is_gene, np.ones(count, np.uint32), [np.empty(0, np.uint32)] * count)
         found = Candidates.of(reference, queries, no_hits.padded(count), both_strands, genes)
         return found.where(found.is_related)
@@ -54,7 +55,8 @@ def find_genomes(
     stretches = _stretches(windows.columns | {"sequence": sequences[windows["row"]]})
     whole = compared(Queries.of(batch, *(stretches[name] for name in ("sequence", "start", "end"))))
 
-    sequences, lengths = stretches["sequence"][whole["row"]], reference.members.lengths
+    sequences = stretches["sequence"][whole["row"]]
+    lengths = reference.members.lengths
     lengths, room = lengths[whole["member"]], batch.lengths[sequences]
     least = np.minimum(_LEAST_SHARE * np.minimum(lengths, room), _ENOUGH_BASES)
     table = {name: whole[name] for name in ("start", "end", "reverse", "bits")} | {
@@ -65,7 +67,8 @@ def find_genomes(
         "profile_length": lengths,
     }
     best = whole.best(whole.bits)
-    found, texts = rows_of(table, best[(whole["coverage"] * lengths >= least)[best]]), batch.texts()
+    found = rows_of(table, best[(whole["coverage"] * lengths >= least)[best]])
+    texts = batch.texts()
     spans = zip(found["sequence"], found["start"], found["end"], strict=True)
     return found, [texts[row][start:end] for row, start, end in spans]
 

@@ -74,7 +74,8 @@ class Collection:
         def joined(first: Texts, second: Texts) -> Texts:
             return Texts([*first, *second], [*first.ids, *second.ids])
 
-        texts, negatives = joined(self.texts, other.texts), joined(self.negatives, other.negatives)
+        texts = joined(self.texts, other.texts)
+        negatives = joined(self.negatives, other.negatives)
         return Collection(texts, self.labels + other.labels, negatives)
 
     def examples(self, alphabet: str) -> Examples:
@@ -143,7 +144,8 @@ class GrowingTrainer(MotifTrainer):
         training = pilot.training
         residues = int(training.examples.lengths.sum())
         model = self._reindexed(old, training.classes, profiles, training.batch, residues)
-        model.reference, model.training["members"] = training.reference, len(training.batch)
+        model.reference = training.reference
+        model.training["members"] = len(training.batch)
         trials = Trials(model, pilot, [])
         if len(trials.members):
             refitted = fit_membership(old.weights, trials.members, trials)

@@ -150,7 +150,8 @@ class LibraryModel(ProfileModel):
         offsets = np.searchsorted(rows, np.arange(len(batch) + 1))
         ranking = rank_votes(offsets, self.profiles.classes[profiles], np.ones(len(best)), 0, top)
         # A protein may belong to several families, so these do not share a probability of 1.
-        evalues, place = len(self.profiles) * self.profiles.pvalues(profiles, bits), places(rows)
+        evalues = len(self.profiles) * self.profiles.pvalues(profiles, bits)
+        place = places(rows)
         evalues *= found["searches"][best] if "searches" in found else 1
         shown, first = place < top, place == 0
         ranking.probability[rows[shown], place[shown]] = np.exp(-evalues[shown].clip(max=50))
@@ -169,7 +170,8 @@ class LibraryModel(ProfileModel):
         if batch.alphabet == self.alphabet:
             return model._alignments(batch, criteria, ranking, rows, top)
         criteria = replace(self._translated_search(ScanOptions()).for_fragments, groups=None)
-        orfs, scored = leading_orfs(ranking), ranking.take(np.array(rows, np.intp))
+        orfs = leading_orfs(ranking)
+        scored = ranking.take(np.array(rows, np.intp))
         return on_bases(ranking, model._alignments(orfs, criteria, scored, range(len(rows)), top))
 
     def _alignments(

@@ -35,7 +35,8 @@ def profiles_of_format_1(
     # Transitions now come before their column. The last column's were the prior's.
     before = np.roll(1 / odds[:, [_INSERT_OPEN, _INSERT_EXTEND, _DELETE_OPEN]], 1, axis=0)
     opening, extending, deleting = before.clip(max=0.99).T
-    inserting, skipping = opening / (1 - extending), np.full(len(odds), _DELETE_EXTEND)
+    inserting = opening / (1 - extending)
+    skipping = np.full(len(odds), _DELETE_EXTEND)
     # Only the odds among a state's transitions count.
     states = [
         np.ones(len(odds)),

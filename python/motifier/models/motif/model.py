@@ -197,7 +197,8 @@ class MotifModel(ProfileModel):
         yield weighed(remote, self._rank(remote.proteins, top), classes)
         if reference is not None and len(triage.close):
             close = orfs.take(triage.close)
-            queries, no_hits = Queries.of(close.proteins), self._no_hits.padded(len(triage.close))
+            queries = Queries.of(close.proteins)
+            no_hits = self._no_hits.padded(len(triage.close))
             candidates = Candidates.joined(reference, queries, triage.found, no_hits)
             ranking = decide(candidates, for_fragments(self.weights), self.classes, top)
             yield weighed(close, ranking, classes)
@@ -294,7 +295,8 @@ class MotifModel(ProfileModel):
     def _explained(self, batch: Sequences, top: int) -> tuple[Ranking, Iterator[Reason]]:
         if batch.alphabet != self.alphabet:
             ranking = self.rank(batch)
-            orfs, scored = leading_orfs(ranking), ranking.take(np.flatnonzero(ranking.scored))
+            orfs = leading_orfs(ranking)
+            scored = ranking.take(np.flatnonzero(ranking.scored))
             reasons = self._reasons_from(orfs, self.search(orfs), scored, top)
             return ranking, on_bases(ranking, reasons)
         hits = self.search(batch)
@@ -304,7 +306,8 @@ class MotifModel(ProfileModel):
     def _reasons_from(
         self, batch: Sequences, hits: Hits, ranking: Ranking, top: int
     ) -> Iterator[Reason]:
-        alignments, bits = Alignments(self, batch, hits.columns), self._composition_bits(batch)
+        alignments = Alignments(self, batch, hits.columns)
+        bits = self._composition_bits(batch)
         contrasts = self.reference and Contrasts(
             self.reference, self.classes, batch, hits, ranking, self.both_strands
         )

@@ -55,7 +55,9 @@ class Orfs:
         translator, lengths = _translator(batch.genetic_code), batch.lengths
         for first in range(0, max(lengths.sum(), 1), _WINDOW):
             columns, proteins = translator.translate(batch, (first, first + _WINDOW), shadow_codons)
-            whole, start, end = lengths[columns["sequence"]], columns["start"], columns["end"]
+            whole = lengths[columns["sequence"]]
+            start = columns["start"]
+            end = columns["end"]
             columns["frame"] = np.where(columns["reverse"], -1 - (whole - end) % 3, 1 + start % 3)
             columns["searches"] = np.maximum(whole / _BASES_PER_ORF, FRAMES)
             yield cls(proteins, columns)
@@ -68,7 +70,9 @@ class Orfs:
 
     def bases(self, start: NDArray[Any], end: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Where a stretch of each ORF lies on the given strand. All count from 0, without ends."""
-        start, end, reverse = 3 * start.astype(np.int64), 3 * end.astype(np.int64), self["reverse"]
+        start = 3 * start.astype(np.int64)
+        end = 3 * end.astype(np.int64)
+        reverse = self["reverse"]
         return (
             np.where(reverse, self["end"] - end, self["start"] + start),
             np.where(reverse, self["end"] - start, self["start"] + end),
@@ -97,7 +101,8 @@ def unshadowed(matches: Columns, bits: NDArray[np.floating]) -> NDArray[np.intp]
     # Each is held against its next, its second next and so on, for as long as they overlap.
     earlier = later = np.arange(len(order))
     while len(earlier):
-        earlier, later = earlier[later + 1 < len(order)], later[later + 1 < len(order)] + 1
+        earlier = earlier[later + 1 < len(order)]
+        later = later[later + 1 < len(order)] + 1
         overlap = (sequence[earlier] == sequence[later]) & (start[later] < end[earlier])
         earlier, later = earlier[overlap], later[overlap]
         weaker = np.where(bits[later] > bits[earlier], earlier, later)
@@ -138,7 +143,8 @@ def leading_orfs(ranking: Ranking) -> Sequences:
 def on_bases(ranking: Ranking, reasons: Iterator[Reason]) -> Iterator[Reason]:
     """The reasons for the `leading_orfs`, with the three bases of each residue as positions."""
     for row, (evidence, note) in zip(np.flatnonzero(ranking.scored), reasons, strict=True):
-        frame, origin = ranking.extra["frame"][row], ranking.details["orf_origin"].item(row) + 1
+        frame = ranking.extra["frame"][row]
+        origin = ranking.details["orf_origin"].item(row) + 1
         step = 1 if frame > 0 else -1
         moved = []
         for piece in evidence:

@@ -84,9 +84,11 @@ def pooled(
 
 def _supported(leader: Ranking, partner: Ranking, class_count: int) -> Ranking:
     """Each leader's ranking, given also its partner's."""
-    own, is_same = leader.probability, leader.classes[:, :, None] == partner.classes[:, None, :]
+    own = leader.probability
+    is_same = leader.classes[:, :, None] == partner.classes[:, None, :]
     given = (is_same * partner.probability[:, None, :]).sum(axis=2)
-    (kinship, member), (other_kinship, other_member) = _parts(leader), _parts(partner)
+    kinship, member = _parts(leader)
+    other_kinship, other_member = _parts(partner)
 
     # Bayes's rule for each class against the rest, as a sequence may have several.
     trust = _SAME_GENE * other_kinship[:, None]

@@ -154,7 +154,8 @@ class Profiles(Saved):
 
     def take(self, profiles: NDArray[np.integer]) -> Profiles:
         """Some of the profiles, in a given order."""
-        lengths, ends = self.columns[profiles].astype(int), self.columns.cumsum(dtype=int)
+        lengths = self.columns[profiles].astype(int)
+        ends = self.columns.cumsum(dtype=int)
         columns = np.arange(lengths.sum()) + np.repeat(ends[profiles] - lengths.cumsum(), lengths)
 
         def taken(name: str, array: NDArray[Any]) -> NDArray[Any]:

@@ -88,7 +88,8 @@ class Reference(Saved):
         encoded = [text.encode(errors="surrogateescape") for text in ids]
         ends = np.cumsum([*map(len, encoded)], dtype=np.int64)
         packed = np.frombuffer(b"".join(encoded), np.uint8)
-        distances, rows = _distances(members, clusters, known), batch.alignment_rows()
+        distances = _distances(members, clusters, known)
+        rows = batch.alignment_rows()
         usual, radius = _spreads(members, distances)
         alignments = np.frombuffer(json.dumps(rows).encode() if any(rows) else b"", np.uint8)
         nested = np.array([sum(map(len, _NESTED.findall(row[1]))) if row else 0 for row in rows])
@@ -109,7 +110,8 @@ class Reference(Saved):
         """The ids of some members."""
         distinct, place = np.unique(members, return_inverse=True)
         ends = self.id_ends[distinct]
-        starts, text = np.where(distinct > 0, self.id_ends[distinct - 1], 0), self.ids.data
+        starts = np.where(distinct > 0, self.id_ends[distinct - 1], 0)
+        text = self.ids.data
         bounds = zip(starts.tolist(), ends.tolist(), strict=True)
         return np.array([decode(bytes(text[start:end])) for start, end in bounds], object)[place]
 
@@ -124,7 +126,8 @@ class Reference(Saved):
 
 def _distances(members: Members, clusters: Numbers, known: Floats) -> NDArray[np.float64]:
     """The ``known`` distances, and those of some members of each group that has none."""
-    count, farthest = len(members.label_counts), 1 - UNRELATED[members.alphabet]
+    count = len(members.label_counts)
+    farthest = 1 - UNRELATED[members.alphabet]
     # One member of each cluster comes before a second of any.
     ranks = places(clusters.astype(np.int64) * count + members.groups)
     order = np.lexsort((np.random.default_rng(0).random(len(members)), ranks))
@@ -143,8 +146,10 @@ def _distances(members: Members, clusters: Numbers, known: Floats) -> NDArray[np
 
 def _spreads(members: Members, distances: Floats) -> list[NDArray[np.float32]]:
     """Each group's usual and greatest distance."""
-    count, farthest = len(members.label_counts), 1 - UNRELATED[members.alphabet]
-    groups, distances = members.groups[~np.isnan(distances)], distances[~np.isnan(distances)]
+    count = len(members.label_counts)
+    farthest = 1 - UNRELATED[members.alphabet]
+    groups = members.groups[~np.isnan(distances)]
+    distances = distances[~np.isnan(distances)]
     sizes = np.bincount(groups, minlength=count)
     # A member that is alone says nothing of its group.
     observed = np.where(sizes > 1, sizes, 0)

@@ -120,8 +120,10 @@ class ProfileModel(SequenceModel):
         return TranslatedSearch(self.profiles, find, self._criteria(options), options)
 
     def domains(self, X: Any, min_confidence: float | None = None, **options: Any) -> Columns:
-        asked, (_, batch) = ScanOptions(min_confidence=min_confidence, **options), self.pack(X)
-        model, parts = self if asked.exhaustive else self.prepared(batch), list(in_order(batch))
+        asked = ScanOptions(min_confidence=min_confidence, **options)
+        _, batch = self.pack(X)
+        model = self if asked.exhaustive else self.prepared(batch)
+        parts = list(in_order(batch))
         found = list(spread(partial(ProfileModel._domains, options=asked), model, parts))
         for columns, first in zip(found, accumulate(map(len, parts), initial=0), strict=False):
             columns["sequence"] += first

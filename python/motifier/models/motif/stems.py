@@ -33,7 +33,8 @@ class Stems(Saved):
 
     @classmethod
     def train(cls, batch: Sequences, codes: Codes, classes: int) -> Stems:
-        strengths, sizes = _strengths(batch), np.bincount(codes, minlength=classes).clip(1)
+        strengths = _strengths(batch)
+        sizes = np.bincount(codes, minlength=classes).clip(1)
         means = np.bincount(codes, strengths, classes) / sizes
         variances = np.bincount(codes, (strengths - means[codes]) ** 2, classes) / sizes
         return cls(means, np.sqrt(variances + _LEAST_DEVIATION**2))

@@ -85,7 +85,8 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         spare_bytes(self.memory, examples.batch)  # Too little is refused before any work.
         training = TrainingSet.of(examples, earlier)
         clusters = training.clusters[training.rows]
-        size, per_class = round(_PILOT_SIZE * effort), round(_PILOT_CLASS_SIZE * effort)
+        size = round(_PILOT_SIZE * effort)
+        per_class = round(_PILOT_CLASS_SIZE * effort)
         holdout = Holdout(
             training.examples, training.codes, self.random_state, size, per_class, clusters
         )
@@ -128,7 +129,8 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         return model, trials
 
     def _composition(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> DensityModel:
-        longest, spare = _COMPOSITION_LENGTH[batch.alphabet], spare_bytes(self.memory, batch)
+        longest = _COMPOSITION_LENGTH[batch.alphabet]
+        spare = spare_bytes(self.memory, batch)
         return train_density(batch, codes, classes, max_length=longest, spare=spare / 2)
 
     def _index(
@@ -139,7 +141,8 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         profiles: Profiles | None = None,
     ) -> MotifModel:
         profiles = Profiles.train(batch, codes) if profiles is None else profiles
-        residues, spare = int(batch.lengths.sum()), spare_bytes(self.memory, batch)
+        residues = int(batch.lengths.sum())
+        spare = spare_bytes(self.memory, batch)
         index = PatternIndex.of_trained(profiles, residues, spare)
         return MotifModel(
             classes=classes,

@@ -39,7 +39,8 @@ class Earlier:
 
         own = np.where(origins < 0, -1 - np.arange(count), self.reference.clusters[origins])
         _, firsts, places = np.unique(own, return_index=True, return_inverse=True)
-        clusters, stale = firsts[places], np.flatnonzero(is_stale).astype(np.uint32)
+        clusters = firsts[places]
+        stale = np.flatnonzero(is_stale).astype(np.uint32)
         links = np.array([stale, stale[near_copies(batch.take(stale))]])
         while not np.array_equal(*(ends := clusters[links])):
             merged = np.arange(count)
@@ -68,12 +69,15 @@ class TrainingSet:
 
     @classmethod
     def of(cls, examples: Examples, earlier: Earlier | None = None) -> TrainingSet:
-        texts, negatives, targets = examples.texts, examples.negatives, examples.targets
+        texts = examples.texts
+        negatives = examples.negatives
+        targets = examples.targets
         numbered = replace(targets, classes=np.arange(len(targets.classes))).by_record()
         sets = (tuple(sorted(set(codes))) for codes in numbered)
         labels = dict(zip(np.unique(targets.rows).tolist(), sets, strict=True))
         labels |= dict.fromkeys(range(len(texts), len(texts) + len(negatives)), ())
-        everything, ids = [*texts, *negatives], [*texts.named(), *negatives.named()]
+        everything = [*texts, *negatives]
+        ids = [*texts.named(), *negatives.named()]
         firsts = {(own, everything[row]): row for row, own in reversed(labels.items())}
         rows = sorted(firsts.values(), key=lambda row: (labels[row], row))
 

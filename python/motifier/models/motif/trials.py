@@ -160,7 +160,8 @@ class Trials:
 
         def search(rows: Rows) -> Hits:
             some = batch.take(rows.astype(np.uint32))
-            others, piloted = self._search_without(some, own, rows), self.pilot.search(some)
+            others = self._search_without(some, own, rows)
+            piloted = self.pilot.search(some)
             is_own = own(rows[piloted.rows], piloted.columns["classes"])
             columns = concatenate([others.select(np.s_[:]), piloted.select(is_own)])
             found = np.r_[others.rows, piloted.rows[is_own]]
@@ -181,7 +182,8 @@ class Trials:
 
         Every kind is drawn alike, since an unknown one is seldom as common as the commonest known.
         """
-        training, members = self.pilot.training, self.pilot.training.reference.members
+        training = self.pilot.training
+        members = self.pilot.training.reference.members
         order = np.flatnonzero(training.examples.lengths)
         order = order[self._draws.order(training.rows[order], "relatives")]
         clusters = training.clusters[training.rows[order]].astype(np.int64)
@@ -207,20 +209,20 @@ class Trials:
         sources = self._draws.shuffled(np.unique(training.rows), "known")
         sources = self._first(_KNOWN, sources[places(training.clusters[sources]) == 0])
         batch = self._varied(sources)
-        search, both_strands = partial(self.model.search_rows, batch), self.model.both_strands
+        search = partial(self.model.search_rows, batch)
+        both_strands = self.model.both_strands
         return Trial(
             sources, Candidates.find(training.reference, Queries.of(batch), search, both_strands)
         )
 
     def non_members(self) -> list[Trial]:
         """Shuffled members, and the known non-members if there are any."""
-        training, members = self.pilot.training, self.pilot.training.reference.members
+        training = self.pilot.training
+        members = self.pilot.training.reference.members
         sources = self._draws.shuffled(np.arange(len(members), dtype=np.uint32), "non-members")
         is_negative = members.label_counts[members.groups[sources]] == 0
-        some, negatives = (
-            self._first(_SHUFFLED, sources),
-            self._first(_RELATIVES, sources[is_negative]),
-        )
+        some = self._first(_SHUFFLED, sources)
+        negatives = self._first(_RELATIVES, sources[is_negative])
         random = np.random.default_rng(self.pilot.holdout.seed)
         texts = (
             bytearray(text[:_LONGEST_SHUFFLED], "ascii") for text in self._varied(some).texts()
@@ -246,7 +248,8 @@ class Trials:
     @property
     def has_distant_classes(self) -> bool:
         """Whether each class was tried as a relative, and none lies close to another."""
-        trial, members = self.other_classes, self.pilot.training.reference.members
+        trial = self.other_classes
+        members = self.pilot.training.reference.members
         remoteness = trial.candidates.remoteness[trial.candidates.queries.lengths > _SHORT]
         return bool(
             members.alphabet == "protein"
@@ -291,7 +294,8 @@ class Trials:
     def _varied(self, sources: Numbers) -> Sequences:
         """Members as queries come: whole, in halves or as reads, some with errors or flanks."""
         batch = self.pilot.training.batch
-        alphabet, is_dna = np.frombuffer(letters(batch.alphabet), np.uint8), batch.alphabet == "dna"
+        alphabet = np.frombuffer(letters(batch.alphabet), np.uint8)
+        is_dna = batch.alphabet == "dna"
         forms = _FORMS[batch.alphabet]
         varied = []
         for key, text in zip(

@@ -43,10 +43,8 @@ impl ProfileArrays<'_> {
         let alphabet = self.alphabet.parse().map_err(to_python)?;
         let statistics = bytemuck::try_cast_slice(self.statistics.as_slice()?)
             .map_err(|_| PyValueError::new_err("the model's profiles are damaged"))?;
-        let (scores, gaps) = (
-            [self.scores.as_slice()?, self.fractions.as_slice()?],
-            self.gaps.as_slice()?.as_chunks().0,
-        );
+        let scores = [self.scores.as_slice()?, self.fractions.as_slice()?];
+        let gaps = self.gaps.as_slice()?.as_chunks().0;
         Hmms::new(alphabet, scores, gaps, self.columns.as_slice()?, statistics, &self.cache.get().0)
             .map_err(to_python)
     }
@@ -112,8 +110,8 @@ impl ModelArrays<'_> {
     pub fn view(&self) -> PyResult<Model<'_>> {
         let profiles = self.profiles.view()?;
         let lookups = self.index.lookups(profiles.alphabet)?;
-        let (classes, members) =
-            (self.profiles.classes.as_slice()?, self.profiles.members.as_slice()?);
+        let classes = self.profiles.classes.as_slice()?;
+        let members = self.profiles.members.as_slice()?;
         Model::new(profiles, classes, members, lookups, self.index.window, self.both_strands)
             .map_err(to_python)
     }

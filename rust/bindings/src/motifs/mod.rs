@@ -45,8 +45,8 @@ fn from_logarithms<'py>(
     let (alphabet, logarithms): (Alphabet, _) =
         (alphabet.parse().map_err(to_python)?, logarithms.as_slice()?);
     let arrays = run(py, |_| {
-        let (mut rows, mut arrays) =
-            (logarithms.chunks_exact(alphabet.size() + 7), HmmArrays::default());
+        let mut rows = logarithms.chunks_exact(alphabet.size() + 7);
+        let mut arrays = HmmArrays::default();
         ensure!(rows.len() == columns.iter().sum::<usize>(), "the model's profiles are damaged");
         for &count in &columns {
             for (emissions, entry) in
@@ -74,7 +74,8 @@ fn build_index<'py>(
     seed: (String, String, f32, f32),
     max_postings: usize,
 ) -> PyResult<(Array<'py, u32>, Array<'py, u32>, Array<'py, f32>)> {
-    let (profiles, (groups, mask, min_density, min_bits)) = (profiles.view()?, seed);
+    let profiles = profiles.view()?;
+    let (groups, mask, min_density, min_bits) = seed;
     let seed = SpacedSeed::new(profiles.alphabet, &groups, &mask).map_err(to_python)?;
     let listing = Listing { min_density, min_bits, max_postings };
     let table = run(py, |job| index::build(&profiles, window, &seed, listing, job))?;

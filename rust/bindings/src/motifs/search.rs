@@ -100,8 +100,8 @@ pub fn find_domains<'py>(
         Some(prefilter) => Filters::Voted(prefilter),
         None => Filters::Exhaustive,
     };
-    let (least_bits, cutoffs) =
-        (criteria.least_bits.as_slice()?, criteria.cutoffs.as_slice()?.as_chunks().0);
+    let least_bits = criteria.least_bits.as_slice()?;
+    let cutoffs = criteria.cutoffs.as_slice()?.as_chunks().0;
     let groups = criteria.groups.as_ref().map(|groups| groups.as_slice()).transpose()?;
     let criteria = cascade::Criteria { least_bits, cutoffs, groups };
     let (rows, hits) = run(py, |job| {

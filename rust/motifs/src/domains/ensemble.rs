@@ -182,20 +182,20 @@ impl Sampler<'_> {
         let end = self.last_column(last);
         let (mut position, mut place, mut sums) = (last, end, [0.0; CODES]);
         loop {
-            let (run_end, unexplained) =
-                (place.column + 1, self.follow_diagonal(&mut position, &mut place));
+            let run_end = place.column + 1;
+            let unexplained = self.follow_diagonal(&mut position, &mut place);
             sums = each(|code| {
                 sums[code] + (odds_before[run_end][code] - odds_before[place.column][code])
             });
             let Some((from, origin)) = self.gap_before(position, place, unexplained) else { break };
             // As in HMMER, an inserted residue counts as the column that it follows.
-            let (inserted, [before, with]) =
-                ((position - from - 1) as f32, [0, 1].map(|i| &odds_before[origin.column + i]));
+            let inserted = (position - from - 1) as f32;
+            let [before, with] = [0, 1].map(|i| &odds_before[origin.column + i]);
             sums = each(|code| sums[code] + inserted * (with[code] - before[code]));
             (position, place) = (from, origin);
         }
-        let (residues, columns) =
-            ([position as i32, last as i32], [place.column as i32, end.column as i32]);
+        let residues = [position as i32, last as i32];
+        let columns = [place.column as i32, end.column as i32];
         Some((Segment { residues, columns }, sums))
     }
 
@@ -265,10 +265,11 @@ impl Sampler<'_> {
     #[inline(always)]
     fn gap_before(&self, position: usize, place: Place, mut draw: f64) -> Option<(usize, Place)> {
         draw -= self.forward.rows[position].beginning;
-        let (above, left) =
-            (position.checked_sub(1)?, self.left_of(place).filter(|_| draw >= 0.0)?);
+        let above = position.checked_sub(1)?;
+        let left = self.left_of(place).filter(|_| draw >= 0.0)?;
         let (stripes, lane) = (&self.model.stripes, left.lane);
-        let (mut inserting, mut deleting) = (f64::from(stripes[left.vector].insert[lane]), 1.0);
+        let mut inserting = f64::from(stripes[left.vector].insert[lane]);
+        let mut deleting = 1.0;
         let mut deleted_from = Some(left);
         for length in 1..=above.max(left.column) {
             if let Some(from) = above.checked_sub(length) {

@@ -60,7 +60,8 @@ impl Decoder {
         sequence: &[u8],
         envelope: Range<usize>,
     ) -> Option<Decoded> {
-        let (residues, flanks) = (&sequence[envelope.clone()], Flanks::unihit(sequence.len()));
+        let residues = &sequence[envelope.clone()];
+        let flanks = Flanks::unihit(sequence.len());
         let Posterior { forward, backward, .. } = &mut self.posterior;
         forward.fill(&model.forward, flanks, residues.iter(), |cells| cells.ending);
         backward.fill(&model.backward, flanks, residues.iter().rev(), |cells| cells.arriving);
@@ -151,7 +152,8 @@ impl Decoder {
             |position: usize| (begun[position + 1] - ended[position]) as f32 - matched[position];
         let leading = |position: usize| 1.0 - begun[position + 1] as f32 - inserted(position);
         let trailing = |position: usize| ended[position] as f32 - inserted(position);
-        let (mut lead, mut trail) = (0.0, (0..matched.len()).map(trailing).sum::<f32>());
+        let mut lead = 0.0;
+        let mut trail = (0..matched.len()).map(trailing).sum::<f32>();
 
         chains.clear();
         chains.resize(columns + 1, (f32::MIN, None));
@@ -163,15 +165,16 @@ impl Decoder {
             let first = links.len();
             for cell in cells[first..].iter().take_while(|cell| cell.position as usize == position)
             {
-                let (mut before, mut node) = ((lead, None), (cell.column as usize).min(columns));
+                let mut before = (lead, None);
+                let mut node = (cell.column as usize).min(columns);
                 while node > 0 {
                     (before, node) = (better(before, chains[node]), node & (node - 1));
                 }
                 links.push((before.0 + cell.probability - inserted(position), before.1));
             }
             for index in first..links.len() {
-                let (chain, mut node) =
-                    ((links[index].0, Some(index as u32)), cells[index].column as usize + 1);
+                let chain = (links[index].0, Some(index as u32));
+                let mut node = cells[index].column as usize + 1;
                 if node <= columns {
                     best = better(best, (chain.0 + trail, chain.1));
                 }

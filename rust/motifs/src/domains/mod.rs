@@ -200,7 +200,8 @@ impl Scorer {
 
     /// The Forward score of some `residues` of a sequence of `length`, before null2.
     pub fn forward(&mut self, residues: &[u8], length: usize) -> f32 {
-        let (flanks, forward) = (Flanks::multihit(length), &mut self.posterior.forward);
+        let flanks = Flanks::multihit(length);
+        let forward = &mut self.posterior.forward;
         forward.run(&self.model.forward, flanks, residues.iter());
         let outside = (length - residues.len()) as f64 * flanks.stay.log2();
         (forward.bits(flanks) + outside - null_bits(length)) as f32
@@ -233,7 +234,8 @@ impl Scorer {
 
     fn define(&mut self, sequence: &[u8], samples: usize, job: &Job) -> Result<Scored> {
         let Self { model, posterior, decoder, ensemble } = self;
-        let (length, flanks) = (sequence.len(), Flanks::multihit(sequence.len()));
+        let length = sequence.len();
+        let flanks = Flanks::multihit(sequence.len());
         let mut scored = Scored { expected: posterior.begun[length] as f32, ..Scored::default() };
         let score = |inside: f64, residues: usize, null2: f64| {
             let outside = (length - residues) as f64 * flanks.stay.log2();
@@ -244,7 +246,8 @@ impl Scorer {
         let (mut all_null2, mut real) = (0.0, (0.0, 0, 0.0));
         for region in posterior.regions() {
             job.check()?;
-            let (residues, divided) = (&sequence[region.clone()], posterior.holds_several(&region));
+            let residues = &sequence[region.clone()];
+            let divided = posterior.holds_several(&region);
             let mut envelopes = Vec::new();
             if divided {
                 envelopes = vectorized!(ensemble.divide(model, residues, flanks, samples));

@@ -105,7 +105,8 @@ fn mutate(text: &mut Vec<u8>, random: &mut Xoshiro256PlusPlus) {
         let start = text[..at].iter().rposition(is_end).map_or(0, |end| end + 1);
         start..text[at..].iter().position(is_end).map_or(text.len(), |end| at + end)
     };
-    let (word, line) = (around(u8::is_ascii_whitespace), around(|&byte| byte == b'\n'));
+    let word = around(u8::is_ascii_whitespace);
+    let line = around(|&byte| byte == b'\n');
     let words: Vec<&str> = WORDS.split(' ').collect();
     let (range, new) = match random.random_range(0..6) {
         0 => (at..at + 1, vec![random.random()]),
@@ -134,7 +135,8 @@ fn a_mutated_file_is_refused_or_can_be_searched() {
         let mut proteins = Ragged::default();
         let member = generated::member(original.last(Alphabet::Protein), &mut random);
         proteins.push(&[&member[..], &generated::noise(20, &mut random), &member].concat());
-        let (proteins, cache) = (Sequences::from_codes(Alphabet::Protein, proteins), Cache::new(1));
+        let proteins = Sequences::from_codes(Alphabet::Protein, proteins);
+        let cache = Cache::new(1);
         let hmms = arrays.view(Alphabet::Protein, &cache).unwrap();
         let criteria = Criteria { least_bits: &[-9.0], cutoffs: &[[-9.0; 2]], groups: Some(&[0]) };
         for filters in [Filters::Exhaustive, Filters::Off] {

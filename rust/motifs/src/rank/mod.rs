@@ -56,7 +56,8 @@ impl<'a> Model<'a> {
         let both_strands = both_strands && profiles.alphabet == Alphabet::Dna;
         let total =
             |counts: &[u32]| counts.iter().map(|&count| u64::from(count)).sum::<u64>() as f32;
-        let (all_members, usual) = (total(members), total(columns) / columns.len() as f32);
+        let all_members = total(members);
+        let usual = total(columns) / columns.len() as f32;
         let prior = |(&members, &columns): (&u32, &u32)| {
             let places =
                 log2(columns as f32) + 0.5 * log2(columns as f32 / usual) + f32::from(both_strands);

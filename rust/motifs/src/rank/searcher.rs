@@ -215,10 +215,8 @@ impl<'a> Searcher<'a> {
         let model = self.model;
         self.candidates.clear();
         for &reverse in strands {
-            let (strand, start) = (
-                if reverse { &self.complement[..] } else { &query.residues },
-                self.candidates.len(),
-            );
+            let strand = if reverse { &self.complement[..] } else { &query.residues };
+            let start = self.candidates.len();
             let wanted = count.max(query.top.min(MAX_RANKED));
             self.counter.best_bands(prefilter, strand, wanted, &mut self.candidates, job)?;
             self.candidates[start..].iter_mut().for_each(|candidate| candidate.reverse = reverse);
@@ -231,8 +229,8 @@ impl<'a> Searcher<'a> {
 
     /// Aligns up to `count` of the candidates.
     fn try_candidates(&mut self, query: Query, count: usize) {
-        let (mut least_z, mut passed_over) =
-            (if query.forced { 0.0 } else { PROMISING_Z }, Vec::new());
+        let mut least_z = if query.forced { 0.0 } else { PROMISING_Z };
+        let mut passed_over = Vec::new();
         for index in 0..count.min(self.candidates.len()) {
             let place = self.candidates[index];
             if place.z < least_z {
@@ -266,8 +264,8 @@ impl<'a> Searcher<'a> {
     fn ungapped_shortfall(&self, query: Query, place: Candidate) -> f32 {
         let Some(margin) = self.thoroughness.ungapped else { return 0.0 };
         let (profiles, number) = (&self.model.profiles, place.profile as usize);
-        let (profile, first) =
-            (profiles.profile(number), place.diagonal as isize - BYTES as isize / 2);
+        let profile = profiles.profile(number);
+        let first = place.diagonal as isize - BYTES as isize / 2;
         let best =
             with_lanes!(|simd| ungapped::runs::<1>(simd, profile, query.residues, first)).best;
         let chance = profiles.statistics[number].viterbi
@@ -287,7 +285,8 @@ impl<'a> Searcher<'a> {
 
     fn align(&mut self, query: Query, place: Candidate, reach: isize) -> Hit {
         let (model, number) = (self.model, place.profile as usize);
-        let (profile, hmm) = (model.profiles.profile(number), model.profiles.get(number));
+        let profile = model.profiles.profile(number);
+        let hmm = model.profiles.get(number);
         let strand = if place.reverse { &self.complement[..] } else { &query.residues };
         let band = place.diagonal as isize - reach..=place.diagonal as isize + reach;
         let units =
@@ -316,8 +315,8 @@ impl<'a> Searcher<'a> {
     fn widen(&mut self, query: Query) {
         let (place, runs) = (self.hits[0].place, &self.hits[0].detail.runs);
         let (Some(first), Some(last)) = (runs.first(), runs.last()) else { return };
-        let (columns, residues) =
-            (self.model.profiles.columns[place.profile as usize], query.residues.len() as u32);
+        let columns = self.model.profiles.columns[place.profile as usize];
+        let residues = query.residues.len() as u32;
         let trailing = (columns - last.column).min(residues - last.position) - last.length;
         if self.best >= 0.0 && LOOSE_END < first.column.min(first.position).max(trailing) {
             let wider = self.align(query, place, WIDE_REACH);
@@ -349,7 +348,8 @@ fn unsequenced(path: &[Match], residues: usize, columns: usize) -> f32 {
 
 impl Hit {
     fn unaligned(place: Candidate, model: &Model) -> Self {
-        let (class, log_evalue) = (model.classes[place.profile as usize], model.log_searches());
+        let class = model.classes[place.profile as usize];
+        let log_evalue = model.log_searches();
         Self {
             class,
             place,
