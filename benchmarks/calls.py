@@ -1,7 +1,7 @@
 """How far the motif model's calls can be trusted, beside DIAMOND, SINTAX and HMMER.
 
 Usage: python benchmarks/calls.py [alleles] [lactamases] [enzymes] [several] [proteomes] [amplicons]
-                                  [rivals] [rna] [genomes]
+                                  [non_members] [rivals] [rna] [genomes]
 
 ``proteomes`` needs MOTIFIER_PFAM, the path of a Pfam library. With MOTIFIER_MODELS, a folder,
 the trained models are kept there for the next run.
@@ -11,6 +11,7 @@ import os
 import re
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -156,25 +157,28 @@ def proteomes(folder):
     print_table(["Proteins", "Families", "GA hits", "Precision", "Recall"], rows)
 
 
+def sintax_calls(folder, reference, queries):
+    """The timing of ``vsearch --sintax``, and its calls."""
+    lineages = (zip("dpcofg", label.split("/"), strict=False) for label in reference.labels)
+    headers = [";tax=" + ",".join(map(":".join, lineage)) + ";" for lineage in lineages]
+    database = write_fasta(folder / "sintax.fasta", reference.sequences, headers)
+    options = "--sintax_cutoff", 0.8, "--strand", "both", "--threads", 1, "--randseed", 1
+    files = "--sintax", queries, "--db", database, "--tabbedout", folder / "sintax.tsv"
+    timing = time_command("vsearch", *files, *options, "--notrunclabels", repeats=1)
+    cells = (line.split("\t") for line in files[-1].read_text().splitlines())
+    return timing, [re.sub(r",?\b[dpcofg]:", "/", "".join(row[3:]))[1:] for row in cells]
+
+
 def amplicons(folder):
     """F1 of the genus. Recall counts only the queries whose genus is in the reference."""
     reference, v4, whole = read("rrna16s.train"), read("rrna16s.v4"), read("rrna16s.test")
     model, genera = trained(folder, "rrna16s.train", "--hierarchy", "/"), set(reference.labels)
-    lineages = (zip("dpcofg", label.split("/"), strict=False) for label in reference.labels)
-    headers = [";tax=" + ",".join(map(":".join, lineage)) + ";" for lineage in lineages]
-    database = write_fasta(folder / "sintax.fasta", reference.sequences, headers)
 
     def ours(queries):
         timing = time_command(*MOTIFIER, "predict", model, queries, "--threads", 1, repeats=1)
         return timing, [line.split("\t")[1] for line in timing.result.splitlines()[1:]]
 
-    def sintax(queries):
-        options = "--sintax_cutoff", 0.8, "--strand", "both", "--threads", 1, "--randseed", 1
-        files = "--sintax", queries, "--db", database, "--tabbedout", folder / "sintax.tsv"
-        timing = time_command("vsearch", *files, *options, "--notrunclabels", repeats=1)
-        cells = (line.split("\t") for line in files[-1].read_text().splitlines())
-        return timing, [re.sub(r",?\b[dpcofg]:", "/", "".join(row[3:]))[1:] for row in cells]
-
+    sintax = partial(sintax_calls, folder, reference)
     sets = {
         "V4": (v4.sequences, v4.labels),
         "With adapters": ([text.join(ADAPTERS) for text in v4.sequences], v4.labels),
@@ -196,6 +200,45 @@ def amplicons(folder):
     row = [len(reads), one.seconds, peer.seconds, peer.seconds / one.seconds, one.peak_mib]
     header = ["V4 reads", "Seconds", "SINTAX's", "Times as fast", "Peak MiB", "SINTAX's"]
     print_table([*header, "hF of whole genes"], [[*row, peer.peak_mib, f"{100 * hf:.2f}"]])
+
+
+def non_members(folder):
+    """Whole commands on queries of which few have a class, and the calls that the screen loses."""
+    ecoli = motifier.read_sequences(DATA / "genomes" / "ecoli.faa.gz").sequences
+    proteins = [*ecoli, *read("swissprot3k").sequences, *read("enzymes.test").sequences]
+    [genome] = motifier.read_sequences(DATA / "genomes" / "ecoli.fna.gz").sequences
+    reads = [
+        genome[start : start + 150] for start in RANDOM.integers(len(genome) - 150, size=20_000)
+    ]
+    rows = []
+    for name, sequences, options in [
+        ("lactamases.train", proteins, ()),
+        ("pfam250.train", proteins, ()),
+        ("rrna16s.train", reads, ("--hierarchy", "/")),
+    ]:
+        model, queries = (
+            trained(folder, name, *options),
+            write_fasta(folder / "any.fasta", sequences),
+        )
+        ours = time_command(*MOTIFIER, "predict", model, queries, "--threads", 1, repeats=2)
+        if sequences is reads:
+            peer, _ = sintax_calls(folder, read(name), queries)
+        else:
+            peer, _ = diamond_hits(folder, name, queries)
+        called = sum(bool(line.split("\t")[1]) for line in ours.result.splitlines()[1:])
+        unscreened = sum(
+            call is not None for call in motifier.load(model).outcomes(sequences)["call"]
+        )
+        costs = (
+            ours.seconds,
+            peer.seconds,
+            peer.seconds / ours.seconds,
+            ours.peak_mib,
+            peer.peak_mib,
+        )
+        rows.append([name, len(sequences), called, unscreened, *costs])
+    header = ["Reference", "Queries", "Called", "Without the screen", "Seconds", "The peer's"]
+    print_table([*header, "Times as fast", "Peak MiB", "The peer's"], rows)
 
 
 def rivals(folder):
@@ -236,7 +279,8 @@ def genomes(_):
 
 
 if __name__ == "__main__":
-    parts = alleles, lactamases, enzymes, several, proteomes, amplicons, rivals, rna, genomes
+    parts = [alleles, lactamases, enzymes, several, proteomes, amplicons]
+    parts += [non_members, rivals, rna, genomes]
     chosen = {part.__name__: part for part in parts}
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or chosen:
