@@ -43,7 +43,7 @@ def hardness(folder):
 
 def size(folder):
     rows, model = [], folder / "model"
-    for part, options in [(10, ()), (1, ("--memory", "1.6G")), (1, ())]:
+    for part, options in [(10, ()), (1, ("--memory", "2.4G")), (1, ())]:
         sequences, labels, queries, answers = generated(
             FAMILIES // part, SEQUENCES // part, QUERIES
         )

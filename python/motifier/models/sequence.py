@@ -217,12 +217,15 @@ class SequenceTrainer(Trainer[M]):
         return self._signed(model, len(np.unique(examples.targets.rows)))
 
 
-def spare_bytes(memory: str | None, batch: Sequences) -> float:
-    """What a limit leaves for the model. It is reckoned, not measured, so that training repeats."""
+def spare_bytes(memory: str | None, batch: Sequences, kept: float = 0.0) -> float:
+    """What a limit leaves for the model. It is reckoned, not measured, so that training repeats.
+
+    ``kept`` is the further bytes for each residue of a model that keeps its training sequences.
+    """
     if memory is None:
         return free_bytes()
     # The libraries; then each record's strings and each residue, in the reader and the core.
-    used = 300e6 + 250 * len(batch) + 3.5 * float(batch.lengths.sum())
+    used = 300e6 + 250 * len(batch) + (3.5 + kept) * float(batch.lengths.sum())
     if (spare := parse_size(memory) - used) <= 0:
         raise ValueError(
             f"memory must be more than the {used / 2**30:.2f}G that Python and the input take"

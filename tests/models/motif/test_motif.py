@@ -209,3 +209,10 @@ def test_the_index_shrinks_to_fit_the_memory(proteins):
     assert indexed("288M") < 0.8 * indexed("4G")
     with pytest.raises(ValueError, match="memory must be more than"):
         indexed("100M")
+
+
+def test_a_limit_that_the_members_would_pass_is_refused_at_once():
+    # Python and the input are reckoned at 322M, and the members at 38M more.
+    sequences = ["ACDEFGHIKL" * 100] * 10_000
+    with pytest.raises(ValueError, match="memory must be more than"):
+        motifier.MotifClassifier(memory="340M").fit(sequences, [0, 1] * 5_000)

@@ -30,7 +30,7 @@ from motifier.models.motif.search import ProfileModel
 from motifier.models.motif.trainer import MotifTrainer
 from motifier.models.motif.training_set import Earlier
 from motifier.models.motif.trials import Pilot, Trials
-from motifier.models.sequence import Examples, spare_bytes
+from motifier.models.sequence import Examples
 
 # All weights are fitted anew in a model of at most this many members, where that takes little time,
 # and once the additions since they were have reached this share of the members. More would spare
@@ -163,7 +163,7 @@ class GrowingTrainer(MotifTrainer):
         residues: int,
     ) -> MotifModel:
         """A model with other profiles, under as many seeds as it had, and with no members yet."""
-        spare, seeds = spare_bytes(self.memory, batch), len(old.index.tables)
+        spare, seeds = self._spare_bytes(batch), len(old.index.tables)
         index = PatternIndex.of_trained(profiles, residues, spare, seeds)
         training = old.training | {"profiles": len(profiles), "indexed_patterns": index.size}
         return replace(

@@ -143,6 +143,8 @@ class MotifModel(ProfileModel):
         if self.alphabet == "dna":
             return self._rank_nucleotides(batch, top, needs_relative=not self.has_remote_members)
         is_open = could_be_called(batch, self.profiles, self.index, self.reference.members)
+        if is_open.all():
+            return self._rank(batch, top)
         ranking = self._rank(batch.take(np.flatnonzero(is_open).astype(np.uint32)), top)
         rows = np.where(is_open, is_open.cumsum(), 0)
         return Ranking.concatenate([self._unscored(top), ranking]).take(rows)

@@ -26,6 +26,9 @@ from motifier.models.motif.training_set import Earlier, TrainingSet
 from motifier.models.motif.trials import Pilot, Trials
 from motifier.models.sequence import DEFAULT_MIN_CONFIDENCE, Examples, SequenceTrainer, spare_bytes
 
+# For each residue, the bytes of the members, of their word index, and of the copies in training.
+_MEMBER_BYTES = 4
+
 # The most sequences that are split for the pilot, in all and of one class. More cost time.
 _PILOT_SIZE = 8_000
 _PILOT_CLASS_SIZE = 1_000
@@ -82,7 +85,7 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
     def _pilot(
         self, examples: Examples, effort: float = 1.0, earlier: Earlier | None = None
     ) -> Pilot:
-        spare_bytes(self.memory, examples.batch)  # Too little is refused before any work.
+        self._spare_bytes(examples.batch)  # Too little is refused before any work.
         training = TrainingSet.of(examples, earlier)
         clusters = training.clusters[training.rows]
         size = round(_PILOT_SIZE * effort)
@@ -128,9 +131,12 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
         model.training["left_out_called"] = round(float(called.mean()), 4)
         return model, trials
 
+    def _spare_bytes(self, batch: Sequences) -> float:
+        return spare_bytes(self.memory, batch, _MEMBER_BYTES)
+
     def _composition(self, batch: Sequences, codes: Codes, classes: NDArray[Any]) -> DensityModel:
         longest = _COMPOSITION_LENGTH[batch.alphabet]
-        spare = spare_bytes(self.memory, batch)
+        spare = self._spare_bytes(batch)
         return train_density(batch, codes, classes, max_length=longest, spare=spare / 2)
 
     def _index(
@@ -142,7 +148,7 @@ class MotifTrainer(SequenceTrainer[MotifModel]):
     ) -> MotifModel:
         profiles = Profiles.train(batch, codes) if profiles is None else profiles
         residues = int(batch.lengths.sum())
-        spare = spare_bytes(self.memory, batch)
+        spare = self._spare_bytes(batch)
         index = PatternIndex.of_trained(profiles, residues, spare)
         return MotifModel(
             classes=classes,
