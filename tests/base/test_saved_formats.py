@@ -19,6 +19,7 @@ def test_each_new_kind_of_model_has_a_file():
         "sites",
         "stems",
         "strands",
+        "markers",
         "negatives",
         "starts",
     ]
