@@ -198,6 +198,12 @@ def test_the_headline_accuracy_on_pfam(data):
     assert (calls == test.labels)[calls.notna()].mean() >= 0.998
 
 
+@pytest.mark.filterwarnings("error")
+def test_sequences_too_short_to_match_train_without_a_warning():
+    model = motifier.MotifClassifier().fit(["ACGUAC", "GGCAUU"], ["a", "a"])
+    assert model.classes_.tolist() == ["a"]
+
+
 def test_the_index_shrinks_to_fit_the_memory(proteins):
     _, members, labels, _ = proteins
 

@@ -84,6 +84,8 @@ def fit_membership(weights: Weights, members: Trial, trials: Trials) -> Weights:
             }
         )
     data = concatenate(parts)
+    if not len(data["weight"]):  # No trial has found a candidate.
+        return weights
     chance = np.c_[np.ones(len(data["weight"])), data["significance"].clip(-100, 100)]
     # A few members are not to make light of all the non-members.
     data["weight"] /= np.sqrt(np.median(data["weight"]).clip(0.1, 1))
