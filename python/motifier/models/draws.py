@@ -1,7 +1,7 @@
 """Random draws that follow from the sequences themselves, and not from their rows.
 
 A sample that is drawn so stays nearly the same when a few sequences join the training set. What is
-fitted on it then does too, and a model that has grown equals one that was trained at once.
+fitted on it then does too, and a grown model stays close to one that was trained at once.
 """
 
 from __future__ import annotations
